@@ -1,0 +1,3 @@
+from goodie.cli.main import main
+
+main(prog_name="goodie")

@@ -1,0 +1,1 @@
+"""From records to tables, verdicts, figures and the report. Nothing here imports torch."""

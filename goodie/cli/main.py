@@ -1,0 +1,26 @@
+"""The command group. Each command imports its libraries when it runs, so `--help` is quick."""
+
+from typing import Any
+
+import click
+
+from goodie.cli.run import run
+from goodie.errors import UserError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """A user's mistake, or a file that the system refuses, is one message and exit status 2."""
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (UserError, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=_Commands, commands=[run])
+@click.version_option(package_name="goodie")
+def main() -> None:
+    """Learning on graphs with missing features: GOODIE (Yun et al., KDD 2025), reproduced."""

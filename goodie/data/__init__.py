@@ -1,0 +1,1 @@
+"""Graphs, their loaders, and the protocol's splits and masks."""

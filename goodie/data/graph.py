@@ -1,0 +1,88 @@
+"""A graph in one canonical form, so that equal content has an equal fingerprint."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
+
+from goodie.files import atomic, digest
+
+UNLABELLED = -1
+UNUSED, TRAIN, VAL, TEST = range(4)
+
+
+def undirected(edges: np.ndarray, nodes: int) -> np.ndarray:
+    """Each edge once, lower end first, sorted, without self-loops."""
+    low, high = np.sort(np.asarray(edges, dtype=np.int64).reshape(2, -1), axis=0)
+    return np.stack(np.divmod(np.unique((low * nodes + high)[low != high]), nodes))
+
+
+@dataclass(frozen=True)
+class Graph:
+    edges: np.ndarray  # 2 × E, as `undirected` gives them
+    labels: np.ndarray  # a class from 0, or UNLABELLED
+    features: sp.csr_array  # float32, with NaN for a value that the source itself lacks
+    parts: np.ndarray  # the source's own split: TRAIN, VAL or TEST; all UNUSED if it has none
+
+    @staticmethod
+    def of(edges: Any, labels: Any, features: Any, parts: Any = None) -> Graph:
+        nodes = len(labels)
+        values = sp.csr_array(features, dtype=np.float32)
+        values.eliminate_zeros()
+        values.sort_indices()
+        return Graph(
+            undirected(edges, nodes),
+            np.asarray(labels, dtype=np.int64),
+            values,
+            np.zeros(nodes, np.int8) if parts is None else np.asarray(parts, dtype=np.int8),
+        )
+
+    @property
+    def nodes(self) -> int:
+        return len(self.labels)
+
+    @property
+    def classes(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @cached_property
+    def structure(self) -> str:
+        """A hash of the edges and labels, which a repacked copy of the files keeps."""
+        return digest(self.edges.tobytes(), self.labels.tobytes())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of everything that a trial's result depends on."""
+        x = self.features
+        pattern = np.concatenate([x.indptr, x.indices], dtype=np.int64)
+        content = (pattern, x.data, self.parts)
+        return digest(self.structure, int(x.shape[1]), *(array.tobytes() for array in content))
+
+    def largest_component(self) -> Graph:
+        """Its nodes keep their original order."""
+        links = sp.coo_array((np.ones(self.edges.shape[1]), tuple(self.edges)), (self.nodes,) * 2)
+        _, component = connected_components(links, directed=False)
+        keep = component == np.bincount(component).argmax()
+        edges = (np.cumsum(keep) - 1)[self.edges[:, keep[self.edges[0]]]]
+        return Graph.of(edges, self.labels[keep], self.features[keep], self.parts[keep])
+
+    def save(self, path: Path) -> None:
+        x = self.features
+        arrays = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "features"}
+        with atomic(path) as draft:
+            np.savez(
+                draft, data=x.data, indices=x.indices, indptr=x.indptr, shape=x.shape, **arrays
+            )
+
+    @staticmethod
+    def load(path: Path) -> Graph:
+        with np.load(path) as saved:
+            x = (saved["data"], saved["indices"], saved["indptr"])
+            features = sp.csr_array(x, shape=tuple(saved["shape"]))
+            return Graph(saved["edges"], saved["labels"], features, saved["parts"])

@@ -1,0 +1,25 @@
+"""The error that stands for a user's mistake, and help in wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(ValueError):
+    """Something the user can put right. The command line prints it and exits with 2."""
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> UserError:
+    """The error for a wrong name, with the nearest valid one."""
+    valid = list(choices)
+    nearest = get_close_matches(str(name).lower(), valid, n=1, cutoff=0.5)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return UserError(f"Unknown {kind} '{name}'.{hint} Choose from: {', '.join(valid)}.")
+
+
+def choose(kind: str, name: object, choices: Iterable[str]) -> str:
+    """The choice that `name` spells, in any letter case."""
+    valid = {choice.lower(): choice for choice in choices}
+    spelled = str(name).strip().lower()
+    if spelled not in valid:
+        raise unknown(kind, name, valid.values())
+    return valid[spelled]

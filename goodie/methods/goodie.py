@@ -1,0 +1,96 @@
+"""GOODIE (Yun et al., KDD 2025): a label branch and a feature branch, joined by attention."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from goodie.methods.network import Goodie
+from goodie.ops.constant import Constant
+from goodie.ops.contrast import PseudoCon, ScaledPseudoCon
+from goodie.ops.products import linear
+from goodie.ops.propagation import spread_labels
+from goodie.training.loop import train
+from goodie.training.model import Model
+from goodie.training.problem import Fit, Problem, Settings
+
+
+def contrast_loss(y: Tensor, is_train: Tensor, form: str, tau: float) -> Callable[[Tensor], Tensor]:
+    """The loss on Z in one of its forms, for propagated labels `y`."""
+    labels = y.argmax(dim=1)
+    confidence = y.softmax(dim=1).amax(dim=1).masked_fill(is_train, 1)
+    match form:
+        case "scaled":
+            return ScaledPseudoCon(labels, confidence, tau)
+        case "weak":
+            return PseudoCon(labels, confidence * ~is_train, tau)
+        case "strong":
+            return PseudoCon(labels, confidence, tau, without=~is_train)
+    return PseudoCon(labels, confidence, tau)
+
+
+class GoodieModel(Model):
+    """The network with its constant inputs. It has no dropout, so an epoch has one forward pass."""
+
+    def __init__(self, problem: Problem, settings: Settings) -> None:
+        super().__init__()
+        graph, is_train, features = problem.graph, problem.train_mask, problem.propagated
+        y = spread_labels(
+            graph, problem.one_hot(is_train), settings["alpha"], settings["label_step"]
+        )
+        self.operator = graph.mean if settings["aggregation"] == "mean" else graph.symmetric
+        self.labels = Constant.of(y).aggregated(self.operator)
+        self.features = features.aggregated(self.operator)
+        self.to_train = self.operator.rows(problem.task.train_rows)
+        self.to_val = self.operator.rows(problem.task.val_rows)
+        self.network = Goodie(
+            features.width,
+            problem.num_classes,
+            settings["hidden"],
+            out_channels=problem.task.outputs,
+            fusion=settings["fusion"],
+        ).narrowed(features.columns)
+        self.rectified = settings["output_activation"]
+
+        self.strength, form, tau = settings["lambda"], settings["contrast"], settings["tau"]
+        self.contrast: Callable[[Tensor], Tensor] | None = None
+        if self.strength and form == "supcon":
+            rows, labels = problem.labels.train_rows, problem.labels.train_labels
+            supervised = PseudoCon(labels, y.new_ones(len(rows)), tau)
+            self.contrast = lambda z: supervised(z[rows])
+        elif self.strength and form != "none":
+            self.contrast = contrast_loss(y, is_train, form, tau)
+
+    def embed(self) -> tuple[Tensor, Tensor | None]:
+        network = self.network
+        return network.fuse(
+            self.labels @ network.label_weight, self.features @ network.feature_weight
+        )
+
+    def shared(self) -> tuple[Tensor, Tensor]:
+        z, _ = self.embed()
+        return z, linear(z, self.network.weight)
+
+    def for_training(self, shared: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor | None]:
+        z, messages = shared
+        penalty = self.strength * self.contrast(z) if self.contrast else None
+        return self._logits(self.to_train @ messages), penalty
+
+    def for_validation(self, shared: tuple[Tensor, Tensor]) -> Tensor:
+        return self._logits(self.to_val @ shared[1])
+
+    def forward(self) -> Tensor:
+        return self._logits(self.operator @ self.shared()[1])
+
+    def _logits(self, aggregated: Tensor) -> Tensor:
+        logits = aggregated + self.network.bias
+        return logits.relu() if self.rectified else logits
+
+
+def fit(problem: Problem, settings: Settings) -> Fit:
+    model = GoodieModel(problem, settings)
+    result = train(model, problem, settings)
+    with torch.no_grad():
+        z, attention = model.embed()
+    return replace(result, embedding=z, attention=attention)

@@ -1,0 +1,37 @@
+"""Label propagation (Zhou et al., 2004), and two controls that show what it can do."""
+
+from itertools import product
+
+from torch import Tensor
+
+from goodie.methods.gcn import train_gcn
+from goodie.ops.propagation import spread_labels
+from goodie.training.problem import Fit, Problem, Settings
+from goodie.training.tasks import LinkTask
+
+TUNED_ALPHAS = (0.8, 0.9, 0.95, 0.99)
+
+
+def fit(problem: Problem, settings: Settings) -> Tensor | Fit:
+    """For links it is GOODIE's label branch alone."""
+    y = spread_labels(problem.graph, problem.one_hot(problem.train_mask), settings["alpha"])
+    if isinstance(problem.task, LinkTask):
+        return train_gcn(problem, y, {**settings, "dropout": 0})
+    return y
+
+
+def all_labels(problem: Problem, settings: Settings) -> Tensor:
+    known = problem.one_hot(problem.train_mask | problem.val_mask)
+    return spread_labels(problem.graph, known, settings["alpha"])
+
+
+def tuned(problem: Problem, settings: Settings) -> Fit:
+    """The best on validation of: α, the label step, and each class's column summing to 1 or not."""
+    known, task, candidates = problem.one_hot(problem.train_mask), problem.labels, []
+    for alpha, step in product(TUNED_ALPHAS, ("residual", "restore")):
+        y = spread_labels(problem.graph, known, alpha, step)
+        for balanced in (False, True):
+            scores = y / y.sum(dim=0).clamp(min=1e-30) if balanced else y
+            chosen = {"alpha": alpha, "label_step": step, "balanced": balanced}
+            candidates.append(Fit(scores, chosen=chosen))
+    return max(candidates, key=lambda fit: int(task.score(fit.scores[task.val_rows])))

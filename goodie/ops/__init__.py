@@ -1,0 +1,1 @@
+"""Sparse products, propagation and contrastive losses: tensors in, tensors out."""

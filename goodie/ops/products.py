@@ -1,0 +1,133 @@
+"""Matrix products, each on the fastest kernel that torch ships for it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+_ONEDNN = torch.backends.mkldnn.is_available()
+
+
+def matmul(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`left @ right + bias`, outside autograd.
+
+    `torch.mm` calls MKL, which leaves half of an AMD core's vector width unused. oneDNN doesn't.
+    """
+    if _ONEDNN and left.is_cpu and left.dtype == torch.float32 and left.numel() and right.numel():
+        packed = right if right.T.is_contiguous() else right.contiguous()
+        return torch.ops.mkldnn._linear_pointwise(left, packed.T, bias, "none", [], "")
+    return left @ right if bias is None else torch.addmm(bias, left, right)
+
+
+def transposed_matmul(left: Tensor, right: Tensor) -> Tensor:
+    """`left.T @ right`, copying only the narrower of the two."""
+    if left.shape[1] <= right.shape[1]:
+        return matmul(left.T, right)
+    return matmul(right.T, left).T.contiguous()
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return matmul(x.detach(), weight.detach())
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor]:
+        x, weight = (saved.detach() for saved in ctx.saved_tensors)
+        to_x = matmul(grad, weight.T) if ctx.needs_input_grad[0] else None
+        return to_x, transposed_matmul(x, grad)
+
+
+def linear(x: Tensor, weight: Tensor) -> Tensor:
+    """`x @ weight`, with gradients for both."""
+    return _Linear.apply(x, weight)
+
+
+class _FixedProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: Sparse | Dense, x: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        return matrix.times(x.detach())
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
+        return None, ctx.matrix.transposed_times(grad)
+
+
+class Dense:
+    """A dense matrix that is not trained. `matrix @ x` passes gradients on to `x`."""
+
+    def __init__(self, values: Tensor) -> None:
+        self.values = values.contiguous()
+
+    def times(self, x: Tensor) -> Tensor:
+        return matmul(self.values, x)
+
+    def transposed_times(self, x: Tensor) -> Tensor:
+        return transposed_matmul(self.values, x)
+
+    def __matmul__(self, x: Tensor) -> Tensor:
+        return _FixedProduct.apply(self, x)
+
+
+class Sparse:
+    """A CSR matrix that is not trained. It follows its operand's device and precision."""
+
+    def __init__(self, matrix: Any) -> None:
+        self.csr = sp.csr_array(matrix)
+        self._tensors: dict[tuple[torch.device, torch.dtype], tuple[Tensor, Tensor, Tensor]] = {}
+
+    @cached_property
+    def transposed(self) -> Sparse:
+        return Sparse(self.csr.T)
+
+    def tensors(self, like: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Row starts, column indices and values, beside `like`."""
+        place = (like.device, like.dtype)
+        if place not in self._tensors:
+            self._tensors[place] = (
+                torch.tensor(self.csr.indptr, dtype=torch.int32, device=like.device),
+                torch.tensor(self.csr.indices, dtype=torch.int32, device=like.device),
+                torch.tensor(self.csr.data, dtype=like.dtype, device=like.device),
+            )
+        return self._tensors[place]
+
+    def times(self, x: Tensor, values: Tensor | None = None) -> Tensor:
+        """The product outside autograd, with `values` in place of the stored ones if given.
+
+        A weighted embedding bag is a CSR product. It is several times as fast as `torch.sparse.mm`
+        on a CPU, and sums each row in a fixed order on a GPU.
+        """
+        if not (self.csr.nnz and x.numel()):
+            return x.new_zeros(self.csr.shape[0], x.shape[1])
+        starts, columns, stored = self.tensors(x)
+        return F.embedding_bag(
+            columns,
+            x.contiguous(),
+            starts,
+            mode="sum",
+            per_sample_weights=stored if values is None else values,
+            include_last_offset=True,
+        )
+
+    def transposed_times(self, x: Tensor) -> Tensor:
+        return self.transposed.times(x)
+
+    def __matmul__(self, x: Tensor) -> Tensor:
+        return _FixedProduct.apply(self, x)
+
+    def rows(self, index: np.ndarray) -> Sparse:
+        return Sparse(self.csr[index])
+
+    def columns(self, index: np.ndarray) -> Sparse:
+        return Sparse(self.csr[:, index])
+
+    def used_columns(self) -> np.ndarray:
+        return np.flatnonzero(np.bincount(self.csr.indices, minlength=self.csr.shape[1]))

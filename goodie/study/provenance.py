@@ -1,0 +1,47 @@
+"""Which code, libraries and hardware made a record."""
+
+import platform
+import re
+import subprocess
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from goodie.files import digest
+
+PACKAGE = Path(__file__).parents[1]
+
+
+@cache
+def source_hash() -> str:
+    """A hash of the code that a trial's numbers come from."""
+    folders = ("data", "ops", "methods", "training")
+    files = sorted(file for folder in folders for file in (PACKAGE / folder).glob("*.py"))
+    return digest(*(file.read_bytes() for file in files))
+
+
+@cache
+def commit() -> str:
+    """The checkout's commit, or "" for an installed package."""
+    command = ["git", f"--git-dir={PACKAGE.parent / '.git'}", "rev-parse", "--short=10", "HEAD"]
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+    except FileNotFoundError:
+        return ""
+
+
+@cache
+def versions() -> str:
+    libraries = (f"{name} {version(name)}" for name in ("torch", "numpy", "scipy", "scikit-learn"))
+    return "; ".join([f"python {platform.python_version()}", *libraries])
+
+
+@cache
+def processor() -> str:
+    """With its family and model, which decide the kernels and so the rounding."""
+    info = Path("/proc/cpuinfo")
+    text = info.read_text() if info.exists() else ""
+    found = dict(re.findall(r"^(model name|cpu family|model)\s*: (.*)$", text, re.MULTILINE))
+    if len(found) < 3:
+        return platform.processor() or platform.machine()
+    return f"{found['model name']} ({found['cpu family']}/{found['model']})"

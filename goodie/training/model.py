@@ -1,0 +1,48 @@
+"""The shape of a model that the training loop can run."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from goodie.training.problem import Problem
+
+
+class Model(nn.Module):
+    """An epoch in three parts, so that each computes only what it needs.
+
+    The weights that one epoch validates are those that the next trains on. What comes before
+    any dropout is therefore the same for both, and `shared` computes it once.
+    """
+
+    def shared(self) -> Any:
+        return None
+
+    def for_validation(self, shared: Any) -> Tensor:
+        """The outputs of the task's `val_rows`."""
+        raise NotImplementedError
+
+    def for_training(self, shared: Any) -> tuple[Tensor, Tensor | None]:
+        """The outputs of the task's `train_rows`, and any term to add to the loss."""
+        raise NotImplementedError
+
+
+class Wrapped(Model):
+    """Any module whose `forward(*inputs)` gives a row for every node."""
+
+    def __init__(self, module: nn.Module, inputs: tuple[Any, ...], problem: Problem) -> None:
+        super().__init__()
+        self.module, self.inputs, self.task = module, inputs, problem.task
+
+    def forward(self) -> Tensor:
+        return self.module.eval()(*self.inputs)
+
+    def for_validation(self, shared: None) -> Tensor:
+        return self()[self.task.val_rows]
+
+    def for_training(self, shared: None) -> tuple[Tensor, None]:
+        return self.module.train()(*self.inputs)[self.task.train_rows], None
+
+
+def glorot(inputs: int, outputs: int) -> Tensor:
+    return nn.init.xavier_uniform_(torch.empty(inputs, outputs))

@@ -1,0 +1,101 @@
+"""What a method is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from goodie.ops.adjacency import Adjacency
+from goodie.ops.constant import Constant
+from goodie.ops.features import Features
+from goodie.ops.propagation import propagated_input
+from goodie.training.tasks import LinkTask, NodeTask
+
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One graph, split and mask. It has no field for a test label, a test edge or a hidden value.
+
+    The properties from `x` to `val_mask` follow PyG's conventions, and each call gives a new copy.
+    """
+
+    graph: Adjacency
+    features: Features
+    labels: NodeTask  # the training and validation nodes with their labels
+    task: NodeTask | LinkTask
+    seed: int
+    embedding: Callable[[str], np.ndarray]  # "deepwalk" or "node2vec" → N × 64
+
+    @property
+    def device(self) -> torch.device:
+        return self.features.device
+
+    @property
+    def num_nodes(self) -> int:
+        return self.graph.nodes
+
+    @property
+    def num_classes(self) -> int:
+        return self.labels.outputs
+
+    @property
+    def x(self) -> Tensor:
+        """N × F, with NaN for a missing value."""
+        values = torch.as_tensor(self.features.values.toarray())
+        return values.masked_fill_(~self.features.mask, torch.nan).to(self.device)
+
+    @property
+    def edge_index(self) -> Tensor:
+        """Both directions of every edge, without self-loops."""
+        entries = self.graph.entries
+        return torch.as_tensor(entries[:, entries[0] != entries[1]], device=self.device)
+
+    @property
+    def y(self) -> Tensor:
+        """The training and validation labels, and −1 elsewhere."""
+        y = torch.full((self.num_nodes,), -1, device=self.device)
+        y[self.labels.train_rows] = self.labels.train_labels
+        y[self.labels.val_rows] = self.labels.val_labels
+        return y
+
+    @property
+    def train_mask(self) -> Tensor:
+        return self._mask(self.labels.train_rows)
+
+    @property
+    def val_mask(self) -> Tensor:
+        return self._mask(self.labels.val_rows)
+
+    def one_hot(self, mask: Tensor) -> Tensor:
+        """Y₀: the labels of the nodes in `mask`, and zero rows elsewhere."""
+        known = F.one_hot(self.y.clamp(min=0), self.num_classes) * mask[:, None]
+        return known.to(torch.get_default_dtype())
+
+    @cached_property
+    def propagated(self) -> Constant:
+        """The propagated features, shared by the methods of a cell."""
+        return propagated_input(self.graph, self.features)
+
+    def _mask(self, rows: np.ndarray) -> Tensor:
+        mask = torch.zeros(self.num_nodes, dtype=torch.bool, device=self.device)
+        mask[rows] = True
+        return mask
+
+
+@dataclass(frozen=True)
+class Fit:
+    scores: Tensor  # a row for each node: class scores, or a link embedding
+    epochs: int = 0
+    best_epoch: int = 0
+    train_seconds: float = 0.0
+    train_cpu_seconds: float = 0.0
+    embedding: Tensor | None = None
+    attention: Tensor | None = None  # N × 2: the weights on the label and the feature branch
+    chosen: Settings = field(default_factory=dict)  # what the method picked on validation

@@ -1,0 +1,56 @@
+"""What a model's outputs are trained for, and how they are scored on validation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from goodie.data.splits import NonEdges
+from goodie.ops.pairs import inner_products
+
+
+@dataclass(frozen=True)
+class NodeTask:
+    """Cross-entropy and accuracy. `loss` takes the outputs of `train_rows`, `score` `val_rows`."""
+
+    outputs: int
+    train_rows: np.ndarray
+    val_rows: np.ndarray
+    train_labels: Tensor
+    val_labels: Tensor
+
+    def loss(self, logits: Tensor) -> Tensor:
+        return F.cross_entropy(logits, self.train_labels)
+
+    def score(self, logits: Tensor) -> Tensor:
+        return (logits.max(dim=1).indices == self.val_labels).sum()
+
+
+class LinkTask:
+    """Binary cross-entropy and AUC on the inner products of all nodes' outputs."""
+
+    outputs = 16
+
+    def __init__(
+        self, nodes: int, train: np.ndarray, val: np.ndarray, val_absent: np.ndarray
+    ) -> None:
+        self.train_rows = self.val_rows = np.arange(nodes)
+        self.train, self.val = train, np.hstack([val, val_absent])
+        # Training can't know the held-out edges, so it may draw one of them as a negative.
+        self.negatives = NonEdges(train, nodes)
+
+    def loss(self, z: Tensor) -> Tensor:
+        count = self.train.shape[1]
+        random = np.random.default_rng(int(torch.randint(2**62, ())))  # follows the trial's seed
+        logits = inner_products(z, np.hstack([self.train, self.negatives.draw(count, random)]))
+        is_edge = torch.arange(2 * count, device=z.device) < count
+        return F.binary_cross_entropy_with_logits(logits, is_edge.to(logits))
+
+    def score(self, z: Tensor) -> Tensor:
+        """Twice the number of (edge, non-edge) pairs in the right order; a tie counts half."""
+        present, absent = inner_products(z, self.val).chunk(2)
+        ranked = absent.sort().values
+        below = torch.searchsorted(ranked, present)
+        return (below + torch.searchsorted(ranked, present, right=True)).sum()
