@@ -1,7 +1,9 @@
 """The datasets that goodie knows by name, and the shape of a user's own."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from goodie.errors import choose
 
@@ -31,6 +33,9 @@ class Source:
     structure: str = ""  # `Graph.structure` of a sound copy, where one has been read
     whole: bool = False  # not cut down to the largest component
 
+    def paths(self, folder: Path) -> list[Path]:
+        return [folder / "raw" / name for name in self.files]
+
 
 @dataclass(frozen=True)
 class Tables:
@@ -51,6 +56,13 @@ class Dataset:
     size: Size
     source: Source | Tables | None  # None: generated
     development: int = 1500  # nodes that training and validation share
+    settings: Mapping[str, Any] = field(default_factory=dict)  # its defaults, if not the paper's
+
+    def files(self, data: Path | None) -> list[Path]:
+        """What it is read from, unless it is generated or downloaded."""
+        if isinstance(self.source, Tables):
+            return [self.source.nodes, self.source.edges]
+        return self.source.paths(data / self.source.folder) if self.source and data else []
 
 
 def _planetoid(folder: str, structure: str) -> Source:
@@ -114,7 +126,14 @@ DATASETS = {
             Size(7487, 119043, 745),
             _benchmark("Photo", "amazon_electronics_photo.npz", "bfadd045aeaec1ae"),
         ),
-        Dataset(SYNTHETIC, "Synthetic graph", Size(500, 1500, 64), None, development=250),
+        Dataset(
+            SYNTHETIC,
+            "Synthetic graph",
+            Size(500, 1500, 64),
+            None,
+            development=250,
+            settings={"lambda": 0.1, "max_epochs": 200, "patience": 30},
+        ),
     )
 }
 

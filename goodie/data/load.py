@@ -39,8 +39,7 @@ def load(dataset: Dataset, data: Path | None = None) -> Graph:
 
 
 def _read(title: str, source: Source, folder: Path, way_out: str) -> Graph:
-    files = [folder / "raw" / name for name in source.files]
-    for file in files:
+    for file in source.paths(folder):
         if not file.is_file():
             raise UserError(f"{title}: the file {file} is missing. {way_out}")
     try:
@@ -50,7 +49,7 @@ def _read(title: str, source: Source, folder: Path, way_out: str) -> Graph:
 
 
 def _parse(source: Source, folder: Path) -> Graph:
-    graph = read(source.reader, [folder / "raw" / name for name in source.files])
+    graph = read(source.reader, source.paths(folder))
     graph = graph if source.whole else graph.largest_component()
     if source.structure and graph.structure != source.structure:
         raise ValueError("its edges or labels are not the published ones")

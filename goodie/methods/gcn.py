@@ -76,8 +76,10 @@ class GCN(Model):
         return self.to_val.times(torch.cat(parts)).add_(self.bias)
 
     def forward(self) -> Tensor:
-        everywhere = self.hidden.over(np.arange(self.operator.csr.shape[0]))
-        return self.operator @ linear(everywhere(), self.weight) + self.bias
+        nodes = np.arange(self.operator.csr.shape[0])
+        parts = np.array_split(nodes, 1 + len(nodes) // 8192)  # a wide input is never held twice
+        hidden = torch.cat([self.hidden.over(part)() for part in parts])
+        return self.operator @ linear(hidden, self.weight) + self.bias
 
 
 def train_gcn(problem: Problem, inputs: Constant | Joined | Tensor, settings: Settings) -> Fit:

@@ -1,11 +1,11 @@
 """The methods by name. Planning reads this table, so it must not import torch."""
 
 import importlib
-import importlib.util
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from goodie.errors import UserError, choose
@@ -37,13 +37,19 @@ class Method:
         if isinstance(self.entry, str):
             module, function = self.entry.split(":")
             return getattr(importlib.import_module(f"goodie.methods.{module}"), function)
-        spec = importlib.util.spec_from_file_location(f"goodie_method_{self.revision}", self.entry)
-        if spec is None or spec.loader is None:
-            raise UserError(f"{self.entry} is not a Python file.")
-        sys.modules[spec.name] = loaded = importlib.util.module_from_spec(spec)
-        # Compiled from the source: cached bytecode can outlive a quick edit.
-        exec(compile(self.entry.read_bytes(), self.entry, "exec"), vars(loaded))
-        return loaded.fit
+        source = self.entry.read_bytes()  # not cached bytecode, which can outlive a quick edit
+        if digest(source) != self.revision:
+            raise UserError(f"{self.entry} changed after the run was planned. Run again.")
+        name = f"goodie_method_{self.revision}"
+        if name not in sys.modules:
+            sys.modules[name] = loaded = ModuleType(name)
+            loaded.__file__ = str(self.entry)
+            try:
+                exec(compile(source, self.entry, "exec"), vars(loaded))
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name].fit
 
 
 def own_method(name: str, file: Path, settings: Mapping[str, Any], **traits: Any) -> Method:

@@ -2,16 +2,16 @@
 
 import csv
 import math
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import click
 
-from goodie.data.catalog import SYNTHETIC
+from goodie.data.catalog import Dataset
 from goodie.errors import UserError, choose
+from goodie.paths import PUBLISHED
 
-PUBLISHED = Path(__file__).parents[1] / "published"
 MASKS = ("uniform", "structural")
 TASKS = ("node", "link")
 FUSIONS = ("attention", "random", "sum", "mean", "concat")
@@ -42,7 +42,7 @@ _TYPES: dict[str, click.ParamType[Any]] = {
     "gamma": click.FloatRange(0, 1),
 }
 
-_PROTOCOL = {
+_PROTOCOL: dict[str, dict[str, Any]] = {
     "node": {
         "learning_rate": 0.005,
         "hidden": 64,
@@ -58,11 +58,10 @@ _PROTOCOL = {
         "patience": 200,
     },
 }
-# For datasets that the paper doesn't have.
-_UNPUBLISHED: dict[str, dict[str, Any]] = {
-    SYNTHETIC: {"alpha": 0.9, "lambda": 0.1, "max_epochs": 300, "patience": 40},
-}
 EXACT_UP_TO = 20_000  # nodes; the paper uses the scaled loss on its larger graphs
+
+
+DATASET_KEYS = ("alpha", "tau", "lambda", "contrast", *_PROTOCOL["node"])
 
 
 def parse(key: str, value: object) -> Any:
@@ -78,23 +77,32 @@ def parse(key: str, value: object) -> Any:
     return parsed
 
 
+def parse_free(text: object) -> Any:
+    """A setting that only a user's method knows: a number, true or false, or else text."""
+    for read in (int, float, {"true": True, "false": False}.__getitem__):
+        with suppress(ValueError, KeyError):
+            if math.isfinite(value := read(str(text).lower())):
+                return value
+    return text
+
+
 @cache
 def published_settings() -> dict[str, dict[str, str]]:
     with (PUBLISHED / "hyperparameters.csv").open(encoding="utf-8") as file:
         return {row["dataset"]: row for row in csv.DictReader(file)}
 
 
-def defaults(dataset: str, nodes: int, task: str, mask: str | None) -> dict[str, Any]:
+def defaults(dataset: Dataset, task: str, mask: str | None) -> dict[str, Any]:
     """The paper's settings for one of its datasets, and ours for any other."""
-    if row := published_settings().get(dataset):
-        own = {
+    if row := published_settings().get(dataset.name):
+        own: dict[str, Any] = {
             "alpha": float(row["alpha"]),
             "tau": float(row["tau"]),
             "lambda": float(row[f"lambda_{mask or 'uniform'}"]),
             "contrast": "scaled" if row["scaled"] == "true" else "exact",
         }
     else:
-        form = "exact" if nodes <= EXACT_UP_TO else "scaled"
+        form = "exact" if dataset.size.nodes <= EXACT_UP_TO else "scaled"
         own = {"alpha": 0.9, "tau": 0.01, "lambda": 0.001, "contrast": form}
-    ours = _UNPUBLISHED.get(dataset, {})
-    return own | _PROTOCOL[task] | ours | ({"lambda": 0.0} if task == "link" else {})
+    settings = own | _PROTOCOL[task] | dict(dataset.settings)
+    return settings | {"lambda": 0.0} if task == "link" else settings

@@ -59,6 +59,15 @@ class Constant:
             weight = factor @ weight
         return weight
 
+    def live_rows(self, weight: Tensor) -> Tensor:
+        """The rows of a full weight matrix that `@` takes."""
+        if len(self.columns) == self.width:
+            return weight
+        return weight.index_select(0, torch.as_tensor(self.columns, device=weight.device))
+
+    def times_full(self, weight: Tensor) -> Tensor:
+        return self @ self.live_rows(weight)
+
     def aggregated(self, operator: Sparse) -> Constant:
         """`operator @ self`: multiplied out now, or left as a factor if that is cheaper to apply."""
         first, *rest = self.factors

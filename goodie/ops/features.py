@@ -104,5 +104,7 @@ class Features:
                 tuple(Dense(f.to(self.device, dtype)) for f in factors), columns, self.width
             )
         if int(mask.count_nonzero()) < SPARSE_BELOW * mask.numel():
-            return Constant((Sparse(mask.numpy()),), columns, self.width)
+            return Constant.of_sparse(
+                sp.csr_array(mask.numpy(), dtype=self.values.dtype), self.device
+            )
         return Constant((Dense(mask.to(self.device, dtype)),), columns, self.width)

@@ -8,8 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from goodie.files import digest
-
-PACKAGE = Path(__file__).parents[1]
+from goodie.paths import PACKAGE
 
 
 @cache

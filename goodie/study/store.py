@@ -37,9 +37,22 @@ class Store:
     def embedding_path(self, key: str) -> Path:
         return self.root / "embeddings" / f"{key}.npy"
 
+    def dataset(self, name: str) -> tuple[str, str] | None:
+        """The fingerprint last seen under this name, and the origin of its files if it is known."""
+        try:
+            fingerprint, origin = json.loads((self.root / "datasets" / f"{name}.json").read_bytes())
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
+        return fingerprint, origin
+
+    def note_dataset(self, name: str, fingerprint: str, origin: str) -> None:
+        write_text(self.root / "datasets" / f"{name}.json", json.dumps([fingerprint, origin]))
+
     def put(self, record: Record) -> None:
         sealed = record | {"checksum": digest(record)}
         write_text(self.record_path(record["key"]), json.dumps(sealed) + "\n")
+        if self.dataset(record["dataset"]) is None:
+            self.note_dataset(record["dataset"], record["fingerprint"], "")
 
     def get(self, key: str) -> Record | None:
         path = self.record_path(key)

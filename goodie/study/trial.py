@@ -64,7 +64,7 @@ def resolve(
     """All of a method's settings, and the variant: those that differ from its defaults."""
     if task not in method.tasks:
         raise UserError(f"The method {method.name} doesn't do the {task} task.")
-    shared = known.defaults(dataset.name, dataset.size.nodes, task, mask)
+    shared = known.defaults(dataset, task, mask)
     defaults = {key: (shared | dict(method.own))[key] for key in setting_names(method, task)}
     settings = dict(defaults)
     for name, value in changes.items():
@@ -72,7 +72,7 @@ def resolve(
             raise UserError(f"The method {method.name} has no settings, so {name} can't be set.")
         key = choose(f"{method.name} setting", name, defaults)
         free = key in method.own and not isinstance(method.entry, str)  # a user's own setting
-        settings[key] = value if free else known.parse(key, value)
+        settings[key] = known.parse_free(value) if free else known.parse(key, value)
     if settings.get("contrast") == "pseudocon":
         settings["contrast"] = defaults["contrast"]
     changed = sorted(key for key in settings if settings[key] != defaults[key])

@@ -1,0 +1,35 @@
+"""Correct & Smooth (Huang et al., 2021) on the MLP's predictions, with training labels only."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from goodie.methods import mlp
+from goodie.ops.adjacency import Adjacency
+from goodie.ops.propagation import spread
+from goodie.training.problem import Fit, Problem, Settings
+
+
+def correct_and_smooth(
+    graph: Adjacency, soft: Tensor, known: Tensor, alpha: float, autoscale: bool
+) -> Tensor:
+    """PyG's `CorrectAndSmooth` with S, on CSR products. `known` is one-hot on training rows."""
+    is_train = known.any(dim=1, keepdim=True)
+    error = (known - soft) * is_train
+    if autoscale:
+        correction = spread(graph, error, alpha, lambda e: e.clamp_(-1, 1))
+        scale = error.abs().sum() / is_train.sum() / correction.abs().sum(dim=1, keepdim=True)
+        correction *= torch.where(scale <= 1000, scale, 1)
+    else:
+        correction = spread(graph, error, alpha, lambda e: torch.where(is_train, error, e))
+    return spread(graph, torch.where(is_train, known, soft + correction), alpha)
+
+
+def fit(problem: Problem, settings: Settings) -> Fit:
+    base = mlp.fit(problem, settings)
+    soft, known = base.scores.softmax(dim=1), problem.one_hot(problem.train_mask)
+    scores = correct_and_smooth(
+        problem.graph, soft, known, settings["alpha"], settings["autoscale"]
+    )
+    return replace(base, scores=scores)

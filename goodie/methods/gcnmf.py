@@ -1,0 +1,135 @@
+"""GCNMF (Taguchi et al., 2021): the expected first layer, with gaps drawn from a Gaussian mixture."""
+
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.mixture import GaussianMixture
+from threadpoolctl import threadpool_limits
+from torch import Tensor, nn
+
+from goodie.methods.gcn import GCN, Hidden
+from goodie.ops.constant import SPARSE_BELOW, Constant
+from goodie.ops.features import Features
+from goodie.ops.products import Sparse
+from goodie.training.loop import train
+from goodie.training.model import glorot
+from goodie.training.problem import Fit, Problem, Settings
+
+LEAST_VARIANCE = 1e-6  # scikit-learn's floor, and so the variance of a constant column
+
+
+def fit_mixture(features: Features, components: int, seed: int) -> list[Tensor]:
+    """The weights, means and variances of a diagonal mixture on the mean-filled features."""
+    weights, means = np.full(components, 1 / components), np.zeros((components, features.width))
+    variances = np.full_like(means, LEAST_VARIANCE)
+    if len(live := features.live):  # the other columns are zero throughout
+        filled = features.map(lambda x, mask: x + (1 - mask) * x.sum(dim=0) / mask.sum(dim=0))
+        mixture = GaussianMixture(components, covariance_type="diag", random_state=seed)
+        # Rounding can turn a tiny variance negative: centre, and use float64 up to a gigabyte.
+        centre = filled.mean(dim=0)
+        filled = filled.sub_(centre).to("cpu", torch.float64 if filled.numel() < 2**27 else None)
+        with warnings.catch_warnings(), threadpool_limits(torch.get_num_threads()):
+            warnings.simplefilter("ignore", ConvergenceWarning)  # too few distinct rows
+            mixture.fit(filled.numpy())
+        weights, variances[:, live] = mixture.weights_, mixture.covariances_
+        means[:, live] = mixture.means_ + centre.cpu().numpy()
+    return [torch.tensor(a, dtype=torch.get_default_dtype()) for a in (weights, means, variances)]
+
+
+class _ExpectedReLU(torch.autograd.Function):
+    """E[ReLU(x)] = σ φ(m/σ) + m Φ(m/σ) for x ~ N(m, σ²). Its derivatives are Φ and φ / 2σ."""
+
+    @staticmethod
+    def forward(ctx: Any, mean: Tensor, variance: Tensor) -> Tensor:
+        inverse = variance.clamp(min=1e-20).rsqrt_()
+        ratio = (mean * inverse).mul_(math.sqrt(0.5))
+        below = ratio.erf().add_(1).mul_(0.5)
+        density = ratio.square_().mul_(-math.log2(math.e)).exp2_().mul_(1 / math.sqrt(2 * math.pi))
+        ctx.save_for_backward(below, density, inverse)
+        return (mean * below).addcdiv_(density, inverse)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
+        below, density, inverse = ctx.saved_tensors
+        return grad * below, (grad * density).mul_(inverse).mul_(0.5)
+
+
+class MixtureLayer(Hidden):
+    """Σ_k responsibility_k · E[ReLU(S(X_k W + b))], without a components × N × F array."""
+
+    def __init__(self, problem: Problem, settings: Settings) -> None:
+        super().__init__()
+        self.features = features = problem.features
+        self.operator, self.width = problem.graph.symmetric, settings["hidden"]
+        weights, means, variances = fit_mixture(features, settings["components"], problem.seed)
+        self.log_weights = nn.Parameter(weights.log())
+        self.means = nn.Parameter(means)
+        self.log_variances = nn.Parameter(variances.log())
+        self.weight = nn.Parameter(glorot(features.width, self.width))
+        self.bias = nn.Parameter(torch.zeros(self.width))
+
+        self.squares = Constant.of_sparse(features.values.power(2), features.device)
+        self.observed = features.indicator(features.mask)
+        # The gaps 1 − M are `whole` rows of ones, plus `sign` times a part that is cheap to apply.
+        self.whole: Tensor = torch.ones(problem.num_nodes, 1)
+        self.part: Constant | None = self.observed
+        self.sign = -1
+        if features.whole_rows:
+            self.whole, self.part = self.whole * ~features.mask, None
+        elif features.observed_entries >= SPARSE_BELOW * features.mask.numel():
+            self.whole, self.part, self.sign = 0 * self.whole, features.indicator(~features.mask), 1
+
+    def over(self, rows: np.ndarray) -> Callable[[], Tensor]:
+        operator, device = self.operator.rows(rows), self.features.device
+        row_sums = operator.times(torch.ones_like(self.whole)).to(device)
+        filled = self.features.zero_filled.aggregated(operator)
+        gap_means, gap_variances = self._gaps(operator), self._gaps(Sparse(operator.csr.power(2)))
+        select = Sparse(sp.eye_array(len(self.whole))).rows(rows)
+        x, squares, observed = (
+            constant.aggregated(select)
+            for constant in (self.features.zero_filled, self.squares, self.observed)
+        )
+
+        def hidden() -> Tensor:
+            variances, weight = self.log_variances.exp(), self.weight
+            known = filled.times_full(weight) + row_sums * self.bias
+            expected = _ExpectedReLU.apply(
+                known[:, None] + gap_means(self.means, weight),
+                gap_variances(variances, weight.square()),
+            )
+            deviance = (
+                squares.times_full(variances.reciprocal().T)
+                - 2 * x.times_full((self.means / variances).T)
+                + observed.times_full((self.means.square() / variances + self.log_variances).T)
+            )
+            responsibilities = (self.log_weights - deviance / 2).softmax(dim=1)
+            return (responsibilities[:, :, None] * expected).sum(dim=1)
+
+        return hidden
+
+    def _gaps(self, operator: Sparse) -> Callable[[Tensor, Tensor], Tensor]:
+        """(values, W) → operator ((1 − M) ⊙ values_k) W, as rows × components × width."""
+        whole = operator.times(self.whole).to(self.features.device)[:, :, None]
+        part = self.part.aggregated(operator) if self.part else None
+
+        def product(values: Tensor, weight: Tensor) -> Tensor:
+            result = whole * (values @ weight)
+            if part is None:
+                return result
+            stacked = part.live_rows(values.T)[:, :, None] * part.live_rows(weight)[:, None]
+            return result.add((part @ stacked.flatten(1)).view_as(result), alpha=self.sign)
+
+        return product
+
+
+def fit(problem: Problem, settings: Settings) -> Fit:
+    model = GCN(
+        problem, MixtureLayer(problem, settings), problem.graph.symmetric, settings["dropout"]
+    )
+    return train(model, problem, settings)

@@ -1,0 +1,39 @@
+"""Classifiers on random-walk embeddings."""
+
+from typing import Any
+
+import scipy.sparse as sp
+import torch
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+from torch import Tensor
+
+from goodie.methods.gcn import train_gcn
+from goodie.training.problem import Fit, Problem, Settings
+
+
+def _logistic_regression(problem: Problem, x: Any) -> Tensor:
+    rows, labels = problem.labels.train_rows, problem.labels.train_labels.cpu().numpy()
+    with threadpool_limits(torch.get_num_threads()):
+        classifier = LogisticRegression(max_iter=1000).fit(x[rows], labels)
+    scores = torch.zeros(problem.num_nodes, problem.num_classes)
+    scores[:, classifier.classes_] = torch.as_tensor(classifier.predict_proba(x)).to(scores)
+    return scores
+
+
+def deepwalk(problem: Problem, settings: Settings) -> Tensor:
+    return _logistic_regression(problem, problem.embedding("deepwalk"))
+
+
+def node2vec(problem: Problem, settings: Settings) -> Tensor:
+    return _logistic_regression(problem, problem.embedding("node2vec"))
+
+
+def with_features(problem: Problem, settings: Settings) -> Tensor:
+    parts = [sp.csr_array(problem.embedding("node2vec")), problem.features.values]
+    return _logistic_regression(problem, sp.hstack(parts, format="csr"))
+
+
+def with_gcn(problem: Problem, settings: Settings) -> Fit:
+    vectors = torch.as_tensor(problem.embedding("node2vec"), device=problem.device)
+    return train_gcn(problem, vectors.to(torch.get_default_dtype()), settings)
