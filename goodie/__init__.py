@@ -1,0 +1,46 @@
+"""Learning on graphs with missing features: GOODIE (Yun et al., KDD 2025), reproduced.
+
+Tensors follow PyG's conventions, with NaN for a missing value.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from goodie.errors import UserError as UserError
+    from goodie.library.fitting import Result as Result
+    from goodie.library.fitting import fit as fit
+    from goodie.library.functions import propagate_features as propagate_features
+    from goodie.library.functions import propagate_labels as propagate_labels
+    from goodie.library.functions import pseudocon_loss as pseudocon_loss
+    from goodie.methods.gcn import train_gcn as train_gcn
+    from goodie.methods.network import Goodie as Goodie
+    from goodie.training.loop import train as train
+    from goodie.training.problem import Fit as Fit
+    from goodie.training.problem import Problem as Problem
+
+# Imported on first use, so that planning a study and --help don't wait for torch.
+_HOMES = {
+    "UserError": "errors",
+    "Result": "library.fitting",
+    "fit": "library.fitting",
+    "propagate_features": "library.functions",
+    "propagate_labels": "library.functions",
+    "pseudocon_loss": "library.functions",
+    "train_gcn": "methods.gcn",
+    "Goodie": "methods.network",
+    "train": "training.loop",
+    "Fit": "training.problem",
+    "Problem": "training.problem",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'goodie' has no attribute '{name}'")
+    return getattr(import_module(f"goodie.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -13,7 +13,8 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> UserError:
     valid = list(choices)
     nearest = get_close_matches(str(name).lower(), valid, n=1, cutoff=0.5)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
-    return UserError(f"Unknown {kind} '{name}'.{hint} Choose from: {', '.join(valid)}.")
+    shown = ", ".join(valid[:30]) + ", …" * (len(valid) > 30)
+    return UserError(f"Unknown {kind} '{name}'.{hint} Choose from: {shown}.")
 
 
 def choose(kind: str, name: object, choices: Iterable[str]) -> str:

@@ -4,7 +4,12 @@ from typing import Any
 
 import click
 
+from goodie.cli.predict import predict
+from goodie.cli.render import render
+from goodie.cli.reproduce import reproduce
 from goodie.cli.run import run
+from goodie.cli.step import step
+from goodie.cli.verify import verify
 from goodie.errors import UserError
 
 
@@ -16,11 +21,11 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (UserError, OSError) as error:
-            click.echo(f"Error: {error}", err=True)
+            click.echo(f"Error: {' '.join(str(error).splitlines())}", err=True)
             ctx.exit(2)
 
 
-@click.group(cls=_Commands, commands=[run])
+@click.group(cls=_Commands, commands=[reproduce, run, render, verify, predict, step])
 @click.version_option(package_name="goodie")
 def main() -> None:
     """Learning on graphs with missing features: GOODIE (Yun et al., KDD 2025), reproduced."""

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from goodie.errors import choose
+from goodie.errors import UserError, choose
 from goodie.methods.settings import FUSIONS
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.attention import attend
@@ -55,6 +55,8 @@ class Goodie(nn.Module):
 
     def embed(self, x: Tensor, y: Tensor, edge_index: Tensor) -> tuple[Tensor, Tensor | None]:
         """Z, and each node's weights on the label and the feature branch if the fusion has any."""
+        if y.ndim != 2 or x.isnan().any():
+            raise UserError("Pass x from goodie.propagate_features and y from propagate_labels.")
         mean = self._mean(edge_index, len(y))
         return self.fuse(mean @ linear(y, self.label_weight), mean @ linear(x, self.feature_weight))
 
@@ -87,5 +89,5 @@ class Goodie(nn.Module):
 
     def _mean(self, edge_index: Tensor, nodes: int) -> Sparse:
         if self._operator is None or not self.cached:
-            self._operator = Adjacency(edge_index.cpu().numpy(), nodes).mean
+            self._operator = Adjacency.of(edge_index, nodes).mean
         return self._operator

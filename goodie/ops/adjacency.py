@@ -1,10 +1,14 @@
 """A graph's adjacency with self-loops, and its two normalisations."""
 
+from __future__ import annotations
+
 from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
+from torch import Tensor
 
+from goodie.errors import UserError
 from goodie.ops.products import Sparse
 
 
@@ -20,6 +24,16 @@ class Adjacency:
         self.nodes = nodes
         self.binary = Sparse(matrix)
         self.degrees = np.diff(matrix.indptr)
+
+    @staticmethod
+    def of(edge_index: Tensor, nodes: int) -> Adjacency:
+        """From a caller's tensor, which is checked."""
+        if edge_index.ndim != 2 or len(edge_index) != 2:
+            raise UserError(f"edge_index must be 2 × E, not {tuple(edge_index.shape)}.")
+        edges = edge_index.cpu().numpy()
+        if edges.size and (edges.dtype.kind == "f" or edges.min() < 0 or edges.max() >= nodes):
+            raise UserError(f"edge_index must hold whole node numbers from 0 to {nodes - 1}.")
+        return Adjacency(edges.astype(np.int64), nodes)
 
     @cached_property
     def entries(self) -> np.ndarray:

@@ -42,7 +42,8 @@ def take_inventory(
             key = trial.key(fingerprints[trial.dataset.name])
             try:
                 if record := store.get(key) or others.get(key):
-                    inventory.done[trial] = record
+                    # The defaults that a variant differs from can change after it was trained.
+                    inventory.done[trial] = record | {"variant": trial.variant}
             except DamagedRecordError:
                 inventory.damaged.append(key)
     return inventory

@@ -49,7 +49,7 @@ class Runner:
         with isolated(trial.seed, self.device):
             result = method(cell.problem, dict(trial.settings))
         seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - started_cpu
-        fit = result if isinstance(result, Fit) else Fit(torch.as_tensor(result))
+        fit = Fit.of(result)
 
         record = cell.measure(fit.scores) | {
             "task": trial.task,

@@ -31,7 +31,12 @@ class Problem:
     labels: NodeTask  # the training and validation nodes with their labels
     task: NodeTask | LinkTask
     seed: int
-    embedding: Callable[[str], np.ndarray]  # "deepwalk" or "node2vec" → N × 64
+    embeddings: Callable[[str], np.ndarray] | None = None
+
+    def embedding(self, kind: str) -> np.ndarray:
+        """The N × 64 "deepwalk" or "node2vec" embedding, which a study computes once."""
+        assert self.embeddings is not None
+        return self.embeddings(kind)
 
     @property
     def device(self) -> torch.device:
@@ -99,3 +104,8 @@ class Fit:
     embedding: Tensor | None = None
     attention: Tensor | None = None  # N × 2: the weights on the label and the feature branch
     chosen: Settings = field(default_factory=dict)  # what the method picked on validation
+
+    @staticmethod
+    def of(result: "Fit | Tensor") -> "Fit":
+        """A method may return its scores alone."""
+        return result if isinstance(result, Fit) else Fit(torch.as_tensor(result))

@@ -1,0 +1,37 @@
+import click
+import torch
+
+from benchmarks.epochs import epochs, pseudocon, trials
+from benchmarks.growth import growth, memory
+from benchmarks.overhead import overhead
+from goodie.cli import options
+from goodie.errors import UserError
+from goodie.study.provenance import versions
+from goodie.study.runner import hardware
+from goodie.training.device import pick_device
+
+PARTS = {part.__name__: part for part in (epochs, pseudocon, trials, growth, memory, overhead)}
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@options.data
+@click.option("--device", default="cpu", show_default=True, help="cpu, cuda or cuda:N.")
+def main(parts, data, device):
+    """Print a Markdown table for each of PARTS. The default is all but memory and overhead."""
+    torch.set_num_threads(1)
+    try:
+        device = pick_device(device)
+        print(f"{hardware(device)}, one thread; {versions()}")
+        for name in parts or list(PARTS)[:4]:
+            print(f"\n{PARTS[name].__doc__}\n")
+            for number, row in enumerate(PARTS[name](data, device)):
+                print("|", " | ".join(map(str, row)), "|", flush=True)
+                if number == 0:
+                    print("|" + "---|" * len(row))
+    except UserError as error:
+        raise click.UsageError(str(error)) from None
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,5 @@
+name: goodie
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip

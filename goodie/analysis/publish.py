@@ -1,0 +1,48 @@
+"""Saves what a notebook draws."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from IPython.display import Image
+from matplotlib.figure import Figure
+
+from goodie.analysis.runs import Runs
+from goodie.analysis.table import SYNTHETIC_NOTE, Table
+from goodie.files import atomic
+
+
+@dataclass(frozen=True)
+class Publisher:
+    """Whatever is drawn from a generated graph says so."""
+
+    runs: Runs
+    out: str
+    wanted: list[str] | None = None  # such as "figures/fusion"; None for all
+
+    def table(self, name: str, table: Table) -> Table:
+        if self.runs.is_synthetic:
+            # Also in the CSV, whose rows may name no dataset.
+            data = table.data.assign(note="the study's data includes a synthetic graph")
+            table = replace(table, data=data, notes=[SYNTHETIC_NOTE, *table.notes])
+        if self._is_wanted(f"tables/{name}"):
+            table.save(Path(self.out, "tables", name))
+        return table
+
+    def figure(self, name: str, figure: Figure) -> Any:
+        if not self._is_wanted(f"figures/{name}"):
+            return None
+        if self.runs.is_synthetic:
+            figure.suptitle(
+                "Synthetic data, from a generated graph", color="#882255", fontweight="bold"
+            )
+        path = Path(self.out, "figures", f"{name}.png")
+        with atomic(path) as draft:
+            figure.savefig(draft, dpi=140)
+        figure.set_layout_engine("none")  # the layout is settled, and costs most of a drawing
+        with atomic(path.with_suffix(".pdf")) as draft:
+            figure.savefig(draft, metadata={"CreationDate": None})
+        return Image(path.read_bytes())
+
+    def _is_wanted(self, name: str) -> bool:
+        return self.wanted is None or name in self.wanted

@@ -1,0 +1,142 @@
+"""The records as a data frame, and the one way to select from them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from goodie.data.catalog import DATASETS, SYNTHETIC
+from goodie.errors import UserError
+from goodie.methods.registry import METHODS
+from goodie.methods.settings import published_settings
+from goodie.paths import PUBLISHED
+from goodie.study.records import COLUMNS, METRICS, Record, read_runs
+from goodie.study.trial import spell
+
+HEADLINE_RATE = 0.9999
+PAPER_RATES = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99, 0.999, 0.9999, 1)
+PAPER_DATASETS = list(published_settings())
+PAPER_METHODS = [name for name, method in METHODS.items() if method.in_paper]
+NOT_MEASURED = "not measured"
+_TRIAL = ["task", "dataset", "method", "variant", "mask", "missing_rate", "seed"]
+
+
+def dataset_title(name: str) -> str:
+    return DATASETS[name].title if name in DATASETS else name
+
+
+def method_title(name: str) -> str:
+    return METHODS[name].title if name in METHODS else name
+
+
+def published(name: str) -> pd.DataFrame:
+    return pd.read_csv(PUBLISHED / f"{name}.csv")
+
+
+def _in_order(names: Any, known: Any) -> list[str]:
+    return [name for name in known if name in set(names)] + sorted(set(names) - set(known))
+
+
+@dataclass(frozen=True)
+class Runs:
+    frame: pd.DataFrame
+    projections: Path | None = None
+
+    @staticmethod
+    def read(path: str | Path) -> Runs:
+        return Runs.of(read_runs(Path(path)), Path(path).with_name("projections.csv"))
+
+    @staticmethod
+    def of(records: list[Record], projections: Path | None = None) -> Runs:
+        frame = pd.DataFrame(records, columns=list(COLUMNS)).drop_duplicates("key")
+        frame = frame.astype(dict.fromkeys(("missing_rate", "attention_labels", *METRICS), float))
+        if len(repeated := frame[frame.duplicated(_TRIAL)]):
+            trial = " ".join(
+                str(value) for value in repeated.iloc[0][_TRIAL].dropna() if value != ""
+            )
+            raise UserError(f"Two different records are for the trial '{trial}'. Keep one.")
+        return Runs(frame, projections)
+
+    @cached_property
+    def _cells(self) -> dict[Any, pd.DataFrame]:
+        keys = [self.frame[name].fillna(-1) for name in _TRIAL[:-1]]
+        return dict(
+            iter(self.frame.set_index("seed", drop=False).groupby([k.values for k in keys]))
+        )
+
+    def cell(
+        self,
+        dataset: str,
+        method: str,
+        mask: str = "uniform",
+        rate: float = HEADLINE_RATE,
+        variant: str = "",
+        task: str = "node",
+    ) -> pd.DataFrame:
+        """A row for each seed. A variant is left out unless it is asked for by name.
+
+        A method that sees no features answers for every mask and rate.
+        """
+        for place in ((mask, rate), ("", -1)):
+            if (rows := self._cells.get((task, dataset, method, variant, *place))) is not None:
+                return rows
+        return self._nothing
+
+    @cached_property
+    def _nothing(self) -> pd.DataFrame:
+        return self.frame.iloc[:0]
+
+    def accuracy(self, *cell: Any, **named: Any) -> pd.Series:
+        return self.cell(*cell, **named)["test_accuracy"]
+
+    def goodie_with(
+        self, dataset: str, key: str, value: Any, mask: str = "uniform", rate: float = HEADLINE_RATE
+    ) -> pd.DataFrame:
+        """GOODIE with at most this one setting changed, whether or not the value is its default."""
+        default = self.cell(dataset, "goodie", mask, rate)
+        if value == "pseudocon" or (len(default) and default["settings"].iloc[0][key] == value):
+            return default
+        return self.cell(dataset, "goodie", mask, rate, f"{key}={spell(value)}")
+
+    def where(self, **wanted: Any) -> pd.DataFrame:
+        rows = self.frame
+        for name, value in wanted.items():
+            rows = rows[rows[name].isin(value if isinstance(value, list) else [value])]
+        return rows
+
+    def rates(self, **wanted: Any) -> list[float]:
+        """The missing rates of node classification, from the least observed to the most."""
+        return sorted(self.where(task="node", **wanted)["missing_rate"].dropna().unique())[::-1]
+
+    @cached_property
+    def datasets(self) -> list[str]:
+        return _in_order(self.frame["dataset"], DATASETS)
+
+    @cached_property
+    def methods(self) -> list[str]:
+        return _in_order(self.frame["method"], METHODS)
+
+    @property
+    def own_methods(self) -> list[str]:
+        return [name for name in self.methods if name not in METHODS]
+
+    @property
+    def is_synthetic(self) -> bool:
+        return SYNTHETIC in self.datasets
+
+    def shown(self, in_paper: list[str] = PAPER_DATASETS) -> list[str]:
+        """The datasets of one of the paper's figures or tables, and the user's own after them.
+
+        The paper's are all there, measured or not, unless the study has none of them.
+        """
+        others = [name for name in self.datasets if name not in DATASETS or name == SYNTHETIC]
+        others = [name for name in others if self.rates(dataset=name)] or others * (
+            self.datasets == others
+        )
+        return (
+            others if others and not set(self.datasets) & set(PAPER_DATASETS) else in_paper + others
+        )

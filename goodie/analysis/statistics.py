@@ -1,0 +1,46 @@
+"""Summaries over seeds."""
+
+import math
+from dataclasses import dataclass
+
+import pandas as pd
+from scipy.special import stdtrit
+
+from goodie.analysis.runs import NOT_MEASURED
+
+
+def summary(values: pd.Series, digits: int = 2) -> str:
+    """The mean and the population standard deviation, as in the paper."""
+    if values.empty:
+        return NOT_MEASURED
+    return f"{values.mean():.{digits}f} ± {values.std(ddof=0):.{digits}f}"
+
+
+@dataclass(frozen=True)
+class Difference:
+    mean: float
+    margin: float  # half of the 95% t interval; infinite for one seed
+    seeds: int
+
+    @property
+    def is_tie(self) -> bool:
+        return abs(self.mean) <= self.margin
+
+    def text(self, digits: int = 2) -> str:
+        low, high = self.mean - self.margin, self.mean + self.margin
+        interval = f"[{low:+.{digits}f}, {high:+.{digits}f}]" if self.seeds > 1 else "[one seed]"
+        return f"{self.mean:+.{digits}f} {interval}"
+
+
+def paired(first: pd.Series, second: pd.Series) -> Difference | None:
+    """`first` − `second` over the seeds, their index, that both have."""
+    gaps = (first - second).dropna()
+    if gaps.empty:
+        return None
+    margin = stdtrit(len(gaps) - 1, 0.975) * gaps.sem() if len(gaps) > 1 else math.inf
+    return Difference(float(gaps.mean()), float(margin), len(gaps))
+
+
+def mean_over(cells: list[pd.Series]) -> pd.Series:
+    """For each seed that all the cells have, its mean over them."""
+    return pd.concat(cells, axis=1, join="inner").mean(axis=1) if cells else pd.Series(dtype=float)

@@ -1,0 +1,85 @@
+"""`goodie predict`"""
+
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import click
+
+from goodie.cli import options
+from goodie.data.catalog import Tables
+from goodie.errors import UserError, choose
+
+
+@click.command()
+@click.option("--nodes", type=options.FILE, required=True, help="A row for each node.")
+@click.option("--edges", type=options.FILE, required=True, help="A row for each edge.")
+@click.option("--label", required=True, help="The column of classes. An empty cell is predicted.")
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    required=True,
+    help="A .csv, .tsv or .parquet file.",
+)
+@click.option("--id", "id_column", help="The column of ids. Default: id, else the first.")
+@click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out.")
+@click.option("--method", default="auto", show_default=True, help="auto, goodie, lp or fp.")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+@options.device
+def predict(
+    nodes: Path,
+    edges: Path,
+    label: str,
+    out: Path,
+    id_column: str | None,
+    ignore: tuple[str, ...],
+    method: str,
+    seed: int,
+    device: str,
+) -> None:
+    """Predict the missing labels of a graph, given as two CSV, TSV or Parquet tables."""
+    method = choose("method", method, ("auto", "goodie", "lp", "fp"))
+    _check_output(out, nodes, edges)
+    from goodie.data.own import read_graph
+
+    own = read_graph(Tables(nodes, edges, label, id_column, None, ignore))
+    click.echo("\n".join(own.notes))
+
+    import torch
+
+    from goodie.cli.progress import training_status
+    from goodie.library.fitting import fit
+    from goodie.library.predictions import write_predictions
+
+    arrays = {
+        "x": own.graph.features.toarray(),
+        "y": own.graph.labels,
+        "edge_index": own.graph.edges,
+    }
+    data = SimpleNamespace(**{name: torch.as_tensor(array) for name, array in arrays.items()})
+    with training_status() as on_start:
+        result = fit(data, method, seed=seed, device=device, on_start=on_start)
+
+    click.echo(f"\nAccuracy on {result.held_out:,} held-out labels:")
+    for name, accuracy in result.held_out_accuracy.items():
+        click.echo(f"  {name:<7}{accuracy:5.1f}%" + "  (used)" * (name == result.method))
+    if method == "auto" and "fp" not in result.held_out_accuracy:
+        click.echo("  fp is left out, as it needs features.")
+    shown = {key: result.settings.get(key) for key in ("alpha", "contrast", "max_epochs")}
+    chosen = ", ".join(f"{key} {value}" for key, value in shown.items() if value is not None)
+    click.echo(f"The final fit used all labels, with {chosen}.")
+    notes = write_predictions(out, own, result.probabilities.numpy())
+    click.echo("\n".join([*notes, f"Wrote {len(own.ids):,} rows to {out}."]))
+
+
+def _check_output(out: Path, *inputs: Path) -> None:
+    """Before the training, so that none of it is wasted."""
+    if out.exists() and any(out.samefile(file) for file in inputs):
+        raise UserError(f"--out {out} is one of the inputs. Name a new file.")
+    if out.exists() and not out.is_file():
+        raise UserError(f"--out {out} is not an ordinary file.")
+    if out.suffix.lower() in (".xlsx", ".xls", ".ods", ".json"):
+        raise UserError(f"--out {out}: write a .csv, .tsv or .parquet file.")
+    folder = next(parent for parent in out.resolve().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise UserError(f"--out {out}: {folder} is not a folder that can be written to.")

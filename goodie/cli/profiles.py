@@ -1,0 +1,74 @@
+"""A Snakemake profile, and the flags that go with it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from goodie.errors import UserError, choose
+from goodie.paths import PROFILES
+from goodie.study.cards import visible_cards
+from goodie.study.request import Request
+
+
+@dataclass(frozen=True)
+class Profile:
+    folder: Path
+    settings: dict[str, Any]
+
+    @staticmethod
+    def named(name: str) -> Profile:
+        folder = Path(name).resolve()
+        if not (folder / "config.yaml").is_file():
+            folder = PROFILES / choose("profile", name, sorted(p.name for p in PROFILES.iterdir()))
+        try:
+            return Profile(
+                folder, dict(yaml.safe_load((folder / "config.yaml").read_bytes()) or {})
+            )
+        except (yaml.YAMLError, ValueError, TypeError) as error:
+            raise UserError(f"{folder / 'config.yaml'} is not a valid profile: {error}") from None
+
+    @property
+    def is_local(self) -> bool:
+        return self.settings.get("executor", "local") == "local"
+
+    def request(self, given: dict[str, Any]) -> Request:
+        """The profile's `config`, under what the command line gives."""
+        listed = self.settings.get("config", {})
+        config = dict(listed if isinstance(listed, dict) else (x.split("=", 1) for x in listed))
+        config |= {key: value for key, value in given.items() if value is not None}
+        if not self.is_local:
+            config["jobs_per_card"] = 0  # the scheduler assigns the card
+        elif str(config.get("device")).lower() == "cuda":
+            config.setdefault("jobs_per_card", 1)
+        return Request.of(config)
+
+    def flags(
+        self, request: Request, account: str | None, partition: str | None, dry_run: bool
+    ) -> list[str]:
+        flags = ["--profile", str(self.folder), "--keep-going", "--rerun-triggers", "mtime"]
+        if self.is_local:
+            if account or partition:
+                raise UserError("--account and --partition need --profile slurm.")
+            memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2**20
+            flags += ["--resources", f"mem_mb={memory}"]
+            if request.jobs_per_card and request.device != "cpu" and not dry_run:
+                flags.append(f"gpu={len(visible_cards()) * request.jobs_per_card}")
+        elif self.settings["executor"] == "slurm" and not dry_run and not shutil.which("sbatch"):
+            raise UserError(
+                "Slurm's sbatch is not on the PATH. Run this on a cluster's login node."
+            )
+        if account or partition:
+            # The flag replaces the profile's defaults, so those are repeated.
+            defaults = self.settings.get("default-resources", {})
+            if isinstance(defaults, dict):
+                defaults = [f"{key}={value}" for key, value in defaults.items()]
+            named = {"slurm_account": account, "slurm_partition": partition}
+            flags += ["--default-resources", *defaults]
+            flags += [f"{key}={value!r}" for key, value in named.items() if value]
+        return [*flags, "--nolock"]  # the run holds a lock of its own, which a crash frees

@@ -1,0 +1,74 @@
+"""Progress, on a terminal or in a log."""
+
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+from goodie.study.cost import duration, trial_seconds
+from goodie.study.plan import Plan
+
+LOG_EVERY = 15  # seconds, when the output is not a terminal
+
+
+def watch(process: subprocess.Popen[bytes], plan: Plan) -> None:
+    """Each job notes the estimated cost of every trial that it ends; the rest is scaled from those."""
+    total, count = sum(map(trial_seconds, plan.pending)), len(plan.pending)
+    console, started = Console(), time.monotonic()
+    logged = started
+    with Progress(
+        BarColumn(),
+        TextColumn("{task.description}"),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task("", total=total or None)
+        while process.poll() is None:
+            notes = plan.receipt("progress", "").glob("*")
+            costs = [float(line) for note in notes for line in note.read_text().split("\n")[:-1]]
+            elapsed, done = time.monotonic() - started, sum(costs)
+            status = f"{len(costs):,} of {count:,} trials, {duration(elapsed)} so far"
+            if len(costs) >= count:
+                status += ", drawing"
+            elif done:
+                status += f", about {duration(elapsed * max(total - done, 0) / done)} left"
+            bar.update(task, completed=done, description=status)
+            if not console.is_terminal and time.monotonic() - logged > LOG_EVERY:
+                print(status, flush=True)
+                logged = time.monotonic()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(timeout=1)
+
+
+@contextmanager
+def training_status() -> Iterator[Callable[[str], None]]:
+    """Shows the stage, which the caller names, and the epoch."""
+    from goodie.training.loop import on_epoch
+
+    console, started = Console(stderr=True), time.monotonic()
+    stage, logged = "", started
+
+    def show(epoch: int = 0) -> None:
+        nonlocal logged
+        now = time.monotonic()
+        text = f"{stage}{f', epoch {epoch}' if epoch else ''}, {duration(now - started)} so far"
+        status.update(text)
+        if not console.is_terminal and now - logged > LOG_EVERY:
+            console.print(text)
+            logged = now
+
+    def start(name: str) -> None:
+        nonlocal stage
+        stage = name
+        show()
+
+    with console.status("") as status:
+        token = on_epoch.set(show)
+        try:
+            yield start
+        finally:
+            on_epoch.reset(token)

@@ -1,0 +1,74 @@
+"""`goodie verify`"""
+
+import random
+from itertools import groupby
+from pathlib import Path
+
+import click
+
+from goodie.cli import options
+from goodie.errors import UserError, choose
+from goodie.study import verification
+from goodie.study.cost import duration
+from goodie.study.records import read_runs
+
+
+@click.command()
+@click.argument("runs", type=options.FILE)
+@click.option("--sample", type=click.IntRange(1), default=10, show_default=True)
+@click.option("--dataset", help="Sample from this dataset only.")
+@click.option("--method", help="Sample from this method only.")
+@click.option("--seed", type=int, help="Draw the same sample again.")
+@options.data
+@options.device
+@click.pass_context
+def verify(
+    ctx: click.Context,
+    runs: Path,
+    sample: int,
+    dataset: str | None,
+    method: str | None,
+    seed: int | None,
+    data: Path | None,
+    device: str,
+) -> None:
+    """Retrain a random sample of the records in RUNS, and exit with 1 on a mismatch.
+
+    On the same hardware and libraries the metrics must be equal. Elsewhere accuracy may differ by
+    3 points, and AUC and AP by 0.03.
+    """
+    records = read_runs(runs)
+    for column, name in (("dataset", dataset), ("method", method)):
+        if name:
+            wanted = choose(column, name, sorted({record[column] for record in records}))
+            records = [record for record in records if record[column] == wanted]
+    known = list(filter(verification.is_built_in, records))
+    if not known:
+        raise UserError(f"{runs} has no such record of a built-in dataset and method.")
+    if len(known) < len(records):
+        click.echo(f"Left out: {len(records) - len(known)} records of own datasets or methods.")
+    seed = random.randrange(10**6) if seed is None else seed
+    drawn = random.Random(seed).sample(known, min(sample, len(known)))
+    drawn.sort(key=lambda record: record["dataset"])
+    seconds = duration(sum(record["cpu_seconds"] or 0 for record in drawn))
+    click.echo(f"Retraining {len(drawn)} records (--seed {seed}), which took {seconds}.")
+
+    import torch
+
+    from goodie.data.load import load
+    from goodie.study.runner import Runner
+    from goodie.training.device import pick_device
+
+    place, failed = pick_device(device), 0
+    for _, group in groupby(drawn, key=lambda record: record["dataset"]):
+        trials = [(stored, verification.trial_of(stored)) for stored in group]
+        runner = Runner(load(trials[0][1].dataset, data), place)
+        for stored, trial in trials:
+            torch.set_num_threads(stored["threads"] or 1)
+            fresh, _ = runner.run(trial)
+            problems = verification.mismatches(stored, fresh)
+            failed += bool(problems)
+            agreed = "equal" if verification.same_rounding(stored, fresh) else "within tolerance"
+            click.echo(f"{trial}: " + (f"MISMATCH, {'; '.join(problems)}" if problems else agreed))
+    click.echo(f"{len(drawn) - failed} of {len(drawn)} records agree.")
+    ctx.exit(1 if failed else 0)

@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+torch.set_num_threads(1)
+
+# Taken out of the environment, so that only the tests that ask for real graphs get them.
+_DATA = os.environ.pop("GOODIE_DATA", None) or os.environ.get("GOODIE_TEST_DATA")
+if _DATA:
+    os.environ["GOODIE_TEST_DATA"] = _DATA = str(Path(_DATA).resolve())
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not _DATA:
+        pytest.skip("GOODIE_DATA is not set, so there are no real graphs")
+    return Path(_DATA)
+
+
+@pytest.fixture(autouse=True)
+def no_downloads(monkeypatch, tmp_path_factory):
+    """A download can only fail, at a closed port on loopback, and is kept out of the user's cache."""
+    monkeypatch.setenv("GOODIE_CACHE", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("https_proxy", "http://127.0.0.1:9")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture
+def float64():
+    torch.set_default_dtype(torch.float64)
+    yield
+    torch.set_default_dtype(torch.float32)

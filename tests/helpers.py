@@ -1,0 +1,89 @@
+"""Small graphs, and ways to run a trial or the command."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import torch
+from click.testing import CliRunner
+
+from goodie.cli.main import main
+from goodie.data.catalog import DATASETS
+from goodie.data.generated import generate
+from goodie.data.graph import Graph
+from goodie.methods.registry import METHODS, setting_names
+from goodie.paths import ROOT
+from goodie.study.records import METRICS, read_runs
+from goodie.study.runner import Runner
+from goodie.study.trial import make_trial
+
+TINY = replace(DATASETS["synthetic"], development=60)
+# Nothing observed, a few values, some, most and all. A structural 0.9 takes the low-rank path.
+CELLS = [
+    ("uniform", 1.0),
+    ("uniform", 0.98),
+    ("uniform", 0.5),
+    ("uniform", 0.0),
+    ("structural", 1.0),
+    ("structural", 0.95),
+    ("structural", 0.3),
+]
+COMMAND = [sys.executable, "-m", "goodie"]
+
+
+@cache
+def awkward_graph():
+    """It has isolated nodes, an empty class, a dead column and signed values."""
+    graph = generate(nodes=120, features=24, classes=3)
+    edges = graph.edges[:, (graph.edges < 114).all(axis=0)]
+    x = graph.features.toarray() * np.random.RandomState(0).normal(1, 1, (120, 24))
+    x[:, 5] = 0
+    return Graph.of(edges, np.array([0, 1, 3])[graph.labels], x)
+
+
+def trial(method, mask="uniform", rate=0.5, task="node", seed=0, dataset=TINY, **changes):
+    """Of `changes`, it takes those that the method has."""
+    method = METHODS[method]
+    taken = {
+        k.rstrip("_"): v for k, v in changes.items() if k.rstrip("_") in setting_names(method, task)
+    }
+    return make_trial(dataset, method, task, mask, rate, seed, taken)
+
+
+def runner(graph=None, device="cpu"):
+    return Runner(graph or awkward_graph(), torch.device(device))
+
+
+def goodie(*arguments):
+    """The command, in this process."""
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def refused(result, *words):
+    assert result.exit_code == 2, result.output
+    assert result.stderr.count("Error:") == 1
+    for word in words:
+        assert str(word) in result.stderr
+
+
+def environment(**changes):
+    return os.environ | {"PYTHONPATH": str(ROOT)} | changes
+
+
+def shell(*arguments, status=0, cwd=None, **variables):
+    """The command, in a process of its own. Returns all that it printed."""
+    command = [*COMMAND, *map(str, arguments)]
+    done = subprocess.run(
+        command, cwd=cwd, env=environment(**variables), capture_output=True, text=True, timeout=600
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def metrics(runs):
+    return {
+        record["key"]: [record[name] for name in (*METRICS, "epochs")] for record in read_runs(runs)
+    }

@@ -1,0 +1,11 @@
+# A Slurm cluster, one card for each training job. --account and --partition say where.
+executor: slurm
+jobs: 100
+local-cores: 2
+latency-wait: 60
+config: [device=cuda]
+# The default scheduler takes seconds for each decision when thousands of jobs are ready.
+scheduler: greedy
+scheduler-subsample: 100
+keep-going: true
+rerun-triggers: [mtime]
