@@ -1,7 +1,6 @@
-"""prepare → embed → run → aggregate → notebooks → report.
-
-snakemake --profile workflow/profiles/local --config study=quick data=DIR out=DIR
-"""
+# prepare → embed → run → aggregate → notebooks → report
+#
+# snakemake --profile workflow/profiles/local --config study=quick data=DIR out=DIR
 
 from snakemake.utils import min_version
 

@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from itertools import pairwise
 
 import torch
 
@@ -33,7 +34,7 @@ def short_trial(dataset, method, rate, epochs, **changes):
 def _each_epoch(device, train):
     ends = []
     train(lambda epoch: ends.append(clock(device)))
-    return [end - start for start, end in zip(ends[2:], ends[3:], strict=False)]
+    return [end - start for start, end in pairwise(ends[2:])]
 
 
 def tuned_epochs(runner, trial):

@@ -24,7 +24,7 @@ def data():
 
 @pytest.fixture(autouse=True)
 def no_downloads(monkeypatch, tmp_path_factory):
-    """A download can only fail, at a closed port on loopback, and is kept out of the user's cache."""
+    """A download fails, at a closed port on loopback, and leaves the user's cache alone."""
     monkeypatch.setenv("GOODIE_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("https_proxy", "http://127.0.0.1:9")
     monkeypatch.setenv("no_proxy", "127.0.0.1")

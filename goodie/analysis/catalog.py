@@ -148,8 +148,8 @@ OUTPUTS = (
         "leaderboard",
         "leaderboard",
         "Leaderboard",
-        "Each regime is ranked on the datasets and seeds that every ranked method has. A paired "
-        "difference from GOODIE inside its 95% t interval is a tie, and shares GOODIE's rank.",
+        "A regime is ranked by mean accuracy, on the datasets and seeds that every ranked method "
+        "has. A paired difference from GOODIE that is inside its 95% t interval is a tie.",
     ),
 )
 

@@ -68,9 +68,8 @@ def leaderboard(runs: Runs) -> Figure:
     for ax, (_, rows) in zip(axes, regimes, strict=False):
         ax.axvline(0, color=style.VERMILION, linewidth=1, label="GOODIE")
         for row in rows.itertuples():
-            how = style.look(runs, row.method) | {
-                "markerfacecolor": "white" if row.outcome == "tie" else None
-            }
+            how = style.look(runs, row.method)
+            how["markerfacecolor"] = "white" if row.outcome == "tie" else how["color"]
             margin = row.margin if np.isfinite(row.margin) else None
             ax.errorbar(row.difference, methods.index(row.method), xerr=margin, linewidth=1, **how)
         names = [method_title(m) + " (unranked)" * (m == "lp-all-labels") for m in methods]

@@ -28,7 +28,7 @@ def execute(name: str, runs: Path, out: Path, outputs: tuple[Output, ...]) -> No
     with tempfile.TemporaryDirectory() as sockets, atomic(out / "notebooks" / source.name) as draft:
 
         class Kernel(AsyncKernelManager):
-            """This Python, whatever kernels the user has, on sockets that no other job races for."""
+            """This Python, whatever kernels the user has, on sockets that no job races for."""
 
             def __init__(self, **options: object) -> None:
                 own = KernelSpecManager(kernel_dirs=[])

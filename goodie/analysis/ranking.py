@@ -47,13 +47,7 @@ def _regime(runs: Runs, methods: list[str], mask: str, rate: float) -> Iterator[
     rows = {m: cell.loc[kept] for m, cell in cells.items() if set(kept) <= set(cell.index)}
     by_seed = {m: cell["test_accuracy"].groupby(level=1).mean() for m, cell in rows.items()}
     gaps = {m: paired(by_seed[m], by_seed["goodie"]) if "goodie" in rows else None for m in rows}
-    standing = pd.Series(
-        {
-            m: by_seed["goodie" if gap and gap.is_tie else m].mean()
-            for m, gap in gaps.items()
-            if _is_ranked(m)
-        }
-    )
+    standing = pd.Series({m: by_seed[m].mean() for m in rows if _is_ranked(m)}).round(9)
     ranks = standing.rank(method="min", ascending=False)
     for method in sorted(rows, key=lambda m: (ranks.get(m, len(rows)), -by_seed[m].mean())):
         gap, used = gaps[method], rows[method]
@@ -81,7 +75,8 @@ def _against_goodie(method: str, gap: Difference | None) -> dict[str, Any]:
 
 
 def standings(runs: Runs) -> pd.DataFrame:
-    methods, rows = entrants(runs), []
+    methods = entrants(runs)
+    rows: list[dict[str, Any]] = []
     if any(map(_is_ranked, methods)):
         for mask in MASKS:
             for rate in runs.rates(mask=mask):

@@ -108,7 +108,8 @@ def curve(ax: Axes, by_rate: dict[float, pd.Series], label: str, **how: Any) -> 
     if known := {rate: values for rate, values in by_rate.items() if len(values)}:
         x = rate_position(known)
         mean, spread = np.array([(v.mean(), v.std(ddof=0)) for v in known.values()]).T
-        ax.plot(x, mean, label=label, **{"markersize": 4, "linewidth": 1.1} | how)
+        how = {"markersize": 4, "linewidth": 1.1, **how}
+        ax.plot(x, mean, label=label, **how)
         if len(known) > 1:
             ax.fill_between(
                 x, mean - spread, mean + spread, color=how["color"], alpha=0.1, linewidth=0
@@ -119,7 +120,7 @@ def curve(ax: Axes, by_rate: dict[float, pd.Series], label: str, **how: Any) -> 
 
 def finish(figure: Figure, expected: Iterable[str] = (), columns: int = 5) -> Figure:
     """Mark the empty panels, and add one legend, which also names the lines that are absent."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))

@@ -21,7 +21,7 @@ from goodie.analysis.table import Table
 from goodie.methods.settings import MASKS
 
 CREDIT = "Values marked “paper” are published ones (Yun et al., KDD 2025), not measured here."
-_MARKS = "✓ reproduced, ✗ not reproduced. A cell with fewer than 10 seeds is provisional, and gives their number."
+_MARKS = "✓ reproduced, ✗ not reproduced. A cell with n under 10 seeds is provisional."
 _LINK_METHODS = ["gcn", "gcn-nm", "fp", "goodie", "lp"]
 
 

@@ -15,7 +15,7 @@ LOG_EVERY = 15  # seconds, when the output is not a terminal
 
 
 def watch(process: subprocess.Popen[bytes], plan: Plan) -> None:
-    """Each job notes the estimated cost of every trial that it ends; the rest is scaled from those."""
+    """Jobs note the estimated cost of each trial that they end. The rest is scaled from those."""
     total, count = sum(map(trial_seconds, plan.pending)), len(plan.pending)
     console, started = Console(), time.monotonic()
     logged = started

@@ -79,11 +79,13 @@ def reproduce(
         if not plan.folder.exists():  # Snakemake would create it
             plan = replace(plan, request=replace(request, out=Path(scratch)))
         os.environ[PLAN_VARIABLE] = str(plan.save(Path(scratch) / "plan.pickle"))
-        ctx.exit(_snakemake([*flags, "--dry-run", "--quiet", "rules", "host", "reason"]).wait())
+        flags += ["--dry-run", "--quiet", "rules", "host", "reason"]
+        ctx.exit(_snakemake(plan.folder, flags).wait())
 
 
-def _snakemake(flags: list[str], **how: Any) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile"), *flags]
+def _snakemake(folder: Path, flags: list[str], **how: Any) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
+    command += ["--directory", str(folder), *flags]
     path = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
     return subprocess.Popen(command, env=os.environ | {"PYTHONPATH": path}, **how)
 
@@ -96,9 +98,9 @@ def _execute(plan: Plan, flags: list[str], lock: int) -> int:
     log = plan.folder / "logs" / "snakemake.log"
     log.parent.mkdir(exist_ok=True)
 
-    def execute(more: list[str]) -> int:
+    def execute() -> int:
         with log.open("ab") as file:
-            process = _snakemake([*flags, *more], stdout=file, stderr=file, pass_fds=[lock])
+            process = _snakemake(plan.folder, flags, stdout=file, stderr=file, pass_fds=[lock])
         try:
             watch(process, plan)
         except KeyboardInterrupt:
@@ -110,7 +112,7 @@ def _execute(plan: Plan, flags: list[str], lock: int) -> int:
             raise SystemExit(130) from None
         return process.returncode
 
-    status = execute([])
+    status = execute()
     if status:
         _raise_user_error(plan)
     failed = failures(plan)
@@ -120,7 +122,7 @@ def _execute(plan: Plan, flags: list[str], lock: int) -> int:
         replace(plan, jobs={}, embeddings={}, fingerprints=plan.known_fingerprints()).save(
             plan.path
         )
-        execute([])
+        execute()
     if (plan.folder / "report.html").exists() and (failed or not status):
         _show_results(plan)
     if failed:

@@ -125,6 +125,7 @@ DATASETS = {
             "Amazon Photo",
             Size(7487, 119043, 745),
             _benchmark("Photo", "amazon_electronics_photo.npz", "bfadd045aeaec1ae"),
+            settings={"alpha": 0.9, "lambda": 0.001, "contrast": "scaled"},  # chosen on validation
         ),
         Dataset(
             SYNTHETIC,

@@ -61,7 +61,7 @@ def _numeric(column: Column, numbers: np.ndarray) -> tuple[str, np.ndarray | Non
 def _categorical(column: Column, labelled: np.ndarray) -> tuple[str, np.ndarray | None]:
     names = [folded(text) for text in column.texts]
     categories = sorted(set(names) - {""})
-    filled = np.count_nonzero(column.mapped([bool(name) for name in names]))
+    filled = int(column.mapped([bool(name) for name in names]).sum())
     if len(categories) > min(MOST_CATEGORIES, max(2, filled // 2)):
         return "Left out, as text with many values", None
     if len({names[code] for code in np.unique(column.codes[labelled])} - {""}) < 2:

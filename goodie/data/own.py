@@ -42,12 +42,13 @@ def read_graph(tables: Tables) -> OwnGraph:
 
     taken = {id(column) for column in (ids, label, split, *ignored)}
     others = [column for column in nodes.columns if id(column) not in taken]
-    x, notes = encode(others, labels != UNLABELLED, nodes.separator)
+    known = labels != UNLABELLED
+    x, notes = encode(others, known, nodes.separator)
     graph = Graph.of(edges, labels, x, split and _parts(split, labels))
     gaps = f"{x.shape[1]:,} features, {np.isnan(x).mean():.1%} missing" if x.size else "no features"
     summary = [
         f"{graph.nodes:,} nodes (ids in '{ids.name}'), {graph.edges.shape[1]:,} edges, {gaps}.",
-        f"{np.count_nonzero(labels != UNLABELLED):,} labels in {len(classes)} classes: {listed(classes)}.",
+        f"{known.sum():,} labels in {len(classes)} classes: {listed(classes)}.",
         *_class_warnings(classes),
         edge_note,
     ]

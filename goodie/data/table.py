@@ -69,7 +69,7 @@ class Table:
 
 
 def read_table(path: Path, expected: set[str]) -> Table:
-    """The header is the first row with the `expected` names or, failing that, the first full one."""
+    """The header is the first row with the `expected` names or else the first full one."""
     if path.stat().st_size > MOST_BYTES:
         raise _too_large(path, f"{MOST_BYTES // 10**6} MB")
     is_parquet = path.suffix.lower() in (".parquet", ".pq")
@@ -139,8 +139,8 @@ def _read_text(path: Path, expected: set[str]) -> Table:
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise UserError(f"{path} is not a sound gzip file: {error}") from None
     except UnicodeDecodeError as error:
-        row = content.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{path}, row {row}: this is not UTF-8. Save it as CSV UTF-8.") from None
+        line = content.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path}, row {line}: this is not UTF-8. Save it as CSV UTF-8.") from None
 
     separator, header_row, header = _find_header(path, text, expected)
     _check_size(path, max(text.count("\n"), text.count("\r")) - header_row, len(header))

@@ -55,8 +55,8 @@ def pseudocon_loss(
     """mean_i (1 / |P(i)|) Σ_{p ∈ P(i)} w_i w_p (logsumexp_{a ≠ i} s_ia − s_ip).
 
     Here s is the cosine of two rows of `z` over τ, w the confidence, and P(i) the other nodes with
-    i's pseudo-label. A node with no such partner adds 0. Memory is linear in N. With `scaled`, class
-    prototypes are contrasted instead, and time is linear too. Only `z` gets a gradient.
+    i's pseudo-label. A node with no such partner adds 0. Memory is linear in N. With `scaled`,
+    class prototypes are contrasted instead, and time is linear too. Only `z` gets a gradient.
     """
     if z.ndim != 2 or not pseudo_labels.shape == confidence.shape == (len(z),):
         raise UserError("z must be N × d, with a pseudo-label and a confidence for each row.")

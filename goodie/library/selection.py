@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
+from torch import Tensor
 
 from goodie.methods.lp import TUNED_ALPHAS
 from goodie.methods.registry import METHODS
@@ -31,6 +33,12 @@ _DEFAULTS = {
 }
 
 Fold = tuple[np.ndarray, np.ndarray]  # the nodes to train on, and those held out
+
+
+class _FineScored(NodeTask):
+    def score(self, logits: Tensor) -> Tensor:
+        """The loss breaks ties. With few labels, the first of equal epochs is barely trained."""
+        return super().score(logits) + F.cross_entropy(logits, self.val_labels).double().neg().exp()
 
 
 def folds(labels: np.ndarray, known: np.ndarray, seed: int) -> list[Fold]:
@@ -80,7 +88,7 @@ class Selection:
     def train(self, method: str, settings: Settings, fold: Fold) -> Fit:
         device, classes = self.features.device, int(self.labels.max()) + 1
         known = (torch.as_tensor(self.labels[rows], device=device) for rows in fold)
-        task = NodeTask(classes, *fold, *known)
+        task = _FineScored(classes, *fold, *known)
         problem = Problem(self.graph, self.features, task, task, self.seed)
         with isolated(self.seed, device):
             return Fit.of(METHODS[method].load()(problem, settings))

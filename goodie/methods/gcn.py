@@ -30,6 +30,7 @@ class Layer(Hidden):
 
     def __init__(self, inputs: Constant | Joined, operator: Sparse | None, width: int) -> None:
         super().__init__()
+        bias: Tensor
         if operator is None and inputs.width:
             start = nn.Linear(inputs.width, width).requires_grad_(False)
             weight, bias = start.weight.T, start.bias

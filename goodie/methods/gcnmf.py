@@ -1,4 +1,4 @@
-"""GCNMF (Taguchi et al., 2021): the expected first layer, with gaps drawn from a Gaussian mixture."""
+"""GCNMF (Taguchi et al., 2021): the expected first layer, with gaps from a Gaussian mixture."""
 
 import math
 import warnings

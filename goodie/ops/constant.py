@@ -69,7 +69,7 @@ class Constant:
         return self @ self.live_rows(weight)
 
     def aggregated(self, operator: Sparse) -> Constant:
-        """`operator @ self`: multiplied out now, or left as a factor if that is cheaper to apply."""
+        """`operator @ self`: multiplied out now, or left as a factor if that is cheaper."""
         first, *rest = self.factors
         if isinstance(first, Dense):
             return replace(self, factors=(Dense(operator.times(first.values)), *rest))

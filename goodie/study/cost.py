@@ -1,4 +1,4 @@
-"""Rough costs, for grouping trials into jobs and for asking a scheduler. No result depends on them."""
+"""Rough costs, to group trials into jobs and to ask a scheduler. No result depends on them."""
 
 from goodie.data.catalog import Dataset
 from goodie.study.trial import Trial

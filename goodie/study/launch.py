@@ -75,7 +75,7 @@ def _update_store(plan: Plan) -> None:
 def describe(plan: Plan) -> list[str]:
     """What will run, for a person to read first."""
     trials, study = plan.selected, plan.study
-    axes = {
+    axes: dict[str, list[Any]] = {
         "datasets": [trial.dataset.name for trial in trials],
         "methods": [trial.method.name for trial in trials],
         "masks": [trial.mask for trial in trials],

@@ -146,6 +146,7 @@ def _trials(
     valid = sorted({key for keys in taken.values() for key in keys})
     fixed = {choose("setting", key, valid): value for key, value in grid.settings.items()}
     varied = [{choose("setting", k, valid): v} for k, values in grid.vary.items() for v in values]
-    for dataset, mask, rate, seed, method, one in product(*axes.values(), varied or [{}]):
+    lists: list[list[Any]] = [*axes.values(), varied or [{}]]
+    for dataset, mask, rate, seed, method, one in product(*lists):
         changes = {key: value for key, value in (fixed | one).items() if key in taken[method.name]}
         yield make_trial(dataset, method, task, mask, rate, seed, changes)

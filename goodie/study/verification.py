@@ -5,7 +5,7 @@ from goodie.methods.registry import METHODS
 from goodie.study.records import METRICS, Record
 from goodie.study.trial import Trial, make_trial
 
-# Other kernels round differently. Early stopping can then pick another epoch, as another seed would.
+# Other kernels round differently. Early stopping can then pick another epoch, as a new seed would.
 POINTS_ELSEWHERE = 3.0
 AUC_ELSEWHERE = 0.03
 _ROUNDING = ("device", "hardware", "threads", "versions")

@@ -1,4 +1,4 @@
-"""The plan, and what every rule shares."""
+# The plan, and what every rule shares.
 
 import shlex
 import sys

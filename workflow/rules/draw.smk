@@ -1,11 +1,10 @@
-"""From runs.csv to figures, tables and the report."""
+# From runs.csv to figures, tables and the report.
 
 for notebook, outputs in by_notebook(plan.study.outputs).items():
 
     rule:
         name:
             f"draw_{notebook}"
-        localrule: True
         input:
             "runs.csv",
             "projections.csv",
@@ -16,18 +15,18 @@ for notebook, outputs in by_notebook(plan.study.outputs).items():
             *[file for output in outputs for file in reported(output)],
         log:
             f"logs/draw/{notebook}.log",
+        localrule: True
+        conda:
+            ENVIRONMENT
         params:
             step=step,
             notebook=notebook,
             captions=" ".join(f"{output.title}: {output.caption}" for output in outputs),
-        conda:
-            ENVIRONMENT
         shell:
             "{params.step} notebook {params.notebook} > {log:q} 2>&1"
 
 
 rule report_page:
-    localrule: True
     input:
         "runs.csv",
         [file for output in plan.study.outputs for file in output.files],
@@ -36,9 +35,10 @@ rule report_page:
         "report.html",
     log:
         "logs/report.log",
-    params:
-        step=step,
+    localrule: True
     conda:
         ENVIRONMENT
+    params:
+        step=step,
     shell:
         "{params.step} report > {log:q} 2>&1"

@@ -1,16 +1,16 @@
-"""Inputs that trials share. Datasets are fetched on the submitting host, which has a network."""
+# Inputs that trials share. Datasets are fetched on the submitting host, which has a network.
 
 
 rule prepare:
-    localrule: True
     output:
         receipt("prepare"),
     log:
         "logs/prepare/{name}.log",
-    params:
-        step=step,
+    localrule: True
     conda:
         ENVIRONMENT
+    params:
+        step=step,
     shell:
         "{params.step} prepare {wildcards.name:q} > {log:q} 2>&1"
 
@@ -23,12 +23,12 @@ rule embed:
     log:
         "logs/embed/{name}.log",
     retries: 2
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=memory(plan.embeddings),
         runtime=minutes(plan.embeddings),
     params:
         step=step,
-    conda:
-        ENVIRONMENT
     shell:
         "{params.step} embed {wildcards.name:q} >> {log:q} 2>&1"

@@ -1,4 +1,4 @@
-"""A job trains a group of cells (task × dataset × mask × rate × seed), with a record for each trial."""
+# A job trains a group of cells (task × dataset × mask × rate × seed), with a record for each trial.
 
 
 rule run:
@@ -10,20 +10,19 @@ rule run:
     log:
         "logs/run/{name}.log",
     retries: 2  # each with twice the memory and time
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=memory(plan.jobs),
         runtime=minutes(plan.jobs),
         gpu=int(plan.request.device != "cpu"),
     params:
         step=step,
-    conda:
-        ENVIRONMENT
     shell:
         "{params.step} run {wildcards.name:q} >> {log:q} 2>&1"
 
 
 rule aggregate:
-    localrule: True
     input:
         receipts("run", plan.jobs),
         [STAMP] if (plan.folder / STAMP).exists() else [],
@@ -32,17 +31,16 @@ rule aggregate:
         "projections.csv",
     log:
         "logs/aggregate.log",
-    params:
-        step=step,
+    localrule: True
     conda:
         ENVIRONMENT
+    params:
+        step=step,
     shell:
         "{params.step} aggregate > {log:q} 2>&1"
 
 
 rule audit:
-    """Fails if a trial did, but only after the report has shown the gap."""
-    localrule: True
     input:
         receipts("run", plan.jobs),
         "report.html",
@@ -50,9 +48,11 @@ rule audit:
         receipts("audit", ["passed"]),
     log:
         "logs/audit.log",
-    params:
-        step=step,
+    """Fails if a trial did, but only after the report has shown the gap."""
+    localrule: True
     conda:
         ENVIRONMENT
+    params:
+        step=step,
     shell:
         "{params.step} audit 2>&1 | tee {log:q}"

@@ -1,0 +1,107 @@
+"""`./reproduce --container`: build the image if needed and run the study in it.
+
+It needs no `.venv`. Folders are mounted under their own paths, so printed paths hold outside.
+"""
+
+import argparse
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def fail(message):
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)
+
+
+def find_engine():
+    """The first that answers, and what it says of itself."""
+    installed = [name for name in ("docker", "podman") if shutil.which(name)]
+    for name in installed:
+        answer = subprocess.run([name, "info"], capture_output=True, text=True, check=False)
+        if answer.returncode == 0:
+            return name, answer.stdout
+    state = f"`{installed[0]} info` fails: start its engine" if installed else "Neither was found"
+    return fail(f"--container needs Docker or Podman. {state}. Install one, or drop --container.")
+
+
+def image_name():
+    """It changes with any file that goes into the image."""
+    allowed = [line[1:] for line in (ROOT / ".dockerignore").read_text().split() if line[0] == "!"]
+    hashed = hashlib.sha256(os.environ.get("BASE_IMAGE", "").encode())
+    for top in (ROOT / name for name in ["Dockerfile", *allowed]):
+        for file in sorted([top, *top.rglob("*")]):
+            if file.is_file() and "__pycache__" not in file.parts:
+                hashed.update(file.read_bytes())
+    return f"goodie:{hashed.hexdigest()[:12]}"
+
+
+def mount(folder, writable):
+    quoted = str(folder).replace('"', '""')  # the option is a line of CSV
+    return [
+        "--mount",
+        f'type=bind,"source={quoted}","target={quoted}"' + ",readonly" * (not writable),
+    ]
+
+
+def main(arguments):
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--data", default=os.environ.get("GOODIE_DATA"))
+    parser.add_argument("--out", default="results")
+    parser.add_argument("--profile", default="local")
+    parser.add_argument("--device", default="")
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    given, rest = parser.parse_known_args(
+        [word for word in arguments[:end] if word != "--container"]
+    )
+    if given.profile.lower() == "slurm":
+        fail("--container runs on one machine. For Slurm, see Apptainer in docs/running.md.")
+    if given.data and not Path(given.data).is_dir():
+        fail(f"The data folder {given.data} is missing.")
+    engine, info = find_engine()
+
+    image = image_name()
+    if subprocess.run([engine, "image", "inspect", image], capture_output=True).returncode:
+        base = ["--build-arg", "BASE_IMAGE"] * ("BASE_IMAGE" in os.environ)
+        if subprocess.run([engine, "build", "--tag", image, *base, str(ROOT)]).returncode:
+            fail("The image could not be built, as shown above.")
+
+    out = Path(given.out).resolve()
+    cache = Path(os.environ.get("GOODIE_CACHE") or Path.home() / ".cache" / "goodie").resolve()
+    folders = {}
+    for place, word in enumerate(rest):
+        if word.lower().endswith((".yaml", ".yml")) and Path(word).is_file():
+            rest[place] = str(Path(word).resolve())
+            folders[Path(rest[place]).parent] = False
+    if Path(given.profile, "config.yaml").is_file():
+        given.profile = str(Path(given.profile).resolve())
+        folders[Path(given.profile)] = False
+    rest += ["--out", str(out), "--profile", given.profile]
+    rest += ["--device", given.device] * bool(given.device)
+    if given.data:
+        folders[Path(given.data).resolve()] = False
+        rest += ["--data", str(Path(given.data).resolve())]
+    for folder in (out, cache):
+        folder.mkdir(parents=True, exist_ok=True)  # else the engine would make it, as root
+        folders[folder] = True
+
+    flags = ["--rm", "--init", "--env", f"GOODIE_CACHE={cache}", *["--tty"] * sys.stdout.isatty()]
+    flags += [flag for folder, writable in folders.items() for flag in mount(folder, writable)]
+    # Under rootless Docker, the container's root is the calling user.
+    is_mapped = engine == "docker" and "rootless" in info
+    flags += ["--user", "0:0" if is_mapped else f"{os.getuid()}:{os.getgid()}"]
+    flags += ["--userns=keep-id"] * (engine == "podman" and os.getuid() != 0)
+    device = given.device.lower() or ("cuda" if given.profile.lower() == "gpu" else "cpu")
+    if device == "cuda" or (device == "auto" and shutil.which("nvidia-smi")):
+        flags += ["--gpus", "all"] if engine == "docker" else ["--device", "nvidia.com/gpu=all"]
+        flags += ["--env", "CUDA_VISIBLE_DEVICES"] * ("CUDA_VISIBLE_DEVICES" in os.environ)
+    os.execvp(engine, [engine, "run", *flags, image, "reproduce", *rest, *arguments[end:]])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
