@@ -23,8 +23,12 @@ def records(*arguments):
 
 
 def test_json_records_and_the_store(tmp_path):
-    found = records("--seeds", "0,2", "--set", "max_epochs=3", "--set", "Fusion=SUM", "--out", tmp_path)
-    assert [(r["seed"], r["epochs"], r["variant"]) for r in found] == [(s, 3, "fusion=sum,max_epochs=3") for s in (0, 2)]
+    found = records(
+        "--seeds", "0,2", "--set", "max_epochs=3", "--set", "Fusion=SUM", "--out", tmp_path
+    )
+    assert [(r["seed"], r["epochs"], r["variant"]) for r in found] == [
+        (s, 3, "fusion=sum,max_epochs=3") for s in (0, 2)
+    ]
     assert [Store(tmp_path).get(record["key"]) for record in found] == found
     write_runs(tmp_path / "runs.csv", found)
     assert read_runs(tmp_path / "runs.csv") == found
@@ -36,7 +40,10 @@ def test_a_default_is_no_variant_and_lp_has_no_mask():
 
 
 def test_a_rate_has_one_spelling():
-    keys = {records("--seeds", "0", "--set", "max_epochs=1", "--missing-rate", rate)[0]["key"] for rate in ("0.1", "0.10", "1e-1")}
+    keys = {
+        records("--seeds", "0", "--set", "max_epochs=1", "--missing-rate", rate)[0]["key"]
+        for rate in ("0.1", "0.10", "1e-1")
+    }
     assert len(keys) == 1
 
 
@@ -98,12 +105,16 @@ def test_run_needs_none_of_the_workflows_libraries():
 )
 def test_verify(changes, status, tmp_path):
     (record,) = records("--seeds", "1", "--set", "max_epochs=5")
-    write_runs(tmp_path / "runs.csv", [record | {key: record[key] + more for key, more in changes.items()}])
+    write_runs(
+        tmp_path / "runs.csv", [record | {key: record[key] + more for key, more in changes.items()}]
+    )
     result = goodie("verify", tmp_path / "runs.csv", "--device", "cpu")
     assert (result.exit_code, "MISMATCH" in result.output) == (status, bool(status))
 
 
-@pytest.mark.parametrize("damage", [lambda t: t[:40], lambda t: "", lambda t: t.replace('"seed": 0', '"seed": 1')])
+@pytest.mark.parametrize(
+    "damage", [lambda t: t[:40], lambda t: "", lambda t: t.replace('"seed": 0', '"seed": 1')]
+)
 def test_a_damaged_record_is_noticed(damage, tmp_path):
     (record,) = records("--method", "lp", "--seeds", "0", "--out", tmp_path)
     path = Store(tmp_path).record_path(record["key"])
@@ -114,7 +125,11 @@ def test_a_damaged_record_is_noticed(damage, tmp_path):
 
 @pytest.mark.parametrize(
     ("damage", "words"),
-    [(lambda t: t[:-30], "cut off"), (lambda t: t[:-2] + "2\n", "newer goodie"), (lambda t: t.replace(",", ";"), "no column")],
+    [
+        (lambda t: t[:-30], "cut off"),
+        (lambda t: t[:-2] + "2\n", "newer goodie"),
+        (lambda t: t.replace(",", ";"), "no column"),
+    ],
 )
 def test_a_runs_file_that_cannot_be_read_whole_is_refused(damage, words, tmp_path):
     write_runs(path := tmp_path / "runs.csv", records("--method", "lp", "--seeds", "0"))

@@ -38,7 +38,12 @@ def test_propagation_on_untidy_edges(graph):
     known = torch.nn.functional.one_hot(graph.y) * graph.train_mask[:, None].float()
     expected = plain.propagate_labels(known, clean(graph.edge_index), 0.9)
     hidden = graph.y.where(graph.train_mask, -1)
-    for y, mask in ((graph.y, graph.train_mask), (graph.y[:, None], torch.arange(60)), (hidden, None), (known, None)):
+    for y, mask in (
+        (graph.y, graph.train_mask),
+        (graph.y[:, None], torch.arange(60)),
+        (hidden, None),
+        (known, None),
+    ):
         assert_close(goodie.propagate_labels(y, graph.edge_index, mask, alpha=0.9), expected)
     expected = plain.propagate_features(graph.x, clean(graph.edge_index))
     assert_close(goodie.propagate_features(graph.x, graph.edge_index), expected)

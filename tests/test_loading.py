@@ -115,7 +115,10 @@ def test_an_unreachable_server():
 
 def test_cora_by_download_is_cora(server, data):
     server.answer = lambda path: (200, (data / "Cora" / "raw" / path[1:]).read_bytes(), 0)
-    assert load(served("cora", server.server_port)).fingerprint == load(DATASETS["cora"], data).fingerprint
+    assert (
+        load(served("cora", server.server_port)).fingerprint
+        == load(DATASETS["cora"], data).fingerprint
+    )
 
 
 @pytest.mark.parametrize("content", [b"", b"<html>", "citeseer"])
@@ -124,6 +127,8 @@ def test_a_damaged_file_is_named(content, data, tmp_path):
     if content == "citeseer":
         content = (data / "CiteSeer" / "raw" / "ind.citeseer.graph").read_bytes()
     (tmp_path / "Cora" / "raw" / "ind.cora.graph").write_bytes(content)
-    result = goodie("run", "--dataset", "cora", "--method", "lp", "--data", tmp_path, "--out", tmp_path / "out")
+    result = goodie(
+        "run", "--dataset", "cora", "--method", "lp", "--data", tmp_path, "--out", tmp_path / "out"
+    )
     refused(result, "damaged", tmp_path / "Cora")
     assert not (tmp_path / "out").exists()

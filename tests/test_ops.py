@@ -35,14 +35,18 @@ def loss_inputs(nodes, seed, signed):
     return z if signed else z.relu() + 1e-3, labels, torch.rand(nodes, generator=random).double()
 
 
-@given(st.integers(2, 90), st.integers(0, 99), st.booleans(), st.sampled_from([1, 0.05, 0.01, 1e-3]))
+@given(
+    st.integers(2, 90), st.integers(0, 99), st.booleans(), st.sampled_from([1, 0.05, 0.01, 1e-3])
+)
 def test_pseudocon_and_its_gradient(nodes, seed, signed, tau):
     z, labels, confidence = loss_inputs(nodes, seed, signed)
     with pytest.MonkeyPatch.context() as patch:  # many tiles, of which only some are kept
         patch.setattr(partition, "CPU_TILE", 16)
         patch.setattr(partition, "KEPT_ENTRIES", 1000)
         for scaled, oracle in ((False, plain.pseudocon), (True, plain.scaled_pseudocon)):
-            ours = with_gradient(lambda z, s=scaled: goodie.pseudocon_loss(z, labels, confidence, tau, scaled=s), z)
+            ours = with_gradient(
+                lambda z, s=scaled: goodie.pseudocon_loss(z, labels, confidence, tau, scaled=s), z
+            )
             assert_close(ours, with_gradient(lambda z, f=oracle: f(z, labels, confidence, tau), z))
 
 
@@ -50,7 +54,9 @@ def test_pseudocon_and_its_gradient(nodes, seed, signed, tau):
 @pytest.mark.parametrize("tau", [1, 0.017, 0.0084, 1e-3, 1e-5])
 def test_pseudocon_in_float32(signed, tau):
     z, labels, confidence = loss_inputs(700, 0, signed)
-    value, gradient = with_gradient(lambda z: goodie.pseudocon_loss(z, labels, confidence, tau), z.float())
+    value, gradient = with_gradient(
+        lambda z: goodie.pseudocon_loss(z, labels, confidence, tau), z.float()
+    )
     expected = with_gradient(lambda z: plain.pseudocon(z, labels, confidence, tau), z)
     assert float(value.detach()) == pytest.approx(float(expected[0].detach()), rel=1e-4)
     assert (gradient - expected[1]).norm() < 2e-3 * expected[1].norm()
@@ -60,7 +66,9 @@ def test_pseudocon_in_float32(signed, tau):
 @pytest.mark.parametrize("z", [torch.ones(0, 3), torch.ones(1, 3), torch.zeros(5, 3), torch.eye(5)])
 def test_pseudocon_is_finite_on_degenerate_input(z, scaled):
     labels, confidence = torch.zeros(len(z)).long(), torch.ones(len(z))
-    found = with_gradient(lambda z: goodie.pseudocon_loss(z, labels, confidence, 0.01, scaled=scaled), z)
+    found = with_gradient(
+        lambda z: goodie.pseudocon_loss(z, labels, confidence, 0.01, scaled=scaled), z
+    )
     assert all(part.isfinite().all() for part in found)
 
 
@@ -68,7 +76,9 @@ def test_pseudocon_holds_no_square_array():
     z, labels, confidence = loss_inputs(4000, 0, signed=False)
     for tau in (0.01, 1e-4):
         with torch.profiler.profile(profile_memory=True) as profile:
-            with_gradient(lambda z, tau=tau: goodie.pseudocon_loss(z, labels, confidence, tau), z.float())
+            with_gradient(
+                lambda z, tau=tau: goodie.pseudocon_loss(z, labels, confidence, tau), z.float()
+            )
         assert 0 < max(event.self_cpu_memory_usage for event in profile.events()) < 4000**2 / 4
 
 
@@ -84,7 +94,11 @@ def test_feature_propagation(mask, rate):
 def test_products_in_float32(rows, inner, columns):
     left, right = torch.randn(rows, inner), torch.randn(inner, columns)
     expected = with_gradient(lambda x: (left @ x).square(), right)
-    for product in (Dense(left).__matmul__, Sparse(sp.csr_array(left)).__matmul__, lambda x: linear(left, x)):
+    for product in (
+        Dense(left).__matmul__,
+        Sparse(sp.csr_array(left)).__matmul__,
+        lambda x: linear(left, x),
+    ):
         found = with_gradient(lambda x, product=product: product(x).square(), right)
         assert_close(found, expected, atol=1e-3, rtol=1e-4)
 

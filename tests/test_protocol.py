@@ -27,18 +27,25 @@ def test_counts_and_lp(name, data):
     for part in ("train", "val", "test"):
         assert records[0][f"{part}_size"] == expected[part]
     assert records[0]["settings"] == {"alpha": expected["lp_alpha"]}
-    assert split_nodes(graph, dataset.development, 0).train.sum() == expected["sum_of_train_ids_seed_0"]
+    assert (
+        split_nodes(graph, dataset.development, 0).train.sum()
+        == expected["sum_of_train_ids_seed_0"]
+    )
     accuracies = [round(record["test_accuracy"], 2) for record in records]
     assert accuracies == expected["lp_test_accuracy_seeds_0_to_9"]
     for mask, rate in (("uniform", 0.9999), ("structural", 0.99)):
         if counts := expected.get(f"observed_entries_{mask}_{rate}_seeds_0_to_2"):
-            cells = (trainer.cell(trial("gcn", mask, rate, seed=s, dataset=dataset)) for s in range(3))
+            cells = (
+                trainer.cell(trial("gcn", mask, rate, seed=s, dataset=dataset)) for s in range(3)
+            )
             assert [cell.problem.features.observed_entries for cell in cells] == counts
 
 
 def test_a_mask_drawn_in_blocks_is_the_one_drawn_whole():
     graph = generate(nodes=3000, features=700)
-    whole = torch.bernoulli(torch.full((3000, 700), 0.3), generator=torch.Generator().manual_seed(4))
+    whole = torch.bernoulli(
+        torch.full((3000, 700), 0.3), generator=torch.Generator().manual_seed(4)
+    )
     assert torch.equal(draw_mask(graph, "uniform", 0.7, 4), whole.bool())
 
 

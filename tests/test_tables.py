@@ -61,12 +61,16 @@ FORMS = {
     "separator line": lambda text: "sep=;\r\n" + semicolons(text),
     "Windows lines": lambda text: text.replace("\n", "\r\n"),
     "old Mac lines": lambda text: text.replace("\n", "\r"),
-    "capitals in the header": lambda text: text[: text.index("\n")].upper() + text[text.index("\n") :],
+    "capitals in the header": lambda text: (
+        text[: text.index("\n")].upper() + text[text.index("\n") :]
+    ),
     "capitals in a category": lambda text: text.replace("Oslo", "OSLO", 1),
     "all quoted": lambda text: frame(text).to_csv(index=False, quoting=1),
     "trailing commas": lambda text: text.replace("\n", ",\n"),
     "row index": lambda text: frame(text).to_csv(),
-    "id last": lambda text: frame(text)[[*frame(text).columns[1:], frame(text).columns[0]]].to_csv(index=False),
+    "id last": lambda text: frame(text)[[*frame(text).columns[1:], frame(text).columns[0]]].to_csv(
+        index=False
+    ),
     "NA for a number": lambda text: text.replace("Zoë,,", "Zoë,NA,"),
     "thousands": lambda text: text.replace("1000.5", '"1,000.5"'),
     "European thousands": lambda text: semicolons(text).replace("1000,5", "1.000,5"),
@@ -86,7 +90,12 @@ def test_parquet_and_gzip(tmp_path):
     clean, typed = read(tmp_path).graph.fingerprint, frame(NODES).replace("", None)
     typed = typed.astype({"income": float, "member": int})
     for nodes in (typed, typed.set_index("id"), typed.set_axis(range(28, 0, -2))):
-        assert read(tmp_path, nodes.to_parquet(), frame(EDGES).to_parquet(), ".parquet").graph.fingerprint == clean
+        assert (
+            read(
+                tmp_path, nodes.to_parquet(), frame(EDGES).to_parquet(), ".parquet"
+            ).graph.fingerprint
+            == clean
+        )
     packed = (gzip.compress(text.encode()) for text in (NODES, EDGES))
     assert read(tmp_path, *packed, ".csv.gz").graph.fingerprint == clean
 
@@ -94,7 +103,11 @@ def test_parquet_and_gzip(tmp_path):
 @pytest.mark.parametrize(
     ("nodes", "edges", "message"),
     [
-        (NODES.replace("n6,", "007,"), EDGES, r"nodes.csv, row 8, column 'id': .*'007' repeats row 2"),
+        (
+            NODES.replace("n6,", "007,"),
+            EDGES,
+            r"nodes.csv, row 8, column 'id': .*'007' repeats row 2",
+        ),
         ("Title\n\n" + NODES.replace("n6,", ","), EDGES, r"row 10, column 'id': the id is empty"),
         (NODES, EDGES + "n6,07\n", r"edges.csv, row 14, column 'target': '07' is not an id"),
         (NODES.replace("1250.5", "lots"), EDGES, r"row 3, column 'income': 'lots' is text"),
@@ -144,7 +157,14 @@ def predict(folder, *more):
 def test_predict(tmp_path):
     read(tmp_path)
     result = predict(tmp_path, "--ignore", "town")
-    for words in ("goodie", "lp", "fp", "(used)", "scaled to mean 0 and deviation 1: income", "as asked: town"):
+    for words in (
+        "goodie",
+        "lp",
+        "fp",
+        "(used)",
+        "scaled to mean 0 and deviation 1: income",
+        "as asked: town",
+    ):
         assert words in result.output
     out = frame((tmp_path / "out.csv").read_text())
     assert out["id"].tolist() == IDS

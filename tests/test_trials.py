@@ -35,9 +35,14 @@ def test_golden(method, task, float64):
     """If this fails, raise the method's revision, and run it once with GOODIE_NEW_GOLDEN=1."""
     found = scores(awkward_graph(), trial(method, task=task, **SHORT))
     numbers = [float(found.abs().mean()), float(found.std()), float(found[:, 0].mean())]
-    golden, name = json.loads(GOLDEN.read_bytes()), f"{method} {task}, revision {METHODS[method].revision}"
+    golden, name = (
+        json.loads(GOLDEN.read_bytes()),
+        f"{method} {task}, revision {METHODS[method].revision}",
+    )
     if name not in golden and os.environ.get("GOODIE_NEW_GOLDEN"):
-        golden = {key: value for key, value in golden.items() if not key.startswith(f"{method} {task},")}
+        golden = {
+            key: value for key, value in golden.items() if not key.startswith(f"{method} {task},")
+        }
         golden[name] = [float(f"{number:.9g}") for number in numbers]
         GOLDEN.write_text(json.dumps(golden, indent=1, sort_keys=True) + "\n")
     # The skip-gram runs in float32, on kernels that differ between processors.
@@ -58,7 +63,9 @@ def test_held_out_edges_reach_neither_propagation_nor_layers(method, monkeypatch
     graph, one = awkward_graph(), trial(method, task="link", max_epochs=1)
     (present, absent), expected = split_edges(graph, 0), scores(graph, one)
     others = replace(present, val=absent.val, test=absent.test)  # the same training edges
-    rewired = Graph.of(np.hstack([others.train, others.val, others.test]), graph.labels, graph.features)
+    rewired = Graph.of(
+        np.hstack([others.train, others.val, others.test]), graph.labels, graph.features
+    )
     monkeypatch.setattr(cell, "split_edges", lambda *_: (others, present))
     assert torch.equal(scores(rewired, one), expected)
     seen = runner(rewired).cell(one).problem.edge_index
@@ -97,9 +104,13 @@ def test_every_method_trains_on_cora(rate, data):
     trainer = runner(load(DATASETS["cora"], data))
     for name, task in EVERY:
         if not METHODS[name].embedding:  # half a minute each; they run on the small graph
-            record, fit = trainer.run(trial(name, "uniform", rate, task, dataset=DATASETS["cora"], max_epochs=2))
+            record, fit = trainer.run(
+                trial(name, "uniform", rate, task, dataset=DATASETS["cora"], max_epochs=2)
+            )
             assert fit.scores.isfinite().all(), name
-            assert record["observed_entries"] == (1 - rate) * 2485 * 1433 * METHODS[name].sees_features
+            assert (
+                record["observed_entries"] == (1 - rate) * 2485 * 1433 * METHODS[name].sees_features
+            )
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA card")

@@ -1,5 +1,6 @@
 """The shape of a study file. Every value is read as text, so YAML guesses no types."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -97,11 +98,27 @@ class StudyFile(Experiment):
         return [self.model_copy(update=part) for part in parts] or [self]
 
 
+def _refuse_decimal_commas(nodes: list[yaml.Node]) -> None:
+    """In brackets, YAML would read 0,5 as the two values 0 and 5."""
+    for left, right in pairwise(nodes):
+        touching = right.start_mark.index == left.end_mark.index + 1
+        same_line = right.start_mark.line == left.start_mark.line
+        if touching and same_line and left.value == "0" and str(right.value).isdigit():
+            raise UserError(
+                f"line {left.start_mark.line + 1}: 0,{right.value} may have a decimal comma. "
+                "Write a decimal point, or a space after the comma."
+            )
+
+
 class _Loader(yaml.BaseLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping, keys = super().construct_mapping(node, deep), [key.value for key, _ in node.value]
         if len(mapping) < len(keys):  # YAML would keep the last in silence
             raise UserError(f"the key {max(keys, key=keys.count)} is given twice.")
+        _refuse_decimal_commas([part for pair in node.value for part in pair])
+        for key, value in node.value:
+            if isinstance(value, yaml.SequenceNode) and key.value.lower() != "seeds":
+                _refuse_decimal_commas(value.value)
         return mapping
 
 

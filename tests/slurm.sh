@@ -1,0 +1,54 @@
+#!/bin/sh
+# slurm.sh FOLDER COMMAND…: runs the command beside a one-node Slurm with two pretend GPUs.
+# Call it as root in new network, mount and process namespaces, so that nothing outside changes and
+# no daemon outlives it. It exits with 77 if Slurm doesn't start.
+set -eu
+folder=$1
+shift
+trap 'exit 77' EXIT
+ip link set lo up
+mount -t tmpfs none /etc/slurm  # the executor plugin strips SLURM_CONF
+mkdir -p "$folder/state" "$folder/spool"
+mknod "$folder/gpu0" c 1 3
+mknod "$folder/gpu1" c 1 5
+mungekey --create --keyfile "$folder/munge.key"
+munged --force --key-file "$folder/munge.key" --socket "$folder/munge.socket" \
+    --pid-file "$folder/munge.pid" --log-file "$folder/munge.log" --seed-file "$folder/munge.seed"
+
+node=$(hostname -s)
+echo "Name=gpu File=$folder/gpu[0-1]" >/etc/slurm/gres.conf
+cat >/etc/slurm/slurm.conf <<END
+ClusterName=test
+SlurmctldHost=$node(127.0.0.1)
+SlurmUser=root
+AuthInfo=socket=$folder/munge.socket
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+StateSaveLocation=$folder/state
+SlurmdSpoolDir=$folder/spool
+SlurmctldPidFile=$folder/slurmctld.pid
+SlurmdPidFile=$folder/slurmd.pid
+SlurmctldLogFile=$folder/slurmctld.log
+SlurmdLogFile=$folder/slurmd.log
+JobCompType=jobcomp/filetxt
+JobCompLoc=$folder/jobs.log
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+SlurmdParameters=config_overrides
+GresTypes=gpu
+NodeName=$node NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000 Gres=gpu:2
+PartitionName=other Nodes=$node Default=YES State=DOWN
+PartitionName=cards Nodes=$node State=UP
+END
+slurmctld
+slurmd
+for _ in $(seq 60); do
+    if sinfo --noheader --partition cards --format %t | grep -qx idle; then
+        trap - EXIT
+        "$@"
+        exit
+    fi
+    sleep 0.5
+done

@@ -1,0 +1,75 @@
+"""A small study on a real one-node Slurm."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from goodie.data.generated import generate
+from goodie.study.records import METRICS
+from goodie.study.study import load_study
+from tests.helpers import COMMAND, environment, metrics, runner
+
+ISOLATED = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
+STUDY = """
+datasets: [synthetic]
+methods: [fp, goodie, {name: own, file: own.py}]
+missing_rates: [0.5]
+seeds: 0-1
+settings: {max_epochs: 30}
+figures: []
+tables: []
+"""
+
+
+def test_a_study_through_the_slurm_profile(tmp_path):
+    if absent := [
+        name
+        for name in ("slurmctld", "slurmd", "munged", "ip", "unshare")
+        if not shutil.which(name)
+    ]:
+        pytest.skip(f"Slurm can't be started without {', '.join(absent)}")
+    if subprocess.run([*ISOLATED, "true"], capture_output=True).returncode:
+        pytest.skip("Slurm can't be started without the right to make namespaces")
+    (tmp_path / "own.py").write_text(
+        "def fit(problem, settings):\n    return problem.x.nan_to_num()[:, :4]\n"
+    )
+    (study := tmp_path / "mine.yaml").write_text(STUDY)
+    command = [*COMMAND, "reproduce", study, "--out", tmp_path / "my out", "--profile", "slurm"]
+    command += ["--account", "lab", "--partition", "cards", "--device", "auto"]
+    # This Slurm has no accounting database to ask.
+    command += [
+        "--",
+        "--slurm-status-command",
+        "squeue",
+        "--slurm-init-seconds-before-status-checks",
+        "2",
+    ]
+    command += ["--seconds-between-status-checks", "2"]
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        script = ["sh", Path(__file__).with_name("slurm.sh"), folder]
+        done = subprocess.run(
+            [*ISOLATED, *script, *command],
+            env=environment(),
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        if done.returncode == 77:
+            pytest.skip(f"Slurm did not start: {done.stderr}")
+        logs = tmp_path / "my out" / "mine" / "logs"
+        assert done.returncode == 0, done.stderr + (logs / "snakemake.log").read_text()
+        jobs = Path(folder, "jobs.log").read_text().splitlines()
+
+    assert len(jobs) == 2  # preparing, aggregating and drawing are not submitted
+    assert all("Partition=cards" in job and "Account=lab" in job for job in jobs)
+    cards = [
+        re.findall(r"CUDA_VISIBLE_DEVICES=(.*)", log.read_text()) for log in logs.glob("run/*.log")
+    ]
+    assert sorted(cards) == [["0"], ["1"]]
+    local = (runner(generate()).run(trial)[0] for trial in load_study(str(study)).trials)
+    expected = {record["key"]: [record[name] for name in (*METRICS, "epochs")] for record in local}
+    assert metrics(logs.parent / "runs.csv") == expected
