@@ -1,12 +1,14 @@
 #!/bin/sh
 # slurm.sh FOLDER COMMAND…: runs the command beside a one-node Slurm with two pretend GPUs.
-# Call it as root in new network, mount and process namespaces, so that nothing outside changes and
-# no daemon outlives it. It exits with 77 if Slurm doesn't start.
+# Call it as root in new network, host name, mount and process namespaces, so that nothing outside
+# changes and no daemon outlives it. It exits with 77 if Slurm doesn't start.
 set -eu
 folder=$1
 shift
 trap 'exit 77' EXIT
 ip link set lo up
+ip address add 127.0.0.2/8 dev lo  # with 127.0.0.1 alone, getaddrinfo resolves nothing
+hostname localhost
 mount -t tmpfs none /etc/slurm  # the executor plugin strips SLURM_CONF
 mkdir -p "$folder/state" "$folder/spool"
 mknod "$folder/gpu0" c 1 3
@@ -15,11 +17,10 @@ mungekey --create --keyfile "$folder/munge.key"
 munged --force --key-file "$folder/munge.key" --socket "$folder/munge.socket" \
     --pid-file "$folder/munge.pid" --log-file "$folder/munge.log" --seed-file "$folder/munge.seed"
 
-node=$(hostname -s)
 echo "Name=gpu File=$folder/gpu[0-1]" >/etc/slurm/gres.conf
 cat >/etc/slurm/slurm.conf <<END
 ClusterName=test
-SlurmctldHost=$node(127.0.0.1)
+SlurmctldHost=localhost(127.0.0.1)
 SlurmUser=root
 AuthInfo=socket=$folder/munge.socket
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
@@ -38,14 +39,14 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 SlurmdParameters=config_overrides
 GresTypes=gpu
-NodeName=$node NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000 Gres=gpu:2
-PartitionName=other Nodes=$node Default=YES State=DOWN
-PartitionName=cards Nodes=$node State=UP
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000 Gres=gpu:2
+PartitionName=other Nodes=localhost Default=YES State=DOWN
+PartitionName=cards Nodes=localhost State=UP
 END
 slurmctld
 slurmd
-for _ in $(seq 60); do
-    if sinfo --noheader --partition cards --format %t | grep -qx idle; then
+for _ in $(seq 30); do
+    if timeout 1 sinfo --noheader --partition cards --format %t | grep -qx idle; then
         trap - EXIT
         "$@"
         exit

@@ -13,7 +13,7 @@ from goodie.study.records import METRICS
 from goodie.study.study import load_study
 from tests.helpers import COMMAND, environment, metrics, runner
 
-ISOLATED = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
+ISOLATED = ["unshare", "--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
 STUDY = """
 datasets: [synthetic]
 methods: [fp, goodie, {name: own, file: own.py}]
@@ -56,7 +56,7 @@ def test_a_study_through_the_slurm_profile(tmp_path):
             env=environment(),
             capture_output=True,
             text=True,
-            timeout=300,
+            timeout=150,
         )
         if done.returncode == 77:
             pytest.skip(f"Slurm did not start: {done.stderr}")

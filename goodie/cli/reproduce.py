@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -104,7 +106,9 @@ def _execute(plan: Plan, flags: list[str], lock: int) -> int:
         try:
             watch(process, plan)
         except KeyboardInterrupt:
-            process.terminate()
+            with suppress(subprocess.TimeoutExpired):  # a terminal sent it the signal too
+                process.wait(timeout=5)
+            process.send_signal(signal.SIGINT)
             process.wait()
             click.echo(
                 "Stopped. Finished trials are kept, and the same command carries on.", err=True
