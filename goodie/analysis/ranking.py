@@ -14,7 +14,7 @@ from goodie.methods.settings import MASKS
 
 _FROM_THE_PAPER = ("goodie", "fp", "lp", "gcn")
 _COLUMNS = ["mask", "missing_rate", "method", "rank", "accuracy", "difference", "margin", "outcome"]
-_COLUMNS += ["seconds", "datasets", "seeds"]
+_COLUMNS += ["seconds", "datasets", "seeds", "by_dataset"]
 
 
 def entrants(runs: Runs) -> list[str]:
@@ -60,6 +60,7 @@ def _regime(runs: Runs, methods: list[str], mask: str, rate: float) -> Iterator[
             "seconds": used["cpu_seconds"].where(used["device"] == "cpu", used["seconds"]).mean(),
             "datasets": ", ".join(map(dataset_title, common.columns)),
             "seeds": len(common),
+            "by_dataset": used["test_accuracy"].groupby(level=0, sort=False).mean().to_dict(),
         } | _against_goodie(method, gap)
 
 
@@ -94,7 +95,8 @@ def leaderboard(runs: Runs) -> Table:
                 {
                     "Rank": "unranked" if pd.isna(row.rank) else f"{row.rank:.0f}",
                     "Method": method_title(row.method),
-                    "Accuracy": f"{row.accuracy:.2f}",
+                    **{dataset_title(name): f"{mean:.1f}" for name, mean in row.by_dataset.items()},
+                "Mean": f"{row.accuracy:.2f}",
                     "Minus GOODIE": Difference(row.difference, row.margin, seeds).text()
                     if row.outcome
                     else "",
@@ -107,4 +109,4 @@ def leaderboard(runs: Runs) -> Table:
     notes = [] if parts else [f"A cell that every ranked method has: {NOT_MEASURED}."]
     if "lp-all-labels" in set(data["method"]):
         notes.append("LP, all labels also propagates the validation labels, so it is never ranked.")
-    return Table(data, parts, notes)
+    return Table(data.drop(columns="by_dataset"), parts, notes)

@@ -34,7 +34,7 @@ def watch(process: subprocess.Popen[bytes], plan: Plan) -> None:
             status = f"{len(costs):,} of {count:,} trials, {duration(elapsed)} so far"
             if len(costs) >= count:
                 status += ", drawing"
-            elif done:
+            elif done > 0.04 * total:  # before that, the time is mostly start-up
                 status += f", about {duration(elapsed * max(total - done, 0) / done)} left"
             bar.update(task, completed=done, description=status)
             if not console.is_terminal and time.monotonic() - logged > LOG_EVERY:

@@ -48,8 +48,11 @@ def plan_for_snakemake(config: Mapping[str, Any], dry_run: bool) -> Plan:
 
 def _clear_leftovers(folder: Path) -> None:
     """Holding the lock proves that these belong to no live run. Outputs are never half written."""
-    for name in ("steps", "logs", ".snakemake/locks", ".snakemake/incomplete"):
-        shutil.rmtree(folder / name, ignore_errors=True)
+    logs = (folder / "logs" / name for name in ("prepare", "embed", "run", "trials"))
+    markers = (folder / ".snakemake" / name for name in ("locks", "incomplete"))
+    for path in (*logs, *markers, *(plan.parent for plan in folder.glob("steps/*/plan.pickle"))):
+        shutil.rmtree(path, ignore_errors=True)
+    (folder / "logs" / "snakemake.log").unlink(missing_ok=True)
     for draft in folder.rglob(".draft-*"):
         draft.unlink()
 

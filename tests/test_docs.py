@@ -1,0 +1,115 @@
+"""Runs the examples in the README and the docs, and holds the README's numbers to the records."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from goodie.analysis import tables, verdicts
+from goodie.analysis.catalog import OUTPUTS
+from goodie.analysis.runs import Runs
+from goodie.analysis.table import Table
+from goodie.paths import ROOT
+from goodie.study.plan import PLAN_VARIABLE, make_plan
+from goodie.study.request import Request
+from goodie.study.study import load_study
+from tests.helpers import environment, goodie, runner, trial
+
+PAGES = {page.name: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+MEASURED = ROOT / "results" / "measured"
+
+
+def blocks(language, text):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+COMMANDS = sorted({shlex.join(shlex.split(line, comments=True)) for text in PAGES.values() for block in blocks("sh", text) for line in block.splitlines()})
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    for name in ("examples", "results/measured", "workflow/profiles"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(PLAN_VARIABLE, "")  # so that what a command sets is undone
+    return tmp_path
+
+
+@pytest.mark.parametrize("line", [line for line in COMMANDS if line != "./check"])
+def test_commands(line, checkout, request):
+    """Studies take minutes to days, so they are planned, as far as Snakemake's dry run."""
+    program, *words = shlex.split(line)
+    if program == "snakemake":
+        command = [sys.executable, "-m", program, "--dry-run", "-s", ROOT / "Snakefile", *words]
+        subprocess.run(command, env=environment(), check=True)
+        return
+    if program == "./reproduce":  # test_packaging covers the container's launcher
+        words = ["reproduce", "--dry-run", *(word for word in words if word != "--container")]
+    elif "cora" in words:
+        words += ["--data", request.getfixturevalue("data")]
+    assert program in ("goodie", "./reproduce")
+    result = goodie(*words)
+    assert result.exit_code == 0, result.output
+    if words[0] == "render":
+        check_redrawn(checkout / words[-1])
+
+
+def check_redrawn(folder):
+    page = (folder / "report.html").read_text()
+    assert not re.search(r'(src|href)="(?!#|data:)', page)
+    for output in OUTPUTS:
+        assert all((folder / file).stat().st_size for file in output.files)
+        assert f'id="{output.kind}-{output.name}"' in page
+    for table in (MEASURED / "tables").iterdir():
+        assert (folder / "tables" / table.name).read_text() == table.read_text(), table.name
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_the_latex_tables_compile(tmp_path):
+    body = "\n".join(table.read_text() for table in MEASURED.glob("tables/*.tex"))
+    start = r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}"
+    (tmp_path / "all.tex").write_text(f"{start}\n{body}\\end{{document}}\n")
+    done = subprocess.run(["pdflatex", "-halt-on-error", "all"], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert "GOODIE" in body
+
+
+@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if blocks("python", text)])
+def test_python_examples(page):
+    names = {}
+    exec("\n".join(blocks("python", PAGES[page])), names)
+    if "fit" in names:
+        one = trial("gcn", max_epochs=3)
+        assert names["fit"](runner().cell(one).problem, one.settings).scores.isfinite().all()
+    else:
+        assert names["result"].predictions.shape == (34,)
+
+
+def test_study_examples(checkout):
+    for text in (block for page in PAGES.values() for block in blocks("yaml", page)):
+        (checkout / "examples" / "mine.yaml").write_text(text)
+        assert load_study("examples/mine.yaml").trials
+
+
+def test_links_lead_somewhere():
+    for name, text in PAGES.items():
+        for target in re.findall(r"\]\((?!https:)([^)#]+)", text):
+            assert ((ROOT if name == "README.md" else ROOT / "docs") / target).exists(), (name, target)
+
+
+def test_the_readmes_numbers_are_the_records():
+    runs = Runs.read(MEASURED / "runs.csv")
+    headline = tables.node_classification(runs)
+    (grid,) = headline.parts.values()
+    assert Table(headline.data, {"": grid}).markdown() in PAGES["README.md"]
+    counts = tables.verdict_counts(verdicts.verdicts(runs))
+    assert Table(counts, {"": counts}).markdown() in PAGES["README.md"]
+
+
+def test_the_measured_study_is_what_is_committed(checkout):
+    plan = make_plan(Request(out=checkout / "results"), load_study("measured"), dry_run=True)
+    assert not plan.jobs
+    assert len(plan.selected) == len(Runs.read(MEASURED / "runs.csv").frame)
