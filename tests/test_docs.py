@@ -18,7 +18,9 @@ from goodie.study.request import Request
 from goodie.study.study import load_study
 from tests.helpers import environment, goodie, runner, trial
 
-PAGES = {page.name: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {
+    page.name: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+}
 MEASURED = ROOT / "results" / "measured"
 
 
@@ -26,7 +28,14 @@ def blocks(language, text):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
-COMMANDS = sorted({shlex.join(shlex.split(line, comments=True)) for text in PAGES.values() for block in blocks("sh", text) for line in block.splitlines()})
+COMMANDS = sorted(
+    {
+        shlex.join(shlex.split(line, comments=True))
+        for text in PAGES.values()
+        for block in blocks("sh", text)
+        for line in block.splitlines()
+    }
+)
 
 
 @pytest.fixture
@@ -97,7 +106,10 @@ def test_study_examples(checkout):
 def test_links_lead_somewhere():
     for name, text in PAGES.items():
         for target in re.findall(r"\]\((?!https:)([^)#]+)", text):
-            assert ((ROOT if name == "README.md" else ROOT / "docs") / target).exists(), (name, target)
+            assert ((ROOT if name == "README.md" else ROOT / "docs") / target).exists(), (
+                name,
+                target,
+            )
 
 
 def test_the_readmes_numbers_are_the_records():

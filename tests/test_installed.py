@@ -10,12 +10,27 @@ from tests.helpers import shell
 
 def test_an_own_method_and_dataset_reach_the_report(tmp_path):
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-index"]
-    subprocess.run([*install, "--no-build-isolation", "--target", tmp_path / "site", ROOT], check=True)
+    subprocess.run(
+        [*install, "--no-build-isolation", "--target", tmp_path / "site", ROOT], check=True
+    )
     folder = shutil.copytree(ROOT / "examples", tmp_path / "my project")
-    shell("reproduce", "study.yaml", "--seeds", "0", "--", "--cores", "1", cwd=folder, PYTHONPATH=str(tmp_path / "site"))
+    shell(
+        "reproduce",
+        "study.yaml",
+        "--seeds",
+        "0",
+        "--",
+        "--cores",
+        "1",
+        cwd=folder,
+        PYTHONPATH=str(tmp_path / "site"),
+    )
 
     results = folder / "results" / "study"
-    assert str(tmp_path / "site/goodie/bundled/notebooks") in (results / "logs/snakemake.log").read_text()
+    assert (
+        str(tmp_path / "site/goodie/bundled/notebooks")
+        in (results / "logs/snakemake.log").read_text()
+    )
     page = (results / "report.html").read_text()
     assert "<td>synthetic-club</td>\n<td>smoothed</td>" in page
     assert "Minus GOODIE" in page

@@ -96,7 +96,7 @@ def leaderboard(runs: Runs) -> Table:
                     "Rank": "unranked" if pd.isna(row.rank) else f"{row.rank:.0f}",
                     "Method": method_title(row.method),
                     **{dataset_title(name): f"{mean:.1f}" for name, mean in row.by_dataset.items()},
-                "Mean": f"{row.accuracy:.2f}",
+                    "Mean": f"{row.accuracy:.2f}",
                     "Minus GOODIE": Difference(row.difference, row.margin, seeds).text()
                     if row.outcome
                     else "",

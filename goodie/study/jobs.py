@@ -12,6 +12,7 @@ from goodie.study.trial import Trial
 FEWEST_JOBS = 6  # so that a small study still spreads over cores
 MOST_JOBS = 400  # roughly, so that a large one doesn't flood a cluster's queue
 USUAL_SECONDS = 120
+SHORTEST_SECONDS = 25  # a job spends some seconds on imports
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,12 @@ def _embedding_job(trial: Trial) -> str | None:
 
 
 def group(seconds: Mapping[Trial, float]) -> dict[str, Job]:
-    """Jobs by name, for trials with these costs."""
+    """Jobs by name, for trials with these costs. The last are short, so that cores end together."""
     cells: dict[tuple[object, ...], list[Trial]] = defaultdict(list)
     for trial in seconds:
         cells[trial.cell].append(trial)
-    total = sum(seconds.values())
-    target = max(total / MOST_JOBS, min(total / FEWEST_JOBS, USUAL_SECONDS))
+    total = left = sum(seconds.values())
+    longest = max(total / MOST_JOBS, min(total / FEWEST_JOBS, USUAL_SECONDS))
 
     batches: dict[str, list[list[Trial]]] = defaultdict(list)
     room: dict[str, float] = defaultdict(lambda: -math.inf)
@@ -54,9 +55,10 @@ def group(seconds: Mapping[Trial, float]) -> dict[str, Job]:
         name, cost = trials[0].dataset.name, sum(seconds[trial] for trial in trials)
         if cost / 2 > room[name]:
             batches[name].append([])
-            room[name] = target
+            room[name] = min(longest, max(left / 4, SHORTEST_SECONDS))
         batches[name][-1] += trials
         room[name] -= cost
+        left -= cost
     return {
         f"{name}-{number}": Job(
             trials[0].dataset, tuple(trials), sum(map(seconds.__getitem__, trials))

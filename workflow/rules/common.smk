@@ -54,6 +54,10 @@ def minutes(jobs):
     return lambda wildcards, attempt: jobs[wildcards.name].minutes(attempt)
 
 
+def longest_first(wildcards):
+    return round(plan.jobs[wildcards.name].seconds)
+
+
 def embeddings_for(wildcards):
     needed = plan.jobs[wildcards.name].needs
     return receipts("embed", [name for name in needed if name in plan.embeddings])

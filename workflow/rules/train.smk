@@ -9,6 +9,7 @@ rule run:
         receipt("run"),
     log:
         "logs/run/{name}.log",
+    priority: longest_first
     retries: 2  # each with twice the memory and time
     conda:
         ENVIRONMENT
