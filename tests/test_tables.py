@@ -71,6 +71,8 @@ FORMS = {
     "id last": lambda text: frame(text)[[*frame(text).columns[1:], frame(text).columns[0]]].to_csv(
         index=False
     ),
+    "columns swapped": lambda text: frame(text).iloc[:, ::-1].to_csv(index=False),
+    "an accent encoded apart": lambda text: "e\u0301".join(text.rsplit("é", 1)),
     "NA for a number": lambda text: text.replace("Zoë,,", "Zoë,NA,"),
     "thousands": lambda text: text.replace("1000.5", '"1,000.5"'),
     "European thousands": lambda text: semicolons(text).replace("1000,5", "1.000,5"),
@@ -125,6 +127,8 @@ def test_parquet_and_gzip(tmp_path):
         (NODES.replace("member", "Income"), EDGES, r"two columns are called 'income'"),
         (NODES.encode("cp1252"), EDGES, r"row 2: this is not UTF-8"),
         (NODES, EDGES.partition("\n")[2], r"may be an edge"),
+        (NODES + "Total,9,7,,\n", EDGES, r"row 16, column 'id': 'Total' looks like a summary"),
+        (NODES, "source,target\n", r"no edges"),
         (NODES, "", r"edges.csv has no header"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
@@ -132,6 +136,11 @@ def test_parquet_and_gzip(tmp_path):
 def test_a_fault_is_named_with_its_place(nodes, edges, message, tmp_path):
     with pytest.raises(UserError, match=message):
         read(tmp_path, nodes, edges)
+
+
+def test_classes_spelled_almost_alike_are_pointed_out(tmp_path):
+    notes = read(tmp_path, NODES.replace("Théorie", "THÉORIE", 1)).notes
+    assert any("'THÉORIE' and 'Théorie' are spelled almost alike" in note for note in notes)
 
 
 def test_the_split_column(tmp_path):

@@ -57,6 +57,7 @@ class Dataset:
     source: Source | Tables | None  # None: generated
     development: int = 1500  # nodes that training and validation share
     settings: Mapping[str, Any] = field(default_factory=dict)  # its defaults, if not the paper's
+    notes: tuple[str, ...] = ()  # how a user's tables were read
 
     def files(self, data: Path | None) -> list[Path]:
         """What it is read from, unless it is generated or downloaded."""

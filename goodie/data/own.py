@@ -1,6 +1,7 @@
 """A user's graph, from a node table and an edge table."""
 
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from goodie.errors import UserError
 MOST_NODES = 5 * 10**6
 MOST_CLASSES = 1000
 FEWEST_LABELS = 10
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 _PARTS = {"": UNUSED, "train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST}
 _PARTS |= dict.fromkeys(("val", "valid", "validation", "dev"), VAL)
 
@@ -40,8 +42,14 @@ def read_graph(tables: Tables) -> OwnGraph:
     classes, labels = _labels(label)
     edges, edge_note = _edges(read_table(tables.edges, {"source", "target"}), ids)
 
+    if folded(ids.texts[-1]).rstrip(":") in _SUMMARIES and len(ids.texts) - 1 not in edges:
+        raise ids.error(
+            -1, f"'{ids.texts[-1]}' looks like a summary and not a node. Delete the row."
+        )
+
     taken = {id(column) for column in (ids, label, split, *ignored)}
     others = [column for column in nodes.columns if id(column) not in taken]
+    others.sort(key=lambda column: folded(column.name))  # their order changes no result
     known = labels != UNLABELLED
     x, notes = encode(others, known, nodes.separator)
     graph = Graph.of(edges, labels, x, split and _parts(split, labels))
@@ -69,7 +77,10 @@ def _check_ids(ids: Column) -> None:
 
 
 def _labels(column: Column) -> tuple[list[str], np.ndarray]:
-    classes = sorted(set(column.texts) - {""})
+    # An accent can be encoded in two ways that look the same.
+    first = {normalize("NFC", text): text for text in reversed(column.texts)}
+    names = [first[normalize("NFC", text)] for text in column.texts]
+    classes = sorted(set(names) - {""})
     place = f"{column.path}, column '{column.name}'"
     if len(classes) > MOST_CLASSES:
         raise UserError(
@@ -78,7 +89,7 @@ def _labels(column: Column) -> tuple[list[str], np.ndarray]:
     if len(classes) == 1:
         raise column.error_at(classes[0], f"'{classes[0]}' is the only class. Label a second one.")
     number = {name: index for index, name in enumerate(classes)}
-    labels = column.mapped([number.get(text, UNLABELLED) for text in column.texts]).astype(int)
+    labels = column.mapped([number.get(name, UNLABELLED) for name in names]).astype(int)
     if (count := np.count_nonzero(labels != UNLABELLED)) < FEWEST_LABELS:
         raise UserError(
             f"{place}: {count} rows have a label, too few. Give {FEWEST_LABELS} or more."
@@ -90,17 +101,19 @@ def _labels(column: Column) -> tuple[list[str], np.ndarray]:
 
 def _class_warnings(classes: list[str]) -> list[str]:
     """Class names stay as they are written, so a likely slip is only pointed out."""
-    first = {folded(name): name for name in reversed(classes)}
-    twins = [f"'{first[folded(c)]}' and '{c}'" for c in classes if first[folded(c)] != c]
+    spellings: dict[str, list[str]] = {}
+    for name in classes:
+        spellings.setdefault(folded(normalize("NFKC", name)).rstrip("."), []).append(f"'{name}'")
+    twins = (" and ".join(names) for names in spellings.values() if len(names) > 1)
+    blanks = filter(is_blank, classes)
     return [
         *(
-            f"Note: {pair} differ only in letter case or accents, and are two classes."
-            for pair in twins
+            f"Note: {names} are spelled almost alike, and count as different classes."
+            for names in twins
         ),
         *(
-            f"Note: '{c}' is a class. To have a label predicted, leave it empty."
-            for c in classes
-            if is_blank(c)
+            f"Note: '{name}' is a class. To have a label predicted, leave it empty."
+            for name in blanks
         ),
     ]
 
@@ -116,6 +129,8 @@ def _edges(table: Table, ids: Column) -> tuple[np.ndarray, str]:
                 f"{table.path}: its first row is no header with two names, and may be an edge. "
                 "Start the file with the header source,target."
             )
+    if not len(ends[0].codes):
+        raise UserError(f"{table.path} has a header and no edges.")
     for column in ends:
         if strangers := [text for text in column.texts if text not in number]:
             problem = (

@@ -89,6 +89,8 @@ def describe(plan: Plan) -> list[str]:
     for name, values in axes.items():
         if listed := ", ".join(filter(None, dict.fromkeys(values))):
             lines.append(f"  {name:<14} {listed}")
+    for name, dataset in {trial.dataset.name: trial.dataset for trial in plan.pending}.items():
+        lines += [f"  {name}: {note}" for note in dataset.notes]
     left = len(plan.pending)
     lines.append(f"{len(trials):,} trials: {len(trials) - left:,} done, {left:,} to train.")
     if left:

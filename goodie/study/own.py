@@ -35,16 +35,18 @@ def dataset_from(entry: OwnDataset, folder: Path, data: Path | None) -> Dataset:
     nodes, edges = (_locate(file, folder, data) for file in (entry.nodes, entry.edges))
     tables = Tables(nodes, edges, entry.label, entry.id, entry.split, tuple(entry.ignore))
     size = Size(0, 0, 0)  # absent files are an error only once there is something to train
+    notes: list[str] = []
     if nodes.exists() and edges.exists():
         from goodie.data.own import read_graph
 
-        graph = read_graph(tables).graph
+        own = read_graph(tables)
+        graph, notes = own.graph, own.notes
         size = Size(graph.nodes, graph.edges.shape[1], graph.features.shape[1])
     keys = (choose("dataset setting", key, known.DATASET_KEYS) for key in entry.settings)
     settings = {k: known.parse(k, v) for k, v in zip(keys, entry.settings.values(), strict=True)}
     if settings.get("contrast") == "pseudocon":
         del settings["contrast"]
-    return Dataset(name, name, size, tables, settings=settings)
+    return Dataset(name, name, size, tables, settings=settings, notes=tuple(notes))
 
 
 def method_from(entry: OwnMethod, folder: Path) -> Method:
