@@ -41,6 +41,7 @@ rule aggregate:
         "{params.step} aggregate > {log:q} 2>&1"
 
 
+# Fails if a trial did, but only after the report has shown the gap.
 rule audit:
     input:
         receipts("run", plan.jobs),
@@ -49,7 +50,6 @@ rule audit:
         receipts("audit", ["passed"]),
     log:
         "logs/audit.log",
-    """Fails if a trial did, but only after the report has shown the gap."""
     localrule: True
     conda:
         ENVIRONMENT
