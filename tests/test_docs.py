@@ -79,7 +79,7 @@ def check_redrawn(folder):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_the_latex_tables_compile(tmp_path):
     body = "\n".join(table.read_text() for table in MEASURED.glob("tables/*.tex"))
-    start = r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}"
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
     (tmp_path / "all.tex").write_text(f"{start}\n{body}\\end{{document}}\n")
     done = subprocess.run(["pdflatex", "-halt-on-error", "all"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stdout[-2000:]

@@ -72,6 +72,14 @@ def test_held_out_edges_reach_neither_propagation_nor_layers(method, monkeypatch
     assert seen.shape[1] == 2 * present.train.shape[1]
 
 
+def test_rounding_earns_no_auc():
+    own = runner(generate()).cell(trial("gcn", task="link"))
+    same = own.problem.graph.mean.times(torch.full((500, 16), 0.3))
+    assert len(same.unique()) > 1
+    assert own.measure(same)["test_auc"] == 0.5
+    assert own.problem.task.score(same) == own.split.val.shape[1] ** 2
+
+
 def test_a_seed_gives_the_same_record_whatever_ran_before(tmp_path):
     trials, shared = [trial(name, task=task, **SHORT) for name, task in EVERY], runner()
     shared.store = Store(tmp_path)

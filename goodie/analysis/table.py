@@ -33,7 +33,8 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "✓": r"$\surd$",
     "✗": r"$\times$",
 }
-_LONGEST_LINE = 80  # characters that fit across a page in small type
+_WRAPPED_FROM = 45  # characters in a LaTeX cell
+_ROWS_ON_A_PAGE = 40
 
 
 def latex_text(text: str) -> str:
@@ -68,14 +69,15 @@ class Table:
         return "\n\n".join([*blocks, *map(markdown_text, self.notes)]) + "\n"
 
     def latex(self) -> str:
-        lines = [r"% Needs \usepackage{booktabs,longtable}.", r"\begingroup\footnotesize"]
+        blocks = [r"% Needs \usepackage{booktabs,graphicx}."]
         for heading, part in self.parts.items():
-            header, *body = (" & ".join(map(latex_text, row)) + r" \\" for row in _rows(part))
-            lines += [rf"\par\noindent\textbf{{{latex_text(heading)}}}"] * bool(heading)
-            lines += [rf"\begin{{longtable}}{{{_latex_columns(part)}}}", r"\toprule", header]
-            lines += [r"\midrule\endhead", *body, r"\bottomrule", r"\end{longtable}"]
-        lines += [rf"\par\noindent {latex_text(note)}" for note in self.notes]
-        return "\n".join([*lines, r"\par\endgroup", ""])
+            blocks += [rf"\medskip\noindent\textbf{{{latex_text(heading)}}}\nopagebreak"] * bool(
+                heading
+            )
+            for start in range(0, len(part), _ROWS_ON_A_PAGE):
+                blocks.append(_tabular(part[start : start + _ROWS_ON_A_PAGE]))
+        notes = (rf"\noindent{{\footnotesize {latex_text(note)}}}" for note in self.notes)
+        return "\n\n".join([*blocks, *notes]) + "\n"
 
     def _repr_markdown_(self) -> str:
         return self.markdown()
@@ -92,9 +94,11 @@ def _rows(part: pd.DataFrame) -> list[list[str]]:
     return [[" ".join(str(cell).split()) for cell in row] for row in rows]
 
 
-def _latex_columns(part: pd.DataFrame) -> str:
-    """A wide table shares out the line, and wraps its cells."""
-    widths = [min(40, max(map(len, column))) + 2 for column in zip(*_rows(part), strict=True)]
-    if sum(widths) <= _LONGEST_LINE:
-        return "l" * len(widths)
-    return "".join(rf"p{{\dimexpr{w / sum(widths):.3f}\linewidth-2\tabcolsep}}" for w in widths)
+def _tabular(part: pd.DataFrame) -> str:
+    """Shrunk to the line's width if it is wider."""
+    widths = (max(map(len, column)) for column in zip(*_rows(part), strict=True))
+    columns = "".join("l" if width < _WRAPPED_FROM else "p{7cm}" for width in widths)
+    header, *body = (" & ".join(map(latex_text, row)) + r" \\" for row in _rows(part))
+    box = r"\smallskip\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+    lines = [box, rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *body]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}"])

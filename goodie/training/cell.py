@@ -14,9 +14,8 @@ from goodie.data.masks import draw_mask
 from goodie.data.splits import split_edges, split_nodes
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.features import Features
-from goodie.ops.pairs import inner_products
 from goodie.training.problem import Problem
-from goodie.training.tasks import LinkTask, NodeTask
+from goodie.training.tasks import LinkTask, NodeTask, ranking_scores
 
 
 class Cell:
@@ -88,7 +87,7 @@ class Cell:
     def _links(self, z: Tensor) -> dict[str, float]:
         def scored(present: np.ndarray, absent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             is_edge = np.repeat([True, False], present.shape[1])
-            return is_edge, inner_products(z, np.hstack([present, absent])).numpy()
+            return is_edge, ranking_scores(z, np.hstack([present, absent])).numpy()
 
         test = scored(self.split.test, self.absent.test)
         return {

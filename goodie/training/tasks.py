@@ -28,6 +28,17 @@ class NodeTask:
         return (logits.max(dim=1).indices == self.val_labels).sum()
 
 
+def ranking_scores(z: Tensor, pairs: np.ndarray) -> Tensor:
+    """Inner products, in steps just above float32's rounding around their median.
+
+    Nodes that no feature reaches share one embedding. Rounding would order their pairs by degree,
+    and so lift the AUC of a model that knows nothing from 0.5 to as much as 0.66.
+    """
+    scores = inner_products(z, pairs).double()
+    middle = scores.median()
+    return (scores - middle).div_((1e-5 * middle.abs()).clamp(min=1e-30)).round_()
+
+
 class LinkTask:
     """Binary cross-entropy and AUC on the inner products of all nodes' outputs."""
 
@@ -50,7 +61,7 @@ class LinkTask:
 
     def score(self, z: Tensor) -> Tensor:
         """Twice the number of (edge, non-edge) pairs in the right order; a tie counts half."""
-        present, absent = inner_products(z, self.val).chunk(2)
+        present, absent = ranking_scores(z, self.val).chunk(2)
         ranked = absent.sort().values
         below = torch.searchsorted(ranked, present)
         return (below + torch.searchsorted(ranked, present, right=True)).sum()
