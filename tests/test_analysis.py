@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
-from goodie.analysis import claims, ranking, tables, verdicts
+from goodie.analysis import ablations, claims, ranking, tables, verdicts
+from goodie.analysis.publish import Publisher
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import paired
 from goodie.analysis.table import Table
@@ -159,6 +160,27 @@ def test_the_leaderboard_ranks_on_common_cells_and_shows_ties():
         ["goodie", 3, 70, "", 4],
         ["lp-all-labels", 0, 90, "more labels", 4],
     ]
+
+
+def test_every_result_is_in_some_table():
+    records = cell("pcfi", 61, "amazon-photo", variant="decay=0.5") + cell(
+        "lp-tuned", 62, "amazon-photo"
+    )
+    runs = Runs.of(records + cell("goodie", 63, "amazon-photo", seeds=1))
+    board = ranking.leaderboard(runs).markdown()
+    assert all(words in board for words in ("61.0 ±", "62.0 ±", "undecided"))
+    assert "63.00 ±" in tables.node_classification(runs).markdown()
+
+
+def test_synthetic_results_say_so_in_every_form(tmp_path):
+    runs = Runs.of(cell("goodie", 70, "synthetic"))
+    publish, figure = Publisher(runs, tmp_path), ablations.fusion(runs)
+    publish.table("verdicts", tables.verdicts(runs))
+    publish.figure("fusion", figure)
+    assert "Synthetic data" in figure.get_suptitle()
+    assert ["synthetic" in file.read_text().lower() for file in tmp_path.glob("tables/*")] == [
+        True
+    ] * 3
 
 
 def test_text_stays_text(tmp_path):

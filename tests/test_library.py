@@ -92,6 +92,9 @@ def test_fit_without_features(graph, x):
 
 def test_fit_without_edges_uses_the_features(graph):
     del graph.edge_index
+    with pytest.raises(goodie.UserError, match="edge_index is missing"):
+        goodie.fit(graph)
+    graph.edge_index = torch.empty(2, 0).long()
     assert (goodie.fit(graph, **QUICK).predictions == graph.y)[60:].float().mean() > 0.7
 
 

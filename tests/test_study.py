@@ -129,6 +129,32 @@ def test_only_what_changed_is_trained(tmp_path, monkeypatch):
     assert [name for name, _ in pending(text)] == ["own"] * 4
 
 
+def test_an_own_methods_settings_and_imports(tmp_path):
+    (tmp_path / "own_helper.py").write_text("WIDTH = 2\n")
+    (tmp_path / "own.py").write_text(
+        "import own_helper\ndef fit(p, s): return p.x[:, : own_helper.WIDTH]\n"
+    )
+    own = "{name: own, file: own.py, settings: {Hidden: 8, k: 1, deep: no}}"
+    text = "datasets: synthetic\nseeds: 0\nsettings: {max_epochs: 5}\nexperiments:\n- methods: lp\n"
+    text += f"- methods: [{own}]\n  vary:\n    k: 1, 2\n"
+    _, *trials = study(tmp_path, text).trials
+    assert [[t.settings[key] for key in ("hidden", "k", "deep", "max_epochs")] for t in trials] == [
+        [8, 1, False, 5],
+        [8, 2, False, 5],
+    ]
+    with pytest.raises(ValueError, match="scores for 4 classes, got 2"):
+        runner(generate()).run(trials[0])
+
+
+def test_a_narrowed_run_keeps_the_other_datasets(tmp_path):
+    loaded = study(tmp_path, STUDY.replace("synthetic", "synthetic, cora"))
+    Store(tmp_path).note_dataset("synthetic", "as trained", "older files")
+    assert plan(tmp_path, loaded).fingerprints == {}
+    assert plan(tmp_path, loaded, only={"datasets": "cora"}).fingerprints == {
+        "synthetic": "as trained"
+    }
+
+
 def test_jobs_spread_over_the_cards(tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,5")
     with claim_card(tmp_path, 2) as first:

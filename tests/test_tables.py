@@ -73,6 +73,8 @@ FORMS = {
     ),
     "columns swapped": lambda text: frame(text).iloc[:, ::-1].to_csv(index=False),
     "an accent encoded apart": lambda text: "e\u0301".join(text.rsplit("é", 1)),
+    "row index before another id": lambda text: frame(text).rename(columns={"id": "who"}).to_csv(),
+    "question mark for a number": lambda text: text.replace("Zoë,,", "Zoë,?,"),
     "NA for a number": lambda text: text.replace("Zoë,,", "Zoë,NA,"),
     "thousands": lambda text: text.replace("1000.5", '"1,000.5"'),
     "European thousands": lambda text: semicolons(text).replace("1000,5", "1.000,5"),
@@ -141,6 +143,22 @@ def test_a_fault_is_named_with_its_place(nodes, edges, message, tmp_path):
 def test_classes_spelled_almost_alike_are_pointed_out(tmp_path):
     notes = read(tmp_path, NODES.replace("Théorie", "THÉORIE", 1)).notes
     assert any("'THÉORIE' and 'Théorie' are spelled almost alike" in note for note in notes)
+
+
+def test_row_numbers_are_not_taken_for_numeric_ids(tmp_path):
+    nodes = frame(NODES).drop(columns="id")
+    nodes.insert(0, "node", range(13, -1, -1))
+    with pytest.raises(UserError, match="first column, which has no name, or in 'node'"):
+        read(tmp_path, nodes.to_csv(), "edge,from,to\n0,1,2\n")
+    assert read(
+        tmp_path, nodes.to_csv(index=False), "edge,from,to\n0,1,2\n"
+    ).graph.edges.tolist() == [[11], [12]]
+
+
+def test_a_numeric_column_of_mostly_placeholders_is_no_category(tmp_path):
+    nodes = frame(NODES).assign(income=["unknown"] * 10 + [1, 2, 3, 4]).to_csv(index=False)
+    with pytest.raises(UserError, match="'unknown' is text in a column of numbers"):
+        read(tmp_path, nodes)
 
 
 def test_the_split_column(tmp_path):

@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -66,6 +67,16 @@ def test_redrawing_trains_nothing_and_plain_snakemake_works(finished, tmp_path):
     assert notebook.stat().st_mtime_ns > drawn
     assert stored(out) == before
     assert "Node classification" in (tmp_path / "report.html").read_text()
+
+
+def test_a_copied_folder_is_taken_in_and_follows_an_edited_study(finished, tmp_path):
+    study, out, *_ = finished
+    folder = shutil.copytree(out / "small study", tmp_path / "small study")
+    (tmp_path / study.name).write_text(
+        STUDY.replace("0-2", "0-1").replace("node_classification", "")
+    )
+    assert "10 done, 0 to train" in shell("reproduce", tmp_path / study.name, "--out", tmp_path)
+    assert (len(read_runs(folder / "runs.csv")), len(stored(tmp_path))) == (10, 15)
 
 
 def start(study, out):

@@ -9,6 +9,7 @@ import pandas as pd
 from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title, method_title
 from goodie.analysis.statistics import Difference, paired
 from goodie.analysis.table import Table
+from goodie.analysis.tables import accuracy_by_rate
 from goodie.methods.registry import METHODS
 from goodie.methods.settings import MASKS
 
@@ -67,11 +68,10 @@ def _regime(runs: Runs, methods: list[str], mask: str, rate: float) -> Iterator[
 def _against_goodie(method: str, gap: Difference | None) -> dict[str, Any]:
     if gap is None or method == "goodie":
         return {"outcome": ""}
-    outcome = "tie" if gap.is_tie else "better" if gap.mean > 0 else "worse"
     return {
         "difference": gap.mean,
         "margin": gap.margin,
-        "outcome": outcome if _is_ranked(method) else "more labels",
+        "outcome": gap.outcome if _is_ranked(method) else "more labels",
     }
 
 
@@ -107,6 +107,9 @@ def leaderboard(runs: Runs) -> Table:
             )
         )
     notes = [] if parts else [f"A cell that every ranked method has: {NOT_MEASURED}."]
+    rivals = [name for name, method in METHODS.items() if not method.in_paper]
+    for heading, part in accuracy_by_rate(runs, rivals).parts.items():
+        parts[f"All cells of the rivals and controls: {heading}"] = part
     if "lp-all-labels" in set(data["method"]):
         notes.append("LP, all labels also propagates the validation labels, so it is never ranked.")
     return Table(data.drop(columns="by_dataset"), parts, notes)

@@ -133,10 +133,7 @@ class Runs:
 
         The paper's are all there, measured or not, unless the study has none of them.
         """
-        others = [name for name in self.datasets if name not in DATASETS or name == SYNTHETIC]
-        others = [name for name in others if self.rates(dataset=name)] or others * (
-            self.datasets == others
-        )
-        return (
-            others if others and not set(self.datasets) & set(PAPER_DATASETS) else in_paper + others
-        )
+        if self.datasets and not set(self.datasets) & set(PAPER_DATASETS):
+            return self.datasets
+        others = (name for name in self.datasets if name not in DATASETS or name == SYNTHETIC)
+        return in_paper + [name for name in others if self.rates(dataset=name)]

@@ -16,7 +16,9 @@ def _all_datasets(runs: Runs) -> list[str]:
 
 
 def datasets(runs: Runs) -> Table:
-    first = runs.where(task="node").groupby("dataset")[_COUNTS].first()
+    counts = runs.frame.astype(dict.fromkeys(_COUNTS, float)).set_index("dataset")
+    counts.loc[counts["task"] == "link", _COUNTS[4:]] = None  # those count edges
+    first = counts[_COUNTS].groupby("dataset").first()
     data = first.reindex(_all_datasets(runs)).astype("Int64")
     text = data.astype(object).map(lambda count: "" if pd.isna(count) else f"{count:,}")
     text = text.assign(nodes=text["nodes"].replace("", NOT_MEASURED)).rename(index=dataset_title)

@@ -23,8 +23,10 @@ class Difference:
     seeds: int
 
     @property
-    def is_tie(self) -> bool:
-        return abs(self.mean) <= self.margin
+    def outcome(self) -> str:
+        if self.seeds < 2:
+            return "undecided"
+        return "tie" if abs(self.mean) <= self.margin else "better" if self.mean > 0 else "worse"
 
     def text(self, digits: int = 2) -> str:
         low, high = self.mean - self.margin, self.mean + self.margin

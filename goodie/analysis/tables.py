@@ -84,7 +84,7 @@ def node_classification(runs: Runs) -> Table:
             f"{rate:g}",
             summary(ours),
             gap.text(),
-            "tie" * gap.is_tie,
+            gap.outcome,
         )
         for dataset, method, mask in product(runs.datasets, runs.own_methods, MASKS)
         for rate in runs.rates(dataset=dataset, mask=mask)
@@ -100,7 +100,13 @@ def node_classification(runs: Runs) -> Table:
         parts["Your methods, paired over seeds, with 95% t intervals"] = pd.DataFrame(
             own, columns=columns
         )
-    return Table(pd.DataFrame(tidy), parts, [f"{_MARKS} {CREDIT}"])
+    notes = [f"{_MARKS} {CREDIT}"]
+    if len(runs.frame) and not any(row["seeds"] for row in tidy):
+        notes.append(
+            "Only default settings at this mask and rate enter here. The other results are in "
+            "the tables accuracy_by_rate, link_prediction and leaderboard."
+        )
+    return Table(pd.DataFrame(tidy), parts, notes)
 
 
 def link_prediction(runs: Runs) -> Table:
@@ -134,7 +140,9 @@ def link_prediction(runs: Runs) -> Table:
     return Table(pd.DataFrame(tidy), parts, [f"{_MARKS} {CREDIT}"])
 
 
-def accuracy_by_rate(runs: Runs) -> Table:
+def accuracy_by_rate(runs: Runs, methods: list[str] | None = None) -> Table:
+    """Of the paper's methods and the user's, unless others are named."""
+    methods = PAPER_METHODS + runs.own_methods if methods is None else methods
     tidy, parts = [], {}
     for dataset, mask in product(runs.datasets, MASKS):
         rows = runs.where(task="node", dataset=dataset, mask=[mask, ""])
@@ -143,7 +151,7 @@ def accuracy_by_rate(runs: Runs) -> Table:
                 continue
             mask, rates = "", [float("nan")]  # only methods that see no features were run
         grid = []
-        for method in (m for m in runs.methods if m in PAPER_METHODS or m in runs.own_methods):
+        for method in methods:
             for variant in sorted(rows["variant"][rows["method"] == method].unique()):
                 cells = [runs.accuracy(dataset, method, mask, rate, variant) for rate in rates]
                 grid.append(

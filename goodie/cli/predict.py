@@ -44,6 +44,8 @@ def predict(
 
     own = read_graph(Tables(nodes, edges, label, id_column, None, ignore))
     click.echo("\n".join(own.notes))
+    if own.graph.labels.min() >= 0:
+        click.echo("Note: no label is empty, so there is nothing to predict.")
 
     import torch
 
@@ -78,7 +80,7 @@ def _check_output(out: Path, *inputs: Path) -> None:
         raise UserError(f"--out {out} is one of the inputs. Name a new file.")
     if out.exists() and not out.is_file():
         raise UserError(f"--out {out} is not an ordinary file.")
-    if out.suffix.lower() in (".xlsx", ".xls", ".ods", ".json"):
+    if out.suffix.lower() not in ("", ".csv", ".tsv", ".txt", ".gz", ".parquet", ".pq"):
         raise UserError(f"--out {out}: write a .csv, .tsv or .parquet file.")
     folder = next(parent for parent in out.resolve().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):

@@ -8,7 +8,6 @@ import click
 from goodie.analysis.catalog import OUTPUTS, by_notebook
 from goodie.cli import options
 from goodie.errors import UserError
-from goodie.study.records import read_runs
 
 
 @click.command()
@@ -16,11 +15,12 @@ from goodie.study.records import read_runs
 @click.option("--out", type=options.FOLDER, required=True, help="The folder to draw into.")
 def render(runs: Path, out: Path) -> None:
     """Draw every figure and table, and the report, from RUNS (a runs.csv). Needs no dataset."""
-    if not read_runs(runs):
-        raise UserError(f"{runs} has no records.")
     from goodie.analysis.notebooks import execute
     from goodie.analysis.report import write_report
+    from goodie.analysis.runs import Runs
 
+    if Runs.read(runs).frame.empty:
+        raise UserError(f"{runs} has no records.")
     runs, out = runs.resolve(), out.resolve()
     out.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(3) as pool:  # each waits for a kernel of its own

@@ -94,7 +94,7 @@ def _snakemake(folder: Path, flags: list[str], **how: Any) -> subprocess.Popen[b
 
 def _execute(plan: Plan, flags: list[str], lock: int) -> int:
     from goodie.cli.progress import watch
-    from goodie.study.launch import STAMP
+    from goodie.study.folder import mark_changed
     from goodie.study.steps import failures
 
     log = plan.folder / "logs" / "snakemake.log"
@@ -122,7 +122,7 @@ def _execute(plan: Plan, flags: list[str], lock: int) -> int:
     failed = failures(plan)
     if failed and not all(plan.receipt("run", name).exists() for name in plan.jobs):
         # A job died for good, which holds back the drawing. Draw what there is.
-        (plan.folder / STAMP).touch()
+        mark_changed(plan.folder)
         replace(plan, jobs={}, embeddings={}, fingerprints=plan.known_fingerprints()).save(
             plan.path
         )

@@ -25,12 +25,13 @@ def encode(
             kind, by_text = "Left out, as they have no name", None
         elif fitting:
             kind, by_text = _numeric(column, settle(column, fitting, marks, separator))
-            if any(text and is_blank(text) for text in column.texts):
-                kinds["NA, NaN and null read as missing"].append(column.name)
         else:
             kind, by_text = _categorical(column, labelled)
         kinds[kind].append(column.name or "(no name)")
         if by_text is not None:
+            if any(text and is_blank(text) for text in column.texts):
+                meaning = "missing" if fitting else "a category (empty the cell if it is missing)"
+                kinds[f"A placeholder such as NA or ? read as {meaning}"].append(column.name)
             if (width := width + by_text.shape[1]) * len(labelled) > MOST_CELLS:
                 raise UserError(
                     f"{column.path} is past the limit of {MOST_CELLS:,} feature values."

@@ -8,7 +8,7 @@ import numpy as np
 
 from goodie.data.table import Column, folded
 
-NO_VALUE = {"na", "n/a", "#n/a", "nan", "null", "<na>"}
+NO_VALUE = {"na", "n/a", "#n/a", "nan", "null", "<na>", "?", "-", "–", "—"}
 _UNIT = r"\s*[%€$£¥]\s*"
 _WAY_OUT = "Correct it, empty the cell, or leave the column out with --ignore."
 
@@ -38,7 +38,7 @@ def _parse(text: str, decimal: str) -> float | None:
 def readings(column: Column) -> dict[str, np.ndarray]:
     """A number for each text, under each decimal mark that fits them all. None for a text column.
 
-    A column is numeric when at least half of its filled cells are numbers.
+    A column is numeric when at least half of its filled cells, or most of its values, are numbers.
     """
     parsed = {mark: [_parse(text, mark) for text in column.texts] for mark in _PATTERNS}
     counts = dict(zip(column.texts, np.bincount(column.codes), strict=True))
@@ -46,7 +46,8 @@ def readings(column: Column) -> dict[str, np.ndarray]:
     words = [
         t for t, *ways in zip(column.texts, *parsed.values(), strict=True) if ways == [None] * 2
     ]
-    if 2 * sum(counts[word] for word in words) > sum(counts[text] for text in filled):
+    mostly_words = 2 * sum(counts[word] for word in words) > sum(counts[text] for text in filled)
+    if mostly_words and 2 * len(words) >= len(filled):
         return {}
     if words:
         raise column.error_at(words[0], f"'{words[0]}' is text in a column of numbers. {_WAY_OUT}")

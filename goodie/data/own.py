@@ -1,23 +1,18 @@
 """A user's graph, from a node table and an edge table."""
 
 from dataclasses import dataclass
-from unicodedata import normalize
 
 import numpy as np
 
 from goodie.data.catalog import Tables
 from goodie.data.encoding import encode, listed
-from goodie.data.graph import TEST, TRAIN, UNLABELLED, UNUSED, VAL, Graph
-from goodie.data.numbers import is_blank
+from goodie.data.graph import UNLABELLED, Graph
+from goodie.data.labels import class_warnings, read_labels, read_parts
 from goodie.data.table import Column, Table, folded, read_table
 from goodie.errors import UserError
 
 MOST_NODES = 5 * 10**6
-MOST_CLASSES = 1000
-FEWEST_LABELS = 10
 _SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
-_PARTS = {"": UNUSED, "train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST}
-_PARTS |= dict.fromkeys(("val", "valid", "validation", "dev"), VAL)
 
 
 @dataclass(frozen=True)
@@ -31,7 +26,9 @@ class OwnGraph:
 def read_graph(tables: Tables) -> OwnGraph:
     nodes = read_table(tables.nodes, {tables.label})
     label = nodes.column(tables.label)
-    ids = nodes.column(tables.id) if tables.id else nodes.find("id") or nodes.columns[0]
+    edge_table = read_table(tables.edges, {"source", "target"})
+    ends = _ends(edge_table)
+    ids = nodes.column(tables.id) if tables.id else nodes.find("id") or _first_column(nodes, ends)
     if ids is label:
         raise UserError(
             f"{nodes.path}: '{ids.name}' can't be both id and label. Name the id column."
@@ -39,8 +36,8 @@ def read_graph(tables: Tables) -> OwnGraph:
     split = nodes.column(tables.split) if tables.split else None
     ignored = [nodes.column(name) for name in tables.ignore]
     _check_ids(ids)
-    classes, labels = _labels(label)
-    edges, edge_note = _edges(read_table(tables.edges, {"source", "target"}), ids)
+    classes, labels = read_labels(label)
+    edges, edge_note = _edges(edge_table, ends, ids)
 
     if folded(ids.texts[-1]).rstrip(":") in _SUMMARIES and len(ids.texts) - 1 not in edges:
         raise ids.error(
@@ -52,12 +49,13 @@ def read_graph(tables: Tables) -> OwnGraph:
     others.sort(key=lambda column: folded(column.name))  # their order changes no result
     known = labels != UNLABELLED
     x, notes = encode(others, known, nodes.separator)
-    graph = Graph.of(edges, labels, x, split and _parts(split, labels))
+    graph = Graph.of(edges, labels, x, split and read_parts(split, labels))
     gaps = f"{x.shape[1]:,} features, {np.isnan(x).mean():.1%} missing" if x.size else "no features"
+    place = f"'{ids.name}'" if ids.name else "the first column"
     summary = [
-        f"{graph.nodes:,} nodes (ids in '{ids.name}'), {graph.edges.shape[1]:,} edges, {gaps}.",
+        f"{graph.nodes:,} nodes (ids in {place}), {graph.edges.shape[1]:,} edges, {gaps}.",
         f"{known.sum():,} labels in {len(classes)} classes: {listed(classes)}.",
-        *_class_warnings(classes),
+        *class_warnings(classes),
         edge_note,
     ]
     if ignored:
@@ -76,59 +74,41 @@ def _check_ids(ids: Column) -> None:
         raise ids.error(repeats[0], f"the id '{ids.texts[first]}' repeats row {ids.rows[first]}.")
 
 
-def _labels(column: Column) -> tuple[list[str], np.ndarray]:
-    # An accent can be encoded in two ways that look the same.
-    first = {normalize("NFC", text): text for text in reversed(column.texts)}
-    names = [first[normalize("NFC", text)] for text in column.texts]
-    classes = sorted(set(names) - {""})
-    place = f"{column.path}, column '{column.name}'"
-    if len(classes) > MOST_CLASSES:
+def _first_column(nodes: Table, ends: list[Column]) -> Column:
+    """An exported row index has no name. It is the id only if the column after it can't be."""
+    first, second = nodes.columns[:2]
+    mentioned = {text for column in ends for text in column.texts}
+    if first.name or len(second.texts) < len(second.codes) or not mentioned <= set(second.texts):
+        return first
+    if mentioned <= set(first.texts) and first.texts != second.texts:
         raise UserError(
-            f"{place}: {len(classes):,} classes are past the limit of {MOST_CLASSES:,}."
+            f"{nodes.path}: the ids may be in the first column, which has no name, or in "
+            f"'{second.name}'. Call the right one id."
         )
-    if len(classes) == 1:
-        raise column.error_at(classes[0], f"'{classes[0]}' is the only class. Label a second one.")
-    number = {name: index for index, name in enumerate(classes)}
-    labels = column.mapped([number.get(name, UNLABELLED) for name in names]).astype(int)
-    if (count := np.count_nonzero(labels != UNLABELLED)) < FEWEST_LABELS:
-        raise UserError(
-            f"{place}: {count} rows have a label, too few. Give {FEWEST_LABELS} or more."
-        )
-    if count == len(classes):
-        raise UserError(f"{place}: too few labels, as no class has two. Is it the right column?")
-    return classes, labels
+    return second
 
 
-def _class_warnings(classes: list[str]) -> list[str]:
-    """Class names stay as they are written, so a likely slip is only pointed out."""
-    spellings: dict[str, list[str]] = {}
-    for name in classes:
-        spellings.setdefault(folded(normalize("NFKC", name)).rstrip("."), []).append(f"'{name}'")
-    twins = (" and ".join(names) for names in spellings.values() if len(names) > 1)
-    blanks = filter(is_blank, classes)
-    return [
-        *(
-            f"Note: {names} are spelled almost alike, and count as different classes."
-            for names in twins
-        ),
-        *(
-            f"Note: '{name}' is a class. To have a label predicted, leave it empty."
-            for name in blanks
-        ),
-    ]
+def _no_header(table: Table) -> UserError:
+    return UserError(
+        f"{table.path}: its first row is no header with two names, and may be an edge. "
+        "Start the file with the header source,target."
+    )
 
 
-def _edges(table: Table, ids: Column) -> tuple[np.ndarray, str]:
+def _ends(table: Table) -> list[Column]:
+    pairs = [list(map(table.find, names)) for names in (("source", "target"), ("from", "to"))]
+    named: list[Column | None] = [column for column in table.columns if column.name]
+    for pair in (*pairs, named[:2]):
+        if len(ends := [column for column in pair if column]) == 2:
+            return ends
+    raise _no_header(table)
+
+
+def _edges(table: Table, ends: list[Column], ids: Column) -> tuple[np.ndarray, str]:
     named = [column for column in table.columns if column.name]
-    ends = [column for name in ("source", "target") if (column := table.find(name))]
     number = {text: index for index, text in enumerate(ids.texts)}
-    if len(ends) < 2:
-        ends = named[:2]
-        if len(ends) < 2 or any(column.name in number for column in ends):
-            raise UserError(
-                f"{table.path}: its first row is no header with two names, and may be an edge. "
-                "Start the file with the header source,target."
-            )
+    if any(end.name in number for end in ends) and not table.find("source"):
+        raise _no_header(table)
     if not len(ends[0].codes):
         raise UserError(f"{table.path} has a header and no edges.")
     for column in ends:
@@ -141,15 +121,3 @@ def _edges(table: Table, ids: Column) -> tuple[np.ndarray, str]:
     if unused := [column.name for column in named if all(column is not end for end in ends)]:
         note += f" Left out: {listed(unused)}."
     return np.stack([column.mapped([number[t] for t in column.texts]) for column in ends]), note
-
-
-def _parts(column: Column, labels: np.ndarray) -> np.ndarray:
-    if wrong := [text for text in column.texts if folded(text) not in _PARTS]:
-        raise column.error_at(wrong[0], f"'{wrong[0]}' is not train, val, test or empty.")
-    parts = column.mapped([_PARTS[folded(text)] for text in column.texts])
-    if len(bare := np.flatnonzero((parts != UNUSED) & (labels == UNLABELLED))):
-        raise column.error(bare[0], "this node has no label, so its split must be empty.")
-    for name in ("train", "val", "test"):
-        if _PARTS[name] not in parts:
-            raise UserError(f"{column.path}, column '{column.name}': no row says {name}.")
-    return parts

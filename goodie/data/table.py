@@ -72,6 +72,8 @@ def read_table(path: Path, expected: set[str]) -> Table:
     """The header is the first row with the `expected` names or else the first full one."""
     if path.stat().st_size > MOST_BYTES:
         raise _too_large(path, f"{MOST_BYTES // 10**6} MB")
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise UserError(f"{path} is a spreadsheet. Save it as CSV UTF-8.")
     is_parquet = path.suffix.lower() in (".parquet", ".pq")
     table = _read_parquet(path) if is_parquet else _read_text(path, set(map(folded, expected)))
     names = Counter(folded(column.name) for column in table.columns if column.name)
@@ -118,9 +120,9 @@ def _read_parquet(path: Path) -> Table:
         frame = pd.read_parquet(path, dtype_backend="pyarrow")
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{path} is not a sound Parquet file: {error}") from None
-    index = frame.index
-    is_data = index.name is not None or pd.api.types.is_string_dtype(index)
-    named = [(index.name or "", index)] * is_data + list(frame.items())
+    levels = (frame.index.get_level_values(level) for level in range(frame.index.nlevels))
+    named = [(i.name or "", i) for i in levels if i.name or pd.api.types.is_string_dtype(i)]
+    named += frame.items()
     rows, columns = np.arange(1, len(frame) + 1), []
     for name, values in named:
         if pa.types.is_nested(getattr(values.dtype, "pyarrow_dtype", pa.null())):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -51,14 +52,19 @@ def fit(
     """
     if getattr(data, "y", None) is None:
         raise UserError("data.y is missing. It holds a class for each node, or -1 if unknown.")
-    labels = as_labels(data.y).cpu()
-    nodes, place = len(labels), pick_device(device or data.y.device)
+    if not (isinstance(seed, Integral) and 0 <= seed < 2**32):
+        raise UserError(f"seed must be a whole number from 0, and not {seed!r}.")
+    labels = as_labels(data.y)
+    home, labels = labels.device, labels.cpu()
+    nodes, place = len(labels), pick_device(device or home)
     x = torch.empty(nodes, 0) if getattr(data, "x", None) is None else data.x
     if len(x) != nodes:
         raise UserError(f"data.x has {len(x)} rows and data.y has {nodes}.")
     features = as_features(x, torch.get_default_dtype(), place)
 
     method = choose("method", method, ("auto", *CHOICES))
+    if method == "fp" and not len(features.live):
+        raise UserError("The method fp needs features, and the graph has none. Use goodie or lp.")
     methods = (method,) if method != "auto" else CHOICES if len(features.live) else CHOICES[:2]
     valid = sorted({key for name in methods for key in setting_names(METHODS[name], "node")})
     keys = [choose("setting", key.rstrip("_"), valid) for key in settings]
@@ -68,7 +74,9 @@ def fit(
     y = np.where(np.isin(np.arange(nodes), [*train, *val]), labels.numpy(), -1)
     parts = [(train, val)] if len(val) else folds(y, train, seed)
     if not parts:
-        raise UserError("There are too few labels to hold any out: no class has two.")
+        raise UserError(
+            "There are too few labels to hold any out: no class has two. Give a val_mask."
+        )
     graph = as_graph(getattr(data, "edge_index", None), nodes)
     selection = Selection(graph, features, y, parts, seed, changes, on_start)
     tried = list(selection.candidates(methods))
@@ -83,7 +91,7 @@ def fit(
     probabilities = _shares(scores, y[train]) if best.method == "lp" else scores.softmax(dim=1)
 
     def returned(tensor: Tensor | None) -> Any:
-        return None if tensor is None else tensor.detach().to(data.y.device)
+        return None if tensor is None else tensor.detach().to(home)
 
     return Result(
         returned(probabilities.argmax(dim=1)),

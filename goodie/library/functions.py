@@ -29,6 +29,7 @@ def propagate_labels(
     `y` holds class numbers, negative where unknown, or a row of scores for each node. Only the
     nodes in `mask` start with a label. A node that no label reaches gets a row of zeros.
     """
+    y = torch.as_tensor(y)
     if y.ndim == 2 and y.shape[1] > 1:
         start = y.detach().to(_working_precision(y)).nan_to_num()
     else:
@@ -44,6 +45,7 @@ def propagate_labels(
 
 def propagate_features(x: Tensor, edge_index: Tensor, *, steps: int = FEATURE_STEPS) -> Tensor:
     """Feature propagation (Rossi et al., 2022): from 0 for each NaN, X ← S X, observed restored."""
+    x = torch.as_tensor(x)
     features = as_features(x, _working_precision(x), x.device)
     filled = features.widened(spread_features(as_graph(edge_index, len(x)), features, steps))
     return filled.to(x.dtype) if x.is_floating_point() else filled

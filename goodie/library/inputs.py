@@ -9,6 +9,7 @@ from goodie.ops.features import Features
 
 
 def as_features(x: Tensor, dtype: torch.dtype, device: torch.device) -> Features:
+    x = torch.as_tensor(x)
     if x.ndim != 2:
         raise UserError(f"x must be N × F, and its shape is {tuple(x.shape)}.")
     x = x.to_dense().to(dtype)
@@ -19,7 +20,8 @@ def as_features(x: Tensor, dtype: torch.dtype, device: torch.device) -> Features
 
 def as_labels(y: Tensor) -> Tensor:
     """A class for each node, and −1 where `y` is negative or NaN."""
-    y = y.detach().squeeze(1) if y.ndim == 2 else y.detach()
+    y = torch.as_tensor(y).detach()
+    y = y.squeeze(1) if y.ndim == 2 else y
     y = y.nan_to_num(-1) if y.is_floating_point() else y
     if y.ndim != 1 or not torch.equal(y.long().to(y), y):
         raise UserError("y must hold one whole class number for each node.")
@@ -28,6 +30,7 @@ def as_labels(y: Tensor) -> Tensor:
 
 def as_mask(mask: Tensor, nodes: int, name: str) -> Tensor:
     """From a boolean mask, or from the nodes' indices."""
+    mask = torch.as_tensor(mask)
     if mask.dtype in (torch.long, torch.int) and mask.ndim == 1:
         if len(mask) and not 0 <= int(mask.min()) <= int(mask.max()) < nodes:
             raise UserError(f"{name} names a node outside 0 to {nodes - 1}.")
@@ -40,4 +43,6 @@ def as_mask(mask: Tensor, nodes: int, name: str) -> Tensor:
 
 
 def as_graph(edge_index: Tensor | None, nodes: int) -> Adjacency:
-    return Adjacency.of(torch.empty(2, 0).long() if edge_index is None else edge_index, nodes)
+    if edge_index is None:
+        raise UserError("edge_index is missing. It is 2 × E, also when there are no edges.")
+    return Adjacency.of(torch.as_tensor(edge_index), nodes)

@@ -57,6 +57,11 @@ class Goodie(nn.Module):
         """Z, and each node's weights on the label and the feature branch if the fusion has any."""
         if y.ndim != 2 or x.isnan().any():
             raise UserError("Pass x from goodie.propagate_features and y from propagate_labels.")
+        widths = (len(self.feature_weight), len(self.label_weight))
+        if (x.shape[1], y.shape[1]) != widths:
+            raise UserError(
+                "This model takes {} features in x and {} classes in y.".format(*widths)
+            )
         mean = self._mean(edge_index, len(y))
         return self.fuse(mean @ linear(y, self.label_weight), mean @ linear(x, self.feature_weight))
 

@@ -14,6 +14,7 @@ from goodie.files import digest
 _TRAINED = ("learning_rate", "hidden", "max_epochs", "patience")
 _GCN = (*_TRAINED, "dropout")
 _GOODIE = (*_TRAINED, "alpha", "tau", "lambda", "contrast")
+OWN_TAKES = (*_GCN, "alpha")  # the built-in settings that a user's method gets
 _BOTH_TASKS = ("node", "link")
 
 
@@ -42,6 +43,7 @@ class Method:
             raise UserError(f"{self.entry} changed after the run was planned. Run again.")
         name = f"goodie_method_{self.revision}"
         if name not in sys.modules:
+            sys.path.append(str(self.entry.parent))  # as a script, it can import files beside it
             sys.modules[name] = loaded = ModuleType(name)
             loaded.__file__ = str(self.entry)
             try:
@@ -54,10 +56,8 @@ class Method:
 
 def own_method(name: str, file: Path, settings: Mapping[str, Any], **traits: Any) -> Method:
     """A user's method. The file's bytes are its revision."""
-    takes = (*_GCN, "alpha")
-    return Method(
-        name, name, file, digest(file.read_bytes()), takes, settings, in_paper=False, **traits
-    )
+    revision = digest(file.read_bytes())
+    return Method(name, name, file, revision, OWN_TAKES, settings, in_paper=False, **traits)
 
 
 def _goodie(label_step: str, aggregation: str, output_activation: bool) -> dict[str, Any]:

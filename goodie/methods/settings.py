@@ -42,6 +42,16 @@ _TYPES: dict[str, click.ParamType[Any]] = {
     "gamma": click.FloatRange(0, 1),
 }
 
+_WORDS = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "null": None,
+}
+
 _PROTOCOL: dict[str, dict[str, Any]] = {
     "node": {
         "learning_rate": 0.005,
@@ -78,10 +88,12 @@ def parse(key: str, value: object) -> Any:
 
 
 def parse_free(text: object) -> Any:
-    """A setting that only a user's method knows: a number, true or false, or else text."""
-    for read in (int, float, {"true": True, "false": False}.__getitem__):
-        with suppress(ValueError, KeyError):
-            if math.isfinite(value := read(str(text).lower())):
+    """A setting that only a user's method knows: a number, a YAML word, or else text."""
+    if (word := str(text).lower()) in _WORDS:
+        return _WORDS[word]
+    for read in (int, float):
+        with suppress(ValueError):
+            if math.isfinite(value := read(word)):
                 return value
     return text
 

@@ -3,12 +3,16 @@
 import fcntl
 import os
 import sys
+import uuid
 from pathlib import Path
 
-from goodie.files import digest, write_text
+from goodie.errors import UserError
+from goodie.files import write_text
 from goodie.study import projections
 from goodie.study.records import Record, read_runs, write_runs
 from goodie.study.store import Store
+
+STAMP = ".changed"
 
 
 def lock(folder: Path) -> int:
@@ -29,20 +33,21 @@ def lock(folder: Path) -> int:
 def write_results(folder: Path, store: Store, records: list[Record]) -> None:
     projections.gather(store, [record["key"] for record in records], folder / "projections.csv")
     write_runs(folder / "runs.csv", records)
-    mark_as_known(folder)
 
 
-def mark_as_known(folder: Path) -> None:
-    """Note that the store has all that `runs.csv` has."""
-    write_text(folder / ".written", digest((folder / "runs.csv").read_bytes()))
+def mark_changed(folder: Path) -> None:
+    """Have `runs.csv` gathered again. Snakemake ignores a newer input with the same content."""
+    write_text(folder / STAMP, uuid.uuid4().hex)
 
 
-def arrived(folder: Path) -> tuple[list[Record], dict[str, str]]:
-    """The records and projections of a `runs.csv` that this folder's own runs didn't write.
+def written(folder: Path) -> tuple[list[Record], dict[str, str]]:
+    """The records and projections in the folder, which its store may lack.
 
-    A clone's `results/measured` is one. The next run takes them into the store and carries on.
+    They may have come with a clone, as `results/measured` does, or from another machine.
     """
-    runs, written = folder / "runs.csv", folder / ".written"
-    if not runs.exists() or (written.exists() and written.read_text() == digest(runs.read_bytes())):
+    if not (runs := folder / "runs.csv").exists():
         return [], {}
-    return read_runs(runs), projections.split(folder / "projections.csv")
+    try:
+        return read_runs(runs), projections.split(folder / "projections.csv")
+    except UserError as error:
+        raise UserError(f"{error} Move it away, and it is written anew from the store.") from None

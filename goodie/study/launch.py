@@ -16,8 +16,6 @@ from goodie.study.request import Request
 from goodie.study.store import DamagedRecordError
 from goodie.study.study import load_study
 
-STAMP = ".changed"  # newer than runs.csv when the store holds other records than that file
-
 
 def begin(request: Request, dry_run: bool) -> tuple[Plan, int | None]:
     """The plan and, unless it is a dry run, the lock on a folder that is ready for it."""
@@ -33,8 +31,10 @@ def begin(request: Request, dry_run: bool) -> tuple[Plan, int | None]:
     _update_store(plan)
     records = list(plan.inventory().done.values())
     runs = folder / "runs.csv"
-    if not (runs.exists() and (folder / STAMP).exists() and read_runs(runs) == records):
-        (folder / STAMP).touch()
+    if not (
+        runs.exists() and (folder / study_folder.STAMP).exists() and read_runs(runs) == records
+    ):
+        study_folder.mark_changed(folder)
     os.environ[PLAN_VARIABLE] = str(plan.save(plan.path))
     return plan, held
 
@@ -59,15 +59,13 @@ def _clear_leftovers(folder: Path) -> None:
 
 def _update_store(plan: Plan) -> None:
     store = plan.store
-    records, projections = study_folder.arrived(plan.folder)
+    records, projections = study_folder.written(plan.folder)
     for record in records:
         with suppress(DamagedRecordError):
             if store.get(record["key"]) is None:
                 store.put(record)
-        if record["key"] in projections:
+        if record["key"] in projections and not store.projection_path(record["key"]).exists():
             write_text(store.projection_path(record["key"]), projections[record["key"]])
-    if records:
-        study_folder.mark_as_known(plan.folder)
     retired = {"damaged": plan.damaged, "stale": plan.stale if plan.request.retrain_stale else []}
     for reason, keys in retired.items():
         for key in keys:

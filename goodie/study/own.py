@@ -1,6 +1,7 @@
 """A study's own datasets and methods, checked before any job starts."""
 
 import ast
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from goodie.data.catalog import DATASETS, Dataset, Size, Tables
 from goodie.errors import UserError, choose
 from goodie.methods import settings as known
-from goodie.methods.registry import METHODS, Method, own_method
+from goodie.methods.registry import METHODS, OWN_TAKES, Method, own_method
 from goodie.study.schema import OwnDataset, OwnMethod
 
 
@@ -26,7 +27,7 @@ def _checked(name: str, kind: str, taken: dict[str, Any]) -> str:
 
 def _locate(name: str, folder: Path, data: Path | None) -> Path:
     """Beside the study file or, failing that, in the data folder."""
-    places = [base / Path(name).expanduser() for base in (folder, data) if base]
+    places = [base / os.path.expanduser(name) for base in (folder, data) if base]  # noqa: PTH111
     return next((place for place in places if place.exists()), places[0]).resolve()
 
 
@@ -59,5 +60,10 @@ def method_from(entry: OwnMethod, folder: Path) -> Method:
         raise UserError(f"{file} is not valid Python: {error}") from None
     if not any(isinstance(s, ast.FunctionDef) and s.name == "fit" for s in statements):
         raise UserError(f"{file} must define the function fit(problem, settings).")
-    settings = {key: known.parse_free(value) for key, value in entry.settings.items()}
+    settings = {}
+    for key, value in entry.settings.items():
+        if key.lower() in OWN_TAKES:
+            settings[key.lower()] = known.parse(key.lower(), value)
+        else:
+            settings[key] = known.parse_free(value)
     return own_method(name, file, settings, sees_features=entry.sees_features)

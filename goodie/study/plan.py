@@ -81,7 +81,7 @@ class Plan:
 def make_plan(request: Request, study: Study, dry_run: bool) -> Plan:
     """Reads the output folder, and changes nothing."""
     store, selected = Store(request.out), study.narrowed(request.only)
-    arrived, projections = study_folder.arrived(request.out / study.name)
+    arrived, projections = study_folder.written(request.out / study.name)
     datasets = {trial.dataset.name: trial.dataset for trial in study.trials}
     seen = {record["dataset"]: (record["fingerprint"], "") for record in arrived}
     seen |= {name: entry for name in datasets if (entry := store.dataset(name))}
@@ -98,10 +98,12 @@ def make_plan(request: Request, study: Study, dry_run: bool) -> Plan:
         return projected or trial.identity not in study.projected
 
     pending = [trial for trial in selected if not is_finished(trial)]
-    unfinished = {trial.dataset.name for trial in pending}
+    wanted, unfinished = ({trial.dataset.name for trial in some} for some in (selected, pending))
 
     def is_unchanged(name: str) -> bool:
         """Records that came from elsewhere are trusted until their dataset has to be read."""
+        if name not in wanted:  # nothing would be trained in their place
+            return True
         if not (last_origin := seen[name][1]):
             return name not in unfinished
         return origin(datasets[name], request.data) in (ANY_ORIGIN, last_origin)

@@ -1,5 +1,6 @@
 """The shape of a study file. Every value is read as text, so YAML guesses no types."""
 
+import re
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -27,12 +28,13 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, dict) else value
 
 
-def _single(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+def _spaced(value: object) -> object:
+    """Split only where a space follows the comma, since 0,1 may be a decimal."""
+    return re.split(r",\s+", value) if isinstance(value, str) else value
 
 
 Many = Annotated[list[T], BeforeValidator(_listed)]
-Numbers = Annotated[list[str], BeforeValidator(_single)]  # not split: 0,1 may be a decimal
+Values = Annotated[list[str], BeforeValidator(_spaced)]
 
 
 class _Section(BaseModel):
@@ -56,7 +58,7 @@ class OwnDataset(_Section):
     label: str
     id: str | None = None
     split: str | None = None
-    ignore: Annotated[list[str], BeforeValidator(_single)] = []
+    ignore: Values = []
     settings: dict[str, str] = {}
 
 
@@ -78,10 +80,10 @@ class Experiment(_Section):
     methods: Many[Annotated[_Name | Annotated[OwnMethod, Tag("(own)")], _NAME_OR_OWN]] = []
     task: str = "node"
     masks: Many[str] = ["uniform"]
-    missing_rates: Numbers = ["0.9999"]
-    seeds: Numbers = ["0-9"]
+    missing_rates: Values = ["0.9999"]
+    seeds: Values = ["0-9"]
     settings: dict[str, str] = {}
-    vary: dict[str, Numbers] = {}
+    vary: dict[str, Values] = {}
     tsne: bool = False
 
 
@@ -135,4 +137,6 @@ def read_study_file(path: Path) -> StudyFile:
         steps = (str(s + 1) if isinstance(s, int) else s for s in first["loc"])
         place = " → ".join(step for step in steps if not step.startswith("("))
         cause = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "missing":
+            cause = "it is missing. Your own entry needs it, and a built-in one is just its name."
         raise UserError(f"{place}: {cause}" if place else cause) from None

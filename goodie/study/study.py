@@ -96,14 +96,24 @@ def _expand(file: StudyFile, path: Path, data: Path | None) -> Study:
 
     trials: dict[str, Trial] = {}
     projected = set()
-    for grid in file.grids():
-        chosen = (
+    grids = [
+        (
+            grid,
             _chosen("dataset", grid.datasets, datasets),
             _chosen("method", grid.methods, methods),
         )
-        for trial in _trials(grid, *chosen, MOST_TRIALS - len(trials)):
+        for grid in file.grids()
+    ]
+    settings = {
+        key
+        for grid, _, used in grids
+        for method in used
+        for key in setting_names(method, grid.task.lower())
+    }
+    for grid in grids:
+        for trial in _trials(*grid, sorted(settings), MOST_TRIALS - len(trials)):
             trials.setdefault(trial.identity, trial)
-            if grid.tsne and trial.task == "node" and "fusion" in trial.settings:
+            if grid[0].tsne and trial.task == "node" and "fusion" in trial.settings:
                 projected.add(trial.identity)
 
     wanted = {
@@ -122,11 +132,14 @@ def _define(known: dict[str, Any], name: str, value: object) -> None:
 
 
 def _chosen(kind: str, entries: list[Any], known: dict[str, Any]) -> list[Any]:
+    for entry in entries:
+        if isinstance(entry, str) and entry.lower().endswith(".py"):
+            raise UserError(f"write your method as {{name: mine, file: {entry}}}.")
     return [known[choose(kind, e if isinstance(e, str) else e.name, known)] for e in entries]
 
 
 def _trials(
-    grid: Experiment, datasets: list[Dataset], methods: list[Method], room: int
+    grid: Experiment, datasets: list[Dataset], methods: list[Method], settings: list[str], room: int
 ) -> Iterator[Trial]:
     task = choose("task", grid.task, TASKS)
     axes: dict[str, list[Any]] = {
@@ -144,7 +157,7 @@ def _trials(
     # A setting applies to the methods that have it. `vary` changes one setting at a time.
     taken = {method.name: setting_names(method, task) for method in methods}
     valid = sorted({key for keys in taken.values() for key in keys})
-    fixed = {choose("setting", key, valid): value for key, value in grid.settings.items()}
+    fixed = {choose("setting", key, settings): value for key, value in grid.settings.items()}
     varied = [{choose("setting", k, valid): v} for k, values in grid.vary.items() for v in values]
     lists: list[list[Any]] = [*axes.values(), varied or [{}]]
     for dataset, mask, rate, seed, method, one in product(*lists):

@@ -71,7 +71,7 @@ def resolve(
         if not defaults:
             raise UserError(f"The method {method.name} has no settings, so {name} can't be set.")
         key = choose(f"{method.name} setting", name, defaults)
-        free = key in method.own and not isinstance(method.entry, str)  # a user's own setting
+        free = key not in method.takes and not isinstance(method.entry, str)  # a user's own
         settings[key] = known.parse_free(value) if free else known.parse(key, value)
     if settings.get("contrast") == "pseudocon":
         settings["contrast"] = defaults["contrast"]

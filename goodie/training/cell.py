@@ -61,6 +61,8 @@ class Cell:
             raise ValueError(
                 f"Expected scores with {graph.nodes} rows, got shape {tuple(scores.shape)}."
             )
+        if self.task == "node" and scores.shape[1] != graph.classes:
+            raise ValueError(f"Expected scores for {graph.classes} classes, got {scores.shape[1]}.")
         if scores.isnan().any():
             raise ValueError("The method's scores contain NaN.")
         measured = (self._links if self.task == "link" else self._nodes)(scores.detach().cpu())

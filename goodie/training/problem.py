@@ -108,4 +108,6 @@ class Fit:
     @staticmethod
     def of(result: "Fit | Tensor") -> "Fit":
         """A method may return its scores alone."""
+        if result is None:
+            raise ValueError("The method returned nothing. It must return scores, or a Fit.")
         return result if isinstance(result, Fit) else Fit(torch.as_tensor(result))

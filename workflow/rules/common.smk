@@ -6,7 +6,8 @@ import sys
 from goodie.analysis.catalog import by_notebook
 from goodie.errors import UserError
 from goodie.paths import NOTEBOOKS, PACKAGE, ROOT
-from goodie.study.launch import STAMP, plan_for_snakemake
+from goodie.study.folder import STAMP
+from goodie.study.launch import plan_for_snakemake
 
 try:
     plan = plan_for_snakemake(config, dry_run=workflow.output_settings.dryrun)
