@@ -1,5 +1,6 @@
 """Peak memory, and how it and the time grow with the graph. Each case has a process of its own."""
 
+import os
 import resource
 import statistics
 import sys
@@ -9,6 +10,7 @@ from multiprocessing import get_context
 import torch
 
 from benchmarks.epochs import clock, short_trial, tuned_epochs
+from goodie import allocator
 from goodie.data.catalog import DATASETS
 from goodie.data.generated import generate
 from goodie.data.graph import Graph
@@ -33,6 +35,7 @@ def _measure(graph: Graph, trial, device):
 
 def measure(graph, trial, device):
     """Seconds for an epoch and for the trial, and the peak megabytes before it and with it."""
+    os.environ.update(allocator.GLIBC | allocator.TORCH)  # as in a study's jobs
     # A child of the small fork server doesn't inherit this process's peak.
     with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
         return pool.submit(_measure, graph, trial, device).result()

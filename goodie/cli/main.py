@@ -1,9 +1,11 @@
 """The command group. Each command imports its libraries when it runs, so `--help` is quick."""
 
+import os
 from typing import Any
 
 import click
 
+from goodie import allocator
 from goodie.cli.predict import predict
 from goodie.cli.render import render
 from goodie.cli.reproduce import reproduce
@@ -29,3 +31,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="goodie")
 def main() -> None:
     """Learning on graphs with missing features: GOODIE (Yun et al., KDD 2025), reproduced."""
+    for name, value in allocator.TORCH.items():
+        os.environ.setdefault(name, value)

@@ -3,6 +3,7 @@
 import shlex
 import sys
 
+from goodie import allocator
 from goodie.analysis.catalog import by_notebook
 from goodie.errors import UserError
 from goodie.paths import NOTEBOOKS, PACKAGE, ROOT
@@ -37,13 +38,8 @@ def receipt(stage):
 def step(_):
     """The command that does a stage: under conda or Apptainer with their Python, else with ours."""
     python = "python" if workflow.deployment_settings.deployment_method else sys.executable
-    words = [
-        "env",
-        f"PYTHONPATH={PACKAGE.parent}",
-        # glibc would hand each epoch's arrays back to the system, and fault them in again.
-        "MALLOC_TRIM_THRESHOLD_=1073741824",
-        "MALLOC_MMAP_THRESHOLD_=33554432",
-    ]
+    variables = {"PYTHONPATH": PACKAGE.parent} | allocator.GLIBC
+    words = ["env", *(f"{name}={value}" for name, value in variables.items())]
     return shlex.join([*words, python, "-m", "goodie", "step", f"{plan.steps}/plan.pickle"])
 
 
