@@ -15,4 +15,6 @@ set_up() {
     fi
     "$python" "$root/envs/make_venv.py" "$@"
     PATH="$root/.venv/bin:$PATH"
+    # .venv comes without bytecode. With no cache, every job would compile torch anew.
+    unset PYTHONDONTWRITEBYTECODE
 }
