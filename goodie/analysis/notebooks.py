@@ -44,5 +44,6 @@ def execute(name: str, runs: Path, out: Path, outputs: tuple[Output, ...]) -> No
             progress_bar=False,
             request_save_on_cell_execute=False,
             start_timeout=300,
+            shutdown_kernel="immediate",  # a graceful stop is slow, and may print a false error
             kernel_manager_class=Kernel,
         )
