@@ -79,9 +79,9 @@ class Plain(nn.Module):
 
 
 class GCN(Plain):
-    def __init__(self, x, edge_index, outputs, settings):
+    def __init__(self, x, edge_index, outputs, settings, normalise=mean):
         super().__init__()
-        self.x, self.rate, operator = x, settings["dropout"], mean(edge_index, len(x))
+        self.x, self.rate, operator = x, settings["dropout"], normalise(edge_index, len(x))
         self.first = Conv(x.shape[1], settings["hidden"], operator)
         self.second = Conv(settings["hidden"], outputs, operator)
 

@@ -19,8 +19,10 @@ pytestmark = pytest.mark.usefixtures("float64")
 SHORT = {"max_epochs": 8, "patience": 8, "dropout": 0, "hidden": 16, "learning_rate": 0.02}
 
 
-def gcn_on(make_input):
-    return lambda p, settings: plain.GCN(make_input(p), p.edge_index, p.task.outputs, settings)
+def gcn_on(make_input, normalise=plain.mean):
+    return lambda p, settings: plain.GCN(
+        make_input(p), p.edge_index, p.task.outputs, settings, normalise
+    )
 
 
 def as_described(problem, settings):
@@ -32,6 +34,7 @@ def as_described(problem, settings):
 
 PLAIN = {
     "gcn": gcn_on(lambda p: p.x.nan_to_num()),
+    "gcn-symmetric": gcn_on(lambda p: p.x.nan_to_num(), plain.symmetric),
     "gcn-nm": gcn_on(dense.neighbour_mean),
     "gcn-mask": gcn_on(lambda p: torch.cat(dense.observed(p), dim=1)),
     "pcfi": gcn_on(dense.pcfi),

@@ -37,6 +37,7 @@ _LOOKS = {
     "pcfi": (GREEN, "^"),
     "fisf": (INDIGO, "P"),
     "gcn-mask": (SKY, "v"),
+    "gcn-symmetric": (GREY, "^"),
     "lp-tuned": (PINK, "D"),
     "correct-smooth-fixed": (OLIVE, ">"),
     "goodie-as-described": (WINE, "o"),

@@ -94,6 +94,13 @@ def zero_filled(problem: Problem, settings: Settings) -> Fit:
     return train_gcn(problem, problem.features.zero_filled, settings)
 
 
+def symmetric(problem: Problem, settings: Settings) -> Fit:
+    """`zero_filled` with S in place of R. The rows of S don't sum to 1, so it sees degrees."""
+    operator = problem.graph.symmetric
+    hidden = Layer(problem.features.zero_filled, operator, settings["hidden"])
+    return train(GCN(problem, hidden, operator, settings["dropout"]), problem, settings)
+
+
 def neighbour_mean(problem: Problem, settings: Settings) -> Fit:
     """A gap takes the mean over the neighbours that observe that feature."""
     filled = problem.features.map(

@@ -123,6 +123,7 @@ METHODS = {
         _control("pcfi", "PCFI", "pcfi:fit", "1", own={"decay": 0.9, "beta": 1.0}),
         _control("fisf", "FISF", "fisf:fit", "1", own={"decay": 0.9, "beta": 0.9, "gamma": 0.7}),
         _control("gcn-mask", "GCN + mask", "gcn:with_mask", "1"),
+        _control("gcn-symmetric", "GCN, symmetric", "gcn:symmetric", "1", tasks=_BOTH_TASKS),
         _control("lp-tuned", "LP, tuned", "lp:tuned", "1", takes=(), sees_features=False),
         _control(
             "correct-smooth-fixed",

@@ -8,9 +8,7 @@ seeds: 0-2
 experiments:
   # The headline table
   - datasets: [cora, citeseer, pubmed, coauthor-cs, coauthor-physics]
-    methods: [pagnn, gcn-lpa, correct-smooth, lp, fp]
-    seeds: 0-9
-  - datasets: [cora, citeseer, coauthor-physics]
+    methods: [pagnn, gcn-lpa, correct-smooth, lp, fp, goodie]
     seeds: 0-9
   - methods: [gcn]
     seeds: 0-9
@@ -28,22 +26,36 @@ experiments:
 
   # Link prediction
   - task: link
-    datasets: [cora, citeseer]
+    datasets: [cora, citeseer, pubmed, coauthor-cs]
     methods: [gcn, gcn-nm, fp, goodie, lp]
     masks: [uniform, structural]
     seeds: 0-9
 
   # Accuracy by rate
-  - methods: [gcn, fp, goodie]
+  - methods: [mlp, gcn, gcn-nm, gcnmf, pagnn, deepwalk, node2vec, node2vec-feat, node2vec-gnn,
+              gcn-lpa, correct-smooth, lp, fp, goodie]
     masks: [uniform, structural]
-    missing_rates: [0, 0.5, 0.9, 0.99, 0.9999]
+    missing_rates: [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99, 0.999, 0.9999, 1]
 
   # Ablations
+  - missing_rates: [0, 0.9, 0.9999]
+    vary:
+      fusion: [random, sum, mean, concat]
+      contrast: [none, supcon, weak, strong]
+  - seeds: 0-9
+    vary: {contrast: [scaled]}
   - seeds: 0
     vary: {contrast: [pseudocon, none]}
     tsne: true
+  - masks: [uniform, structural]
+    vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
 
   # Beyond the paper
+  - datasets: [cora, citeseer, amazon-photo]
+    methods: [goodie, fp, lp, gcn, pcfi, fisf, gcn-mask, lp-tuned, correct-smooth-fixed,
+              goodie-as-described, lp-all-labels]
+    masks: [uniform, structural]
+    missing_rates: [0, 0.5, 0.9, 0.995, 0.9999]
   - datasets: [cora, citeseer, pubmed, coauthor-cs]
     methods: [lp-tuned, lp-all-labels]
     seeds: 0-9
@@ -63,3 +75,27 @@ experiments:
     seeds: 0
     settings: {contrast: exact}
     vary: {lambda: [0.01, 1]}
+
+  # Experiments on the causes that docs/findings.md gives
+  - vary: {label_step: [restore], aggregation: [symmetric], output_activation: [true]}
+  - methods: [gcn-mask]
+    missing_rates: [0]
+    settings: {learning_rate: 0.0005}
+  - task: link
+    methods: [gcn, gcn-nm, fp]
+    missing_rates: [1]
+    seeds: 0-9
+  - task: link
+    datasets: [cora, citeseer, pubmed, coauthor-cs]
+    methods: [gcn, gcn-symmetric]
+    missing_rates: [1]
+  - task: link
+    datasets: [cora]
+    methods: [fp]
+    missing_rates: [0.9998]
+    seeds: 0-9
+  - task: link
+    datasets: [citeseer]
+    masks: [structural]
+    seeds: 0-9
+    settings: {lambda: 1}
