@@ -78,6 +78,9 @@ experiments:
 
   # Experiments on the causes that docs/findings.md gives
   - vary: {label_step: [restore], aggregation: [symmetric], output_activation: [true]}
+  - datasets: [pubmed]
+    seeds: 0-9
+    settings: {contrast: none}
   - methods: [gcn-mask]
     missing_rates: [0]
     settings: {learning_rate: 0.0005}
@@ -87,8 +90,8 @@ experiments:
     seeds: 0-9
   - task: link
     datasets: [cora, citeseer, pubmed, coauthor-cs]
-    methods: [gcn, gcn-symmetric]
-    missing_rates: [1]
+    methods: [gcn-symmetric]
+    masks: [structural]
   - task: link
     datasets: [cora]
     methods: [fp]
