@@ -11,7 +11,7 @@ from tests.helpers import shell
 def test_an_own_method_and_dataset_reach_the_report(tmp_path):
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-index"]
     subprocess.run(
-        [*install, "--no-build-isolation", "--target", tmp_path / "site", ROOT], check=True
+        [*install, "--no-build-isolation", "--target", tmp_path / "my site", ROOT], check=True
     )
     folder = shutil.copytree(ROOT / "examples", tmp_path / "my project")
     shell(
@@ -23,12 +23,12 @@ def test_an_own_method_and_dataset_reach_the_report(tmp_path):
         "--cores",
         "1",
         cwd=folder,
-        PYTHONPATH=str(tmp_path / "site"),
+        PYTHONPATH=str(tmp_path / "my site"),
     )
 
     results = folder / "results" / "study"
     assert (
-        str(tmp_path / "site/goodie/bundled/notebooks")
+        str(tmp_path / "my site/goodie/bundled/notebooks")
         in (results / "logs/snakemake.log").read_text()
     )
     page = (results / "report.html").read_text()

@@ -3,6 +3,8 @@
 import shlex
 import sys
 
+from snakemake.settings.types import DeploymentMethod
+
 from goodie import allocator
 from goodie.analysis.catalog import by_notebook
 from goodie.errors import UserError
@@ -17,10 +19,13 @@ except UserError as error:
     sys.exit(2)
 
 ENVIRONMENT = str(ROOT / "envs" / "environment.yaml")
+IMAGE = config.get("container", str(ROOT / "goodie.sif"))
+DEPLOYMENT = workflow.deployment_settings.deployment_method
 DRAWING_CODE = sorted(str(file) for file in (PACKAGE / "analysis").glob("*.*"))
 
 
-container: config.get("container", str(ROOT / "goodie.sif"))
+# Snakemake refuses an image's path that has a space, even when no job runs in the image.
+container: IMAGE if DeploymentMethod.APPTAINER in DEPLOYMENT else None
 
 
 wildcard_constraints:
@@ -37,7 +42,7 @@ def receipt(stage):
 
 def step(_):
     """The command that does a stage: under conda or Apptainer with their Python, else with ours."""
-    python = "python" if workflow.deployment_settings.deployment_method else sys.executable
+    python = "python" if DEPLOYMENT else sys.executable
     variables = {"PYTHONPATH": PACKAGE.parent} | allocator.GLIBC
     words = ["env", *(f"{name}={value}" for name, value in variables.items())]
     return shlex.join([*words, python, "-m", "goodie", "step", f"{plan.steps}/plan.pickle"])
