@@ -49,6 +49,10 @@ experiments:
     tsne: true
   - masks: [uniform, structural]
     vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
+  - datasets: [citeseer]
+    masks: [uniform, structural]
+    seeds: 0-9
+    vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
 
   # Beyond the paper
   - datasets: [cora, citeseer, amazon-photo]
@@ -83,7 +87,7 @@ experiments:
     settings: {contrast: none}
   - methods: [gcn-mask]
     missing_rates: [0]
-    settings: {learning_rate: 0.0005}
+    vary: {learning_rate: [0.0005, 0.0001]}
   - task: link
     methods: [gcn, gcn-nm, fp]
     missing_rates: [1]
@@ -97,6 +101,11 @@ experiments:
     methods: [fp]
     missing_rates: [0.9998]
     seeds: 0-9
+  - task: link
+    datasets: [cora]
+    methods: [fp]
+    seeds: 0-9
+    settings: {max_epochs: 5000, patience: 1000}
   - task: link
     datasets: [citeseer]
     masks: [structural]
