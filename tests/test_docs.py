@@ -95,9 +95,12 @@ def test_python_examples(page):
         assert names["fit"](runner().cell(one).problem, one.settings).scores.isfinite().all()
     else:
         assert names["result"].predictions.shape == (34,)
+        assert names["accuracy"] > 0.8
 
 
 def test_study_examples(checkout):
+    (method,) = blocks("python", PAGES["own-method.md"])
+    (checkout / "examples" / "column_means.py").write_text(method)
     for text in (block for page in PAGES.values() for block in blocks("yaml", page)):
         (checkout / "examples" / "mine.yaml").write_text(text)
         assert load_study("examples/mine.yaml").trials

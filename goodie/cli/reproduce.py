@@ -74,15 +74,18 @@ def reproduce(
     flags = [*chosen.flags(request, account, partition, dry_run), *ctx.meta["snakemake"]]
     dry_run = dry_run or bool({"-n", "--dry-run", "--dryrun"} & set(flags))
     plan, lock = begin(request, dry_run)
-    click.echo("\n".join(describe(plan)))
+    summary = "\n".join(describe(plan))
     if lock is not None:
+        click.echo(summary)
         ctx.exit(_execute(plan, flags, lock))
     with tempfile.TemporaryDirectory() as scratch:
         if not plan.folder.exists():  # Snakemake would create it
             plan = replace(plan, request=replace(request, out=Path(scratch)))
         os.environ[PLAN_VARIABLE] = str(plan.save(Path(scratch) / "plan.pickle"))
         flags += ["--dry-run", "--quiet", "rules", "host", "reason"]
-        ctx.exit(_snakemake(plan.folder, flags).wait())
+        status = _snakemake(plan.folder, flags).wait()
+    click.echo(f"\n{summary}")  # last, where Snakemake's tables don't push it off the screen
+    ctx.exit(status)
 
 
 def _snakemake(folder: Path, flags: list[str], **how: Any) -> subprocess.Popen[bytes]:

@@ -96,7 +96,10 @@ def describe(plan: Plan) -> list[str]:
             j.seconds for j in plan.embeddings.values()
         )
         jobs = len(plan.jobs) + len(plan.embeddings)
-        lines.append(f"That is roughly {duration(seconds)} of one CPU core, in {jobs:,} jobs.")
+        lines.append(
+            f"Training takes roughly {duration(seconds)} of one CPU core, in {jobs:,} jobs. "
+            "Start-up and drawing come on top."
+        )
     lines += [
         f"The record {plan.store.record_path(key)} is damaged and will be retrained."
         for key in plan.damaged
