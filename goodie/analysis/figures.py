@@ -74,5 +74,5 @@ def leaderboard(runs: Runs) -> Figure:
             ax.errorbar(row.difference, methods.index(row.method), xerr=margin, linewidth=1, **how)
         names = [method_title(m) + " (unranked)" * (m == "lp-all-labels") for m in methods]
         ax.set_yticks(range(len(methods)), names)
-        ax.set(ylim=(len(methods) - 0.5, -0.5), xlabel="Accuracy minus GOODIE's (points)")
+        ax.set(ylim=(len(methods) - 0.5, -0.5), xlabel="Points above GOODIE")
     return style.finish(figure)

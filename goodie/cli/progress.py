@@ -31,7 +31,8 @@ def watch(process: subprocess.Popen[bytes], plan: Plan) -> None:
             notes = plan.receipt("progress", "").glob("*")
             costs = [float(line) for note in notes for line in note.read_text().split("\n")[:-1]]
             elapsed, done = time.monotonic() - started, sum(costs)
-            status = f"{len(costs):,} of {count:,} trials, {duration(elapsed)} so far"
+            trained = f"{len(costs):,} of {count:,} trials" if count else "Nothing to train"
+            status = f"{trained}, {duration(elapsed)} so far"
             if len(costs) >= count:
                 status += ", drawing"
             elif done > 0.04 * total:  # before that, the time is mostly start-up
