@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pytest
 from goodie.data.generated import generate
 from goodie.study.records import METRICS
 from goodie.study.study import load_study
-from tests.helpers import COMMAND, environment, metrics, runner
+from tests.helpers import COMMAND, environment, goodie, metrics, runner
 
 ISOLATED = ["unshare", "--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
 STUDY = """
@@ -25,6 +26,15 @@ tables: []
 """
 
 
+def test_a_python_that_jobs_cant_start_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name: name)
+    monkeypatch.setattr(sys, "executable", "/home/my lab/goodie/.venv/bin/python")
+    result = goodie("reproduce", "--profile", "slurm", "--out", tmp_path / "out")
+    assert (result.exit_code, "no spaces" in result.output) == (2, True)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.skipif(" " in sys.executable, reason="Slurm jobs can't start a path with a space")
 def test_a_study_through_the_slurm_profile(tmp_path):
     if absent := [
         name

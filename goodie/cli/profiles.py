@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -62,6 +64,11 @@ class Profile:
         elif self.settings["executor"] == "slurm" and not dry_run and not shutil.which("sbatch"):
             raise UserError(
                 "Slurm's sbatch is not on the PATH. Run this on a cluster's login node."
+            )
+        elif re.search(r"""[\s'"`$&;|<>()\\]""", sys.executable) and not dry_run:
+            raise UserError(
+                f"Snakemake can't start cluster jobs with {sys.executable}, since it doesn't quote "
+                "that path. Set goodie up in a folder whose path has no spaces or shell characters."
             )
         if account or partition:
             # The flag replaces the profile's defaults, so those are repeated.
