@@ -1,0 +1,29 @@
+description: every figure and table on a small synthetic graph
+datasets: [synthetic]
+methods: [goodie]
+masks: [uniform]
+missing_rates: [0.9999]
+seeds: 0-1
+
+experiments:
+  - methods: [mlp, gcn, gcn-nm, gcnmf, pagnn, deepwalk, node2vec, node2vec-feat, node2vec-gnn,
+              gcn-lpa, correct-smooth, lp, fp, goodie]
+    masks: [uniform, structural]
+    missing_rates: [0, 0.5, 0.9, 0.99, 0.9999]
+  - missing_rates: [0, 0.9, 0.9999]
+    vary:
+      fusion: [random, sum, mean, concat]
+      contrast: [none, supcon, weak, strong]
+  - vary: {contrast: [scaled]}
+  - seeds: 0
+    vary: {contrast: [pseudocon, none]}
+    tsne: true
+  - masks: [uniform, structural]
+    vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
+  - task: link
+    methods: [gcn, gcn-nm, fp, goodie, lp]
+    masks: [uniform, structural]
+  - methods: [pcfi, fisf, gcn-mask, lp-tuned, correct-smooth-fixed, goodie-as-described,
+              lp-all-labels]
+    masks: [uniform, structural]
+    missing_rates: [0.5, 0.9999]

@@ -1,0 +1,113 @@
+description: the part of paper and beyond whose records are committed
+datasets: [cora, citeseer]
+methods: [goodie]
+masks: [uniform]
+missing_rates: [0.9999]
+seeds: 0-2
+
+experiments:
+  # The headline table
+  - datasets: [cora, citeseer, pubmed, coauthor-cs, coauthor-physics]
+    methods: [pagnn, gcn-lpa, correct-smooth, lp, fp, goodie]
+    seeds: 0-9
+  - methods: [gcn]
+    seeds: 0-9
+
+  # OGBN-Arxiv's edges, labels and official split, without its features
+  - datasets:
+      - name: arxiv-structure
+        nodes: arxiv-structure/nodes.csv.gz
+        edges: arxiv-structure/edges.csv.gz
+        label: label
+        split: split
+        settings: {alpha: 0.8}
+    methods: [lp]
+    seeds: 0
+
+  # Link prediction
+  - task: link
+    datasets: [cora, citeseer, pubmed, coauthor-cs]
+    methods: [gcn, gcn-nm, fp, goodie, lp]
+    masks: [uniform, structural]
+    seeds: 0-9
+
+  # Accuracy by rate
+  - methods: [mlp, gcn, gcn-nm, gcnmf, pagnn, deepwalk, node2vec, node2vec-feat, node2vec-gnn,
+              gcn-lpa, correct-smooth, lp, fp, goodie]
+    masks: [uniform, structural]
+    missing_rates: [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99, 0.999, 0.9999, 1]
+
+  # Ablations
+  - missing_rates: [0, 0.9, 0.9999]
+    vary:
+      fusion: [random, sum, mean, concat]
+      contrast: [none, supcon, weak, strong]
+  - seeds: 0-9
+    vary: {contrast: [scaled]}
+  - seeds: 0
+    vary: {contrast: [pseudocon, none]}
+    tsne: true
+  - masks: [uniform, structural]
+    vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
+  - datasets: [citeseer]
+    masks: [uniform, structural]
+    seeds: 0-9
+    vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
+
+  # Beyond the paper
+  - datasets: [cora, citeseer, amazon-photo]
+    methods: [goodie, fp, lp, gcn, pcfi, fisf, gcn-mask, lp-tuned, correct-smooth-fixed,
+              goodie-as-described, lp-all-labels]
+    masks: [uniform, structural]
+    missing_rates: [0, 0.5, 0.9, 0.995, 0.9999]
+  - datasets: [cora, citeseer, pubmed, coauthor-cs]
+    methods: [lp-tuned, lp-all-labels]
+    seeds: 0-9
+  - datasets: [cora]
+    methods: [pcfi, fisf]
+    masks: [structural]
+    missing_rates: [0.995]
+    seeds: 0-9
+
+  # The search for Amazon Photo's settings, read on validation
+  - datasets: [amazon-photo]
+    missing_rates: [0.5, 0.9999]
+    seeds: 0
+    vary: {alpha: [0.8, 0.9, 0.99, 0.999], lambda: [1e-5, 0.1]}
+  - datasets: [amazon-photo]
+    missing_rates: [0.5, 0.9999]
+    seeds: 0
+    settings: {contrast: exact}
+    vary: {lambda: [0.01, 1]}
+
+  # Experiments on the causes that docs/findings.md gives
+  - vary: {label_step: [restore], aggregation: [symmetric], output_activation: [true]}
+  - datasets: [pubmed]
+    seeds: 0-9
+    settings: {contrast: none}
+  - methods: [gcn-mask]
+    missing_rates: [0]
+    vary: {learning_rate: [0.0005, 0.0001]}
+  - task: link
+    methods: [gcn, gcn-nm, fp]
+    missing_rates: [1]
+    seeds: 0-9
+  - task: link
+    datasets: [cora, citeseer, pubmed, coauthor-cs]
+    methods: [gcn-symmetric]
+    masks: [structural]
+  - task: link
+    datasets: [cora]
+    methods: [fp]
+    missing_rates: [0.9998]
+    seeds: 0-9
+  - task: link
+    datasets: [cora]
+    methods: [fp]
+    seeds: 0-9
+    settings: {max_epochs: 5000, patience: 1000}
+  - task: link
+    datasets: [citeseer]
+    masks: [structural]
+    seeds: 0-9
+    settings: {lambda: 1}
