@@ -6,7 +6,7 @@ from benchmarks.growth import growth, memory
 from benchmarks.overhead import overhead
 from goodie.cli import options
 from goodie.errors import UserError
-from goodie.study.provenance import versions
+from goodie.records.provenance import versions
 from goodie.study.runner import hardware
 from goodie.training.device import pick_device
 

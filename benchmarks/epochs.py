@@ -7,13 +7,13 @@ from itertools import pairwise
 import torch
 
 from benchmarks import plain
-from goodie.data.catalog import DATASETS
-from goodie.data.load import load
-from goodie.methods.registry import METHODS
+from goodie.data.datasets import DATASETS
+from goodie.data.masks import MASKS
+from goodie.methods import METHODS
 from goodie.ops.contrast import PseudoCon
 from goodie.ops.products import matmul
+from goodie.spec.trial import make_trial
 from goodie.study.runner import Runner
-from goodie.study.trial import make_trial
 from goodie.training.loop import isolated, on_epoch
 
 ROUNDS = 3  # the two versions take turns, so that a busy spell slows both
@@ -28,7 +28,7 @@ def clock(device):
 
 def short_trial(dataset, method, rate, epochs, **changes):
     limits = {"max_epochs": epochs, "patience": epochs}
-    return make_trial(dataset, METHODS[method], missing_rate=rate, changes=limits | changes)
+    return make_trial(dataset, METHODS[method], "node", MASKS["uniform"], rate, 0, limits | changes)
 
 
 def _each_epoch(device, train):
@@ -55,12 +55,12 @@ def _plain_epochs(model, problem, settings):
 
 def epochs(data, device):
     """One epoch on Cora, uniform mask, validation included."""
-    runner = Runner(load(DATASETS["cora"], data), device)
+    runner = Runner(DATASETS["cora"].load(data), device)
     yield "Method", "Missing rate", "Plain, ms", "Tuned, ms", "Ratio", "Target"
     for method, targets in MUST_REACH.items():
         for rate, target in zip((0.9999, 0.5, 0.0), targets, strict=True):
             trial = short_trial(DATASETS["cora"], method, rate, 40)
-            problem, slow, fast = runner.cell(trial).problem, [], []
+            problem, slow, fast = runner.exam(trial).problem, [], []
             model = getattr(plain, method)(problem, trial.settings)
             for _ in range(ROUNDS):
                 slow += _plain_epochs(model, problem, {**trial.settings, "max_epochs": 12})
@@ -78,14 +78,14 @@ def epochs(data, device):
 
 def trials(data, device):
     """A whole trial of 100 epochs on Cora with its mask and propagation, uniform mask."""
-    graph = load(DATASETS["cora"], data)
+    graph = DATASETS["cora"].load(data)
     yield "Method", "Missing rate", "Plain, s", "Tuned, s", "Ratio"
     for method in MUST_REACH:
         for rate in (0.9999, 0.5):
             trial, started = short_trial(DATASETS["cora"], method, rate, 100), clock(device)
             Runner(graph, device).run(trial)
             between = clock(device)
-            problem = Runner(graph, device).cell(trial).problem
+            problem = Runner(graph, device).exam(trial).problem
             _plain_epochs(getattr(plain, method)(problem, trial.settings), problem, trial.settings)
             before, after = clock(device) - between, between - started
             yield method, rate, f"{before:.1f}", f"{after:.2f}", f"{before / after:.1f}×"
@@ -93,7 +93,7 @@ def trials(data, device):
 
 def pseudocon(data, device):
     """Exact PseudoCon with its gradient, on PubMed's labels and 64 live units."""
-    labels = torch.as_tensor(load(DATASETS["pubmed"], data).labels, device=device)
+    labels = torch.as_tensor(DATASETS["pubmed"].load(data).labels, device=device)
     nodes, square = len(labels), torch.rand(2048, 2048, device=device)
     z = torch.randn(nodes, 64, device=device).relu().requires_grad_()
     loss = PseudoCon(labels, torch.rand(nodes, device=device), 0.01)

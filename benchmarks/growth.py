@@ -11,10 +11,9 @@ import torch
 
 from benchmarks.epochs import clock, short_trial, tuned_epochs
 from goodie import allocator
-from goodie.data.catalog import DATASETS
+from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
 from goodie.data.graph import Graph
-from goodie.data.load import load
 from goodie.study.runner import Runner
 
 
@@ -65,7 +64,7 @@ def memory(data, device):
         ("coauthor-physics", 0.5): heavy,
     }
     for (name, rate), methods in cases.items():
-        graph = load(DATASETS[name], data)
+        graph = DATASETS[name].load(data)
         for method in methods:
             _, whole, _, peak = measure(graph, short_trial(DATASETS[name], method, rate, 3), device)
             yield name, method, rate, f"{peak:,.0f}", f"{whole:.0f}"

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from goodie.study.records import read_runs
+from goodie.records.runs import read_runs
 
 
 def overhead(data, device):

@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from goodie.api.fitting import Result as Result
+    from goodie.api.fitting import fit as fit
+    from goodie.api.functions import propagate_features as propagate_features
+    from goodie.api.functions import propagate_labels as propagate_labels
+    from goodie.api.functions import pseudocon_loss as pseudocon_loss
     from goodie.errors import UserError as UserError
-    from goodie.library.fitting import Result as Result
-    from goodie.library.fitting import fit as fit
-    from goodie.library.functions import propagate_features as propagate_features
-    from goodie.library.functions import propagate_labels as propagate_labels
-    from goodie.library.functions import pseudocon_loss as pseudocon_loss
     from goodie.methods.gcn import train_gcn as train_gcn
     from goodie.methods.network import Goodie as Goodie
     from goodie.training.loop import train as train
@@ -20,19 +20,16 @@ if TYPE_CHECKING:
     from goodie.training.problem import Problem as Problem
 
 # Imported on first use, so that planning a study and --help don't wait for torch.
-_HOMES = {
-    "UserError": "errors",
-    "Result": "library.fitting",
-    "fit": "library.fitting",
-    "propagate_features": "library.functions",
-    "propagate_labels": "library.functions",
-    "pseudocon_loss": "library.functions",
-    "train_gcn": "methods.gcn",
-    "Goodie": "methods.network",
-    "train": "training.loop",
-    "Fit": "training.problem",
-    "Problem": "training.problem",
+_NAMES = {
+    "errors": ["UserError"],
+    "api.fitting": ["Result", "fit"],
+    "api.functions": ["propagate_features", "propagate_labels", "pseudocon_loss"],
+    "methods.gcn": ["train_gcn"],
+    "methods.network": ["Goodie"],
+    "training.loop": ["train"],
+    "training.problem": ["Fit", "Problem"],
 }
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = list(_HOMES)
 
 

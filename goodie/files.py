@@ -1,8 +1,9 @@
-"""Files that appear whole or not at all, and short hashes to name them by."""
+"""Files that appear whole or not at all, short hashes to name them by, and safe cell text."""
 
 import hashlib
 import json
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,3 +36,9 @@ def digest(*parts: object) -> str:
         data = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode()
         hashed.update(len(data).to_bytes(8, "little") + data)
     return hashed.hexdigest()[:16]
+
+
+def spreadsheet_text(value: object) -> object:
+    """What a spreadsheet would calculate gets an apostrophe. @ada and -3 are left alone."""
+    is_formula = isinstance(value, str) and re.match(r"\s*(=|[-+@].*[(|!+*/=])", value, re.DOTALL)
+    return f"'{value}" if is_formula else value

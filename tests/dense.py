@@ -44,7 +44,7 @@ def neighbour_mean(problem):
 def hops(problem, sources):
     distances = torch.as_tensor(shortest_path(adjacency(problem).numpy(), unweighted=True))
     nearest = torch.where(sources[None] > 0, distances[:, :, None], torch.inf).amin(1)
-    return nearest.nan_to_num(posinf=0)
+    return nearest.nan_to_num(posinf=0).to(torch.get_default_dtype())
 
 
 def diffuse(problem, x, m, trust):

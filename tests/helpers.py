@@ -11,16 +11,21 @@ import torch
 from click.testing import CliRunner
 
 from goodie.cli.main import main
-from goodie.data.catalog import DATASETS
+from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
 from goodie.data.graph import Graph
-from goodie.methods.registry import METHODS, setting_names
+from goodie.data.masks import MASKS
+from goodie.methods import METHODS
 from goodie.paths import ROOT
-from goodie.study.records import METRICS, read_runs
+from goodie.records.runs import read_runs
+from goodie.spec.dataset import SplitRule
+from goodie.spec.metrics import MEASURES
+from goodie.spec.trial import make_trial
+from goodie.study.plan import Plan
+from goodie.study.request import Request
 from goodie.study.runner import Runner
-from goodie.study.trial import make_trial
 
-TINY = replace(DATASETS["synthetic"], development=60)
+TINY = replace(DATASETS["synthetic"], split=SplitRule(60))
 # Nothing observed, a few values, some, most and all. A structural 0.9 takes the low-rank path.
 CELLS = [
     ("uniform", 1.0),
@@ -48,9 +53,9 @@ def trial(method, mask="uniform", rate=0.5, task="node", seed=0, dataset=TINY, *
     """Of `changes`, it takes those that the method has."""
     method = METHODS[method]
     taken = {
-        k.rstrip("_"): v for k, v in changes.items() if k.rstrip("_") in setting_names(method, task)
+        k.rstrip("_"): v for k, v in changes.items() if k.rstrip("_") in method.settings_for(task)
     }
-    return make_trial(dataset, method, task, mask, rate, seed, taken)
+    return make_trial(dataset, method, task, MASKS[mask], rate, seed, taken)
 
 
 def runner(graph=None, device="cpu"):
@@ -85,5 +90,23 @@ def shell(*arguments, status=0, cwd=None, **variables):
 
 def metrics(runs):
     return {
-        record["key"]: [record[name] for name in (*METRICS, "epochs")] for record in read_runs(runs)
+        record["key"]: [record[name] for name in (*MEASURES, "epochs")]
+        for record in read_runs(runs)
     }
+
+
+def snakemake(*arguments, cwd, status=0):
+    """Plain Snakemake. Returns all that it printed."""
+    command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, env=environment(), capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def plan(study, out, **config):
+    return Plan(Request.of({"study": study, "out": out, **config}))
+
+
+def float32_tolerance(method):
+    """GCNMF expands (x − μ)² / σ² into sparse products, which costs digits where σ² is 1e-6."""
+    return 3e-2 if method == "gcnmf" else 1e-3

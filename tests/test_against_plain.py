@@ -13,9 +13,10 @@ from benchmarks import plain
 from goodie.methods.gcnmf import fit_mixture
 from goodie.training.loop import isolated
 from tests import dense
-from tests.helpers import CELLS, runner, trial
+from tests.helpers import CELLS, float32_tolerance, runner, trial
 
-pytestmark = pytest.mark.usefixtures("float64")
+pytestmark = pytest.mark.usefixtures("precision")
+IN_FLOAT64 = pytest.mark.parametrize("precision", [torch.float64], indirect=True, ids=str)
 SHORT = {"max_epochs": 8, "patience": 8, "dropout": 0, "hidden": 16, "learning_rate": 0.02}
 
 
@@ -49,11 +50,16 @@ PLAIN = {
 }
 
 
+def close(ours, plain, method=""):
+    tolerance = 1e-5 if ours.dtype == torch.float64 else float32_tolerance(method)
+    assert_close(ours, plain, atol=tolerance, rtol=tolerance)
+
+
 def both(one, build):
     """The package's fit, and the plain version's outputs."""
     tuned = runner()
     _, fit = tuned.run(one)
-    problem = tuned.cell(one).problem
+    problem = tuned.exam(one).problem
     with isolated(one.seed, problem.device):
         return fit, problem, *plain.train(build(problem, one.settings), problem, one.settings)
 
@@ -61,7 +67,7 @@ def both(one, build):
 def agree(one, build):
     fit, _, outputs, best_epoch = both(one, build)
     assert fit.best_epoch == best_epoch
-    assert_close(fit.scores, outputs, atol=1e-5, rtol=1e-5)
+    close(fit.scores, outputs, one.method.name)
 
 
 @pytest.mark.parametrize(("mask", "rate"), CELLS)
@@ -80,6 +86,7 @@ def test_variants(variant):
     agree(trial("goodie", **SHORT, **variant), plain.goodie)
 
 
+@IN_FLOAT64
 @pytest.mark.parametrize("method", ["fp", "goodie"])
 def test_early_stopping(method):
     one = trial(method, **SHORT | {"max_epochs": 200, "patience": 10})
@@ -102,7 +109,7 @@ def test_correct_and_smooth(method, rate):
 
 def fitted(method):
     one, tuned = trial(method, **SHORT), runner()
-    return tuned.run(one)[1], tuned.cell(one).problem
+    return tuned.run(one)[1], tuned.exam(one).problem
 
 
 def test_lp_and_its_control_with_all_labels():
@@ -135,10 +142,11 @@ def test_logistic_regression_on_embeddings(method):
 
 
 def test_gcn_on_embeddings():
-    build = gcn_on(lambda p: torch.as_tensor(p.embedding("node2vec")).double())
+    build = gcn_on(lambda p: torch.as_tensor(p.embedding("node2vec")).to(p.x))
     agree(trial("node2vec-gnn", **SHORT), build)
 
 
+@IN_FLOAT64
 def test_the_mixture_is_scikit_learns_on_mean_filled_features():
     x = (problem := fitted("gcn")[1]).x
     expected = GaussianMixture(5, covariance_type="diag", random_state=0)
@@ -152,7 +160,7 @@ def test_the_mixture_is_scikit_learns_on_mean_filled_features():
 def test_link_training_steps(method):
     one, tuned = trial(method, task="link", **SHORT), runner()
     _, fit = tuned.run(one)
-    p = tuned.cell(one).problem
+    p = tuned.exam(one).problem
     labels_only = gcn_on(lambda p: dense.spread(p, p.one_hot(p.train_mask), 0.9))
     with isolated(0, p.device):
         model = PLAIN.get(method, labels_only)(p, {"dropout": 0, **one.settings})
@@ -160,10 +168,10 @@ def test_link_training_steps(method):
         for _ in range(fit.best_epoch):
             random = np.random.default_rng(int(torch.randint(2**62, ())))
             pairs = np.hstack([edges, p.task.negatives.draw(edges.shape[1], random)])
-            z, is_edge = model(), (torch.arange(pairs.shape[1]) < edges.shape[1]).double()
+            z, is_edge = model(), (torch.arange(pairs.shape[1]) < edges.shape[1]).to(p.x)
             optimiser.zero_grad()
             F.binary_cross_entropy_with_logits(
                 (z[pairs[0]] * z[pairs[1]]).sum(1), is_edge
             ).backward()
             optimiser.step()
-    assert_close(fit.scores, model().detach(), atol=1e-5, rtol=1e-5)
+    close(fit.scores, model().detach())

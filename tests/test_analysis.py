@@ -7,14 +7,15 @@ import pytest
 from scipy.stats import ttest_rel
 
 from goodie.analysis import ablations, claims, ranking, tables, verdicts
+from goodie.analysis.paper import FUSIONS
 from goodie.analysis.publish import Publisher
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import paired
 from goodie.analysis.table import Table
 from goodie.errors import UserError
 from goodie.files import digest
-from goodie.methods.registry import METHODS
-from goodie.study.records import complete
+from goodie.methods import METHODS
+from goodie.records.schema import complete
 
 
 def cell(method, accuracy, dataset="cora", rate=0.9999, seeds=10, spread=0.0, **more):
@@ -54,15 +55,15 @@ def test_each_verdict(ours, std, verdict):
 
 def test_the_count_leaves_out_provisional_cells():
     runs = Runs.of(cell("goodie", 79) + cell("fp", 20) + cell("lp", 74.77, seeds=9))
-    counts = verdicts.tally(verdicts.verdicts(runs))
-    assert counts.loc["node_classification"].tolist() == [1, 1, 1, 39]
+    counts = verdicts.table(runs).parts["Counts"]
+    assert counts.iloc[0].tolist() == ["Node classification", 1, 1, 1, 39]
 
 
 def test_links_are_judged_within_two_hundredths():
     for auc, verdict in ((0.821, "reproduced"), (0.81, "not reproduced")):
-        judged = verdicts.verdicts(
+        judged = verdicts.table(
             Runs.of(cell("goodie", 0, task="link", test_auc=auc, test_ap=0.85))
-        )
+        ).data
         assert judged.query("metric == 'auc' and seeds > 0")["verdict"].tolist() == [verdict]
 
 
@@ -174,8 +175,11 @@ def test_every_result_is_in_some_table():
 
 def test_synthetic_results_say_so_in_every_form(tmp_path):
     runs = Runs.of(cell("goodie", 70, "synthetic"))
-    publish, figure = Publisher(runs, tmp_path), ablations.fusion(runs)
-    publish.table("verdicts", tables.verdicts(runs))
+    publish, figure = (
+        Publisher(runs, tmp_path),
+        ablations.variants(runs, "fusion", FUSIONS, ["synthetic"]),
+    )
+    publish.table("verdicts", verdicts.table(runs))
     publish.figure("fusion", figure)
     assert "Synthetic data" in figure.get_suptitle()
     assert ["synthetic" in file.read_text().lower() for file in tmp_path.glob("tables/*")] == [
@@ -189,3 +193,11 @@ def test_text_stays_text(tmp_path):
     assert (tmp_path / "table.csv").read_text().endswith("'=a|<b>\\input{x}$_,-1.5\n")
     assert r"=a\|\<b\>\\input" in (tmp_path / "table.md").read_text()
     assert r"\textbackslash{}input\{x\}\$\_" in (tmp_path / "table.tex").read_text()
+
+
+def test_another_mask_or_method_changes_no_verdict():
+    records = [record for claim in (2, 4) for record in scene(claim, True) if record["seed"] < 3]
+    records = list({record["key"]: record for record in records}.values())
+    others = cell("newcomer", 99) + cell("goodie", 1, mask="other") + cell("fp", 99, mask="other")
+    for table in (claims.table, verdicts.table):
+        assert table(Runs.of(records + others)).markdown() == table(Runs.of(records)).markdown()

@@ -4,13 +4,14 @@ import json
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 import torch
 
 from goodie.errors import UserError
 from goodie.files import atomic
-from goodie.study.records import read_runs, write_runs
-from goodie.study.store import DamagedRecordError, Store
+from goodie.records.runs import read_runs, write_runs
+from goodie.records.store import DamagedRecordError, Store
 from tests.helpers import environment, goodie, refused
 
 RUN = ["run", "--dataset", "synthetic", "--method", "goodie", "--device", "cpu"]
@@ -81,9 +82,16 @@ def test_cuda_without_a_card_is_an_error(monkeypatch, tmp_path):
 
 
 def test_planning_drawing_and_help_import_no_torch():
-    modules = "goodie.cli.main, goodie.study.launch, goodie.data.own, goodie.analysis.report"
+    modules = "goodie.cli.main, goodie.workflow.launch, goodie.workflow.dag, goodie.tables.graph"
+    modules += ", goodie.analysis.report"
     code = f"import sys, {modules}, goodie.analysis.ablations; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], env=environment()).returncode == 0
+
+
+def test_the_library_imports_nothing_of_the_commands():
+    code = "import sys, goodie; goodie.fit; sys.exit(len({*sys.argv} & {*sys.modules}))"
+    command = [sys.executable, "-c", code, "click", "snakemake", "papermill"]
+    assert subprocess.run(command, env=environment()).returncode == 0
 
 
 def test_run_needs_none_of_the_workflows_libraries():
@@ -144,3 +152,23 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         draft.write_text("ne")
         raise OSError(28, "No space left on device")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_column_may_be_absent_or_unknown(tmp_path):
+    (record,) = records("--method", "lp", "--seeds", "0")
+    write_runs(path := tmp_path / "runs.csv", [record | {"later": "kept"}])
+    assert read_runs(path) == [record | {"later": "kept"}]
+    pd.read_csv(path, dtype=str).drop(columns=["later", "split", "epochs"]).to_csv(
+        path, index=False
+    )
+    assert read_runs(path) == [record | {"split": "", "epochs": None}]
+
+
+def test_banking_adds_a_studys_records_and_loses_none(tmp_path):
+    (study := tmp_path / "mine.yaml").write_text("datasets: synthetic\nmethods: lp\nseeds: 0-2\n")
+    for number, seeds in enumerate(("2,7", "0")):
+        records("--method", "lp", "--seeds", seeds, "--out", tmp_path / str(number))
+        goodie("bank", tmp_path / str(number), "--study", study, "--out", tmp_path)
+    assert [record["seed"] for record in read_runs(tmp_path / "mine" / "runs.csv")] == [0, 2]
+    assert len(Store(tmp_path).everything()[0]) == 3
+    refused(goodie("bank", tmp_path / "mine", "--study", study, "--out", tmp_path), "no output")

@@ -5,23 +5,31 @@ import shlex
 import shutil
 import subprocess
 import sys
+from functools import cache
 
 import pytest
 
 from goodie.analysis import tables, verdicts
-from goodie.analysis.catalog import OUTPUTS
+from goodie.analysis.outputs import OUTPUTS
 from goodie.analysis.runs import Runs
 from goodie.analysis.table import Table
 from goodie.paths import ROOT
-from goodie.study.plan import PLAN_VARIABLE, make_plan
-from goodie.study.request import Request
+from goodie.records.runs import read_runs, write_runs
 from goodie.study.study import load_study
-from tests.helpers import environment, goodie, runner, trial
+from goodie.study.summary import describe
+from tests.helpers import environment, goodie, plan, runner, trial
 
 PAGES = {
     page.name: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
 MEASURED = ROOT / "results" / "measured"
+
+
+@cache
+def drawn():
+    """The records behind the committed tables. More may have been banked since."""
+    records = {record["key"]: record for record in read_runs(MEASURED / "runs.csv")}
+    return [records[key] for key in (MEASURED / "drawn.txt").read_text().split()]
 
 
 def blocks(language, text):
@@ -42,8 +50,8 @@ COMMANDS = sorted(
 def checkout(tmp_path, monkeypatch):
     for name in ("examples", "results/measured", "workflow/profiles"):
         shutil.copytree(ROOT / name, tmp_path / name)
+    write_runs(tmp_path / "results/measured/runs.csv", drawn())
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv(PLAN_VARIABLE, "")  # so that what a command sets is undone
     return tmp_path
 
 
@@ -57,6 +65,8 @@ def test_commands(line, checkout, request):
         return
     if program == "./reproduce":  # test_packaging covers the container's launcher
         words = ["reproduce", "--dry-run", *(word for word in words if word != "--container")]
+    elif words[0] == "bank":
+        goodie("run", "--dataset", "synthetic", "--method", "lp", "--seeds", "0", "--out", words[1])
     elif "cora" in words:
         words += ["--data", request.getfixturevalue("data")]
     assert program in ("goodie", "./reproduce")
@@ -69,7 +79,7 @@ def test_commands(line, checkout, request):
 def check_redrawn(folder):
     page = (folder / "report.html").read_text()
     assert not re.search(r'(src|href)="(?!#|data:)', page)
-    for output in OUTPUTS:
+    for output in OUTPUTS.values():
         assert all((folder / file).stat().st_size for file in output.files)
         assert f'id="{output.kind}-{output.name}"' in page
     for table in (MEASURED / "tables").iterdir():
@@ -86,13 +96,16 @@ def test_the_latex_tables_compile(tmp_path):
     assert "GOODIE" in body
 
 
-@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if blocks("python", text)])
+@pytest.mark.parametrize(
+    "page",
+    [name for name, text in PAGES.items() if blocks("python", text) and name != "developing.md"],
+)
 def test_python_examples(page):
     names = {}
     exec("\n".join(blocks("python", PAGES[page])), names)
     if "fit" in names:
         one = trial("gcn", max_epochs=3)
-        assert names["fit"](runner().cell(one).problem, one.settings).scores.isfinite().all()
+        assert names["fit"](runner().exam(one).problem, one.settings).scores.isfinite().all()
     else:
         assert names["result"].predictions.shape == (34,)
         assert names["accuracy"] > 0.8
@@ -103,7 +116,7 @@ def test_study_examples(checkout):
     (checkout / "examples" / "column_means.py").write_text(method)
     for text in (block for page in PAGES.values() for block in blocks("yaml", page)):
         (checkout / "examples" / "mine.yaml").write_text(text)
-        assert load_study("examples/mine.yaml").trials
+        assert load_study(checkout / "examples" / "mine.yaml").trials
 
 
 def test_links_lead_somewhere():
@@ -116,15 +129,17 @@ def test_links_lead_somewhere():
 
 
 def test_the_readmes_numbers_are_the_records():
-    runs = Runs.read(MEASURED / "runs.csv")
+    runs = Runs.of(drawn())
     headline = tables.node_classification(runs)
     (grid,) = headline.parts.values()
     assert Table(headline.data, {"": grid}).markdown() in PAGES["README.md"]
-    counts = tables.verdict_counts(verdicts.verdicts(runs))
+    counts = verdicts.table(runs).parts["Counts"]
     assert Table(counts, {"": counts}).markdown() in PAGES["README.md"]
 
 
-def test_the_measured_study_is_what_is_committed(checkout):
-    plan = make_plan(Request(out=checkout / "results"), load_study("measured"), dry_run=True)
-    assert not plan.jobs
-    assert len(plan.selected) == len(Runs.read(MEASURED / "runs.csv").frame)
+def test_the_measured_study_is_what_is_committed(tmp_path):
+    shutil.copytree(MEASURED, tmp_path / "measured")
+    measured = plan("measured", tmp_path)
+    assert not measured.pending
+    assert measured.results == read_runs(MEASURED / "runs.csv")
+    assert "other source" not in describe(measured)

@@ -11,8 +11,8 @@ from torch_geometric.utils import to_undirected
 
 import goodie
 from benchmarks import plain
+from goodie.api.selection import folds
 from goodie.data.generated import generate
-from goodie.library.selection import folds
 from goodie.training.loop import isolated
 from tests.helpers import runner, trial
 
@@ -51,7 +51,7 @@ def test_propagation_on_untidy_edges(graph):
 
 def test_the_module_is_the_plain_network():
     one = trial("goodie")
-    problem = runner().cell(one).problem
+    problem = runner().exam(one).problem
     with isolated(0, problem.device):
         expected = plain.goodie(problem, one.settings)
     with isolated(0, problem.device):

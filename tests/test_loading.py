@@ -1,8 +1,11 @@
 """The official formats, and downloads from a server on loopback."""
 
 import json
+import pickle
 import shutil
 import socket
+import subprocess
+import sys
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -10,14 +13,20 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from goodie.data.catalog import DATASETS
+from goodie.data.datasets import DATASETS
+from goodie.data.download import download_folder
 from goodie.data.graph import TEST, TRAIN, VAL
-from goodie.data.load import download_folder, load
 from goodie.errors import UserError
-from tests.helpers import goodie, refused
+from goodie.study import steps
+from tests.helpers import environment, goodie, plan, refused
 
 FEATURES, LABELS = [[0.5, -1], [0, 2], [3, 0], [1, 1]], [0, 1, 1, 0]
 WIKICS = json.dumps({"features": FEATURES, "labels": LABELS, "links": [[1, 0], [0, 2], [], []]})
+READ_ARXIV = """
+from pathlib import Path
+from goodie.data.datasets import DATASETS
+assert DATASETS["ogbn-arxiv"].load(Path()).nodes == 4
+"""
 
 
 def write_arxiv(folder):
@@ -46,12 +55,20 @@ def test_wikics_and_arxiv_are_read_without_writing(tmp_path):
     (tmp_path / "WikiCS" / "raw").mkdir(parents=True)
     (tmp_path / "WikiCS" / "raw" / "data.json").write_text(WIKICS)
     write_arxiv(tmp_path / "ogbn_arxiv")
-    before, threads = set(tmp_path.rglob("*")), threading.active_count()
+    before = set(tmp_path.rglob("*"))
     for name in ("wikics", "ogbn-arxiv", "ogbn-arxiv"):
-        check_tiny(graph := load(DATASETS[name], tmp_path))
+        check_tiny(graph := DATASETS[name].load(tmp_path))
     assert graph.parts.tolist() == [TRAIN, TRAIN, VAL, TEST]
     assert set(tmp_path.rglob("*")) == before
-    assert not any("check_outdated" in thread.name for thread in threading.enumerate()[threads:])
+
+
+@pytest.mark.parametrize(("code", "asks"), [("import ogb", True), (READ_ARXIV, False)])
+def test_reading_arxiv_never_asks_for_ogbs_version(code, asks, tmp_path):
+    """A stand-in takes the place of the library that would go online."""
+    write_arxiv(tmp_path / "ogbn_arxiv")
+    (tmp_path / "outdated.py").write_text("def check_outdated(*_): open('asked', 'w').close()")
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment(), check=True)
+    assert (tmp_path / "asked").exists() == asks
 
 
 @pytest.fixture
@@ -97,27 +114,27 @@ def test_a_bad_download_is_never_taken_for_data(name, fault, server, tmp_path):
         "not found": (404, body, 0),
     }[fault]
     with pytest.raises(UserError, match=r"download from .* failed.*--data"):
-        load(dataset)
+        dataset.load()
     assert downloaded() == []
 
     server.answer = lambda _: (200, body, 0)
-    check_tiny(load(dataset))
+    check_tiny(dataset.load())
     server.answer = lambda _: (500, b"", 0)
-    check_tiny(load(dataset))  # from the cache
+    check_tiny(dataset.load())  # from the cache
 
 
 def test_an_unreachable_server():
     with socket.socket() as closed, pytest.raises(UserError, match="failed"):
         closed.bind(("127.0.0.1", 0))
-        load(served("cora", closed.getsockname()[1]))
+        served("cora", closed.getsockname()[1]).load()
     assert downloaded() == []
 
 
 def test_cora_by_download_is_cora(server, data):
     server.answer = lambda path: (200, (data / "Cora" / "raw" / path[1:]).read_bytes(), 0)
     assert (
-        load(served("cora", server.server_port)).fingerprint
-        == load(DATASETS["cora"], data).fingerprint
+        served("cora", server.server_port).load().fingerprint
+        == DATASETS["cora"].load(data).fingerprint
     )
 
 
@@ -132,3 +149,35 @@ def test_a_damaged_file_is_named(content, data, tmp_path):
     )
     refused(result, "damaged", tmp_path / "Cora")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_pubmed_with_all_its_digits_is_the_committed_pubmed(data, tmp_path):
+    """The official values are stood in for by undoing the rounding at random."""
+    raw = (
+        shutil.copytree(data / "PubMed", tmp_path / "PubMed", copy_function=shutil.copyfile) / "raw"
+    )
+    x = pickle.loads((raw / "ind.pubmed.allx").read_bytes(), encoding="latin1")
+    last_digit = 10 ** (np.floor(np.log10(x.data)) - 5)
+    x.data += last_digit * np.random.default_rng(0).uniform(-0.5, 0.5, x.nnz)
+    (raw / "ind.pubmed.allx").write_bytes(pickle.dumps(x))
+    (study := tmp_path / "mine.yaml").write_text("datasets: pubmed\nmethods: lp\n")
+
+    def planned():
+        return plan(study, tmp_path / "out", data=tmp_path, reuse="measured")
+
+    steps.prepare(planned().request, "pubmed")
+    committed, own = planned().fingerprints("pubmed")
+    assert (committed, planned().pending) == ("7359aa939adc556c", [])
+
+    # The first release keyed the records of the official files by their own hash.
+    trial = planned().selected[0]
+    older = planned().record(trial) | {"key": trial.key(own), "fingerprint": own}
+    planned().store.put(older)
+    assert plan(study, tmp_path / "out").record(trial) == older
+
+    x.data[0] += 0.01
+    (raw / "ind.pubmed.allx").write_bytes(pickle.dumps(x))
+    assert planned().may_have_changed("pubmed")
+    steps.prepare(planned().request, "pubmed")
+    assert len(planned().pending) == 10

@@ -84,7 +84,7 @@ def test_pseudocon_holds_no_square_array():
 
 @pytest.mark.parametrize(("mask", "rate"), CELLS)
 def test_feature_propagation(mask, rate):
-    problem = runner().cell(trial("fp", mask, rate)).problem
+    problem = runner().exam(trial("fp", mask, rate)).problem
     expected = plain.propagate_features(problem.x, problem.edge_index)
     assert_close(goodie.propagate_features(problem.x, problem.edge_index), expected)
     assert_close(problem.propagated.times_full(torch.eye(24)), expected)

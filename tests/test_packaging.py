@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tomllib
+import zipfile
 
 import pytest
 import yaml
@@ -33,16 +35,20 @@ def test_the_pins_the_environment_and_the_image_agree():
         "dependencies"
     ]
     assert through_pip == {"pip": runtime}
-    image = (ROOT / "Dockerfile").read_text()
-    assert f"BASE_IMAGE={python.replace('=', ':')}-" in image
-    assert [
-        line.split("--no-cache-dir ")[1].strip(" \\")
-        for line in image.splitlines()
-        if "pip install" in line
-    ] == [
-        "-r /opt/goodie/envs/requirements.txt",
-        "--no-deps /opt/goodie",
-    ]
+    assert f"BASE_IMAGE={python.replace('=', ':')}-" in (ROOT / "Dockerfile").read_text()
+
+
+def test_the_files_that_reach_the_image_are_enough_to_build_the_package(tmp_path):
+    for name in re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE):
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, tmp_path / name)
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel"], cwd=tmp_path, check=True
+    )
+    (wheel,) = tmp_path.glob("dist/*.whl")
+    needed = {"goodie/checked.json", "goodie/bundled/workflow/profiles/default/config.yaml"}
+    assert needed <= set(zipfile.ZipFile(wheel).namelist())
+    for source in re.findall(r"^COPY (\S+)", (ROOT / "Dockerfile").read_text(), re.MULTILINE):
+        assert (tmp_path / source).exists()
 
 
 def test_notebooks_are_stripped():

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 import torch
 
-from goodie.data.catalog import DATASETS
+from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
-from goodie.data.load import load
-from goodie.data.masks import draw_mask
+from goodie.data.masks import MASKS
 from goodie.data.splits import split_edges, split_nodes
+from goodie.spec.dataset import SplitRule
+from goodie.training.exam import draw_mask
 from tests.helpers import runner, trial
 
 EXPECTED = json.loads(Path(__file__).with_name("protocol.json").read_bytes())
@@ -20,23 +21,20 @@ EXPECTED = json.loads(Path(__file__).with_name("protocol.json").read_bytes())
 @pytest.mark.parametrize("name", EXPECTED)
 def test_counts_and_lp(name, data):
     expected, dataset = EXPECTED[name], DATASETS[name]
-    trainer = runner(graph := load(dataset, data))
+    trainer = runner(graph := dataset.load(data))
     records = [trainer.run(trial("lp", seed=seed, dataset=dataset))[0] for seed in range(10)]
     for count in ("nodes", "edges", "features", "classes"):
         assert records[0][count] == expected[count]
     for part in ("train", "val", "test"):
         assert records[0][f"{part}_size"] == expected[part]
     assert records[0]["settings"] == {"alpha": expected["lp_alpha"]}
-    assert (
-        split_nodes(graph, dataset.development, 0).train.sum()
-        == expected["sum_of_train_ids_seed_0"]
-    )
+    assert split_nodes(graph, dataset.split, 0).train.sum() == expected["sum_of_train_ids_seed_0"]
     accuracies = [round(record["test_accuracy"], 2) for record in records]
     assert accuracies == expected["lp_test_accuracy_seeds_0_to_9"]
     for mask, rate in (("uniform", 0.9999), ("structural", 0.99)):
         if counts := expected.get(f"observed_entries_{mask}_{rate}_seeds_0_to_2"):
             cells = (
-                trainer.cell(trial("gcn", mask, rate, seed=s, dataset=dataset)) for s in range(3)
+                trainer.exam(trial("gcn", mask, rate, seed=s, dataset=dataset)) for s in range(3)
             )
             assert [cell.problem.features.observed_entries for cell in cells] == counts
 
@@ -46,11 +44,11 @@ def test_a_mask_drawn_in_blocks_is_the_one_drawn_whole():
     whole = torch.bernoulli(
         torch.full((3000, 700), 0.3), generator=torch.Generator().manual_seed(4)
     )
-    assert torch.equal(draw_mask(graph, "uniform", 0.7, 4), whole.bool())
+    assert torch.equal(draw_mask(MASKS["uniform"], graph, None, 0.7, 4), whole.bool())
 
 
 def test_the_test_nodes_are_the_same_for_all_seeds():
-    first, second = (split_nodes(generate(), 250, seed) for seed in (0, 1))
+    first, second = (split_nodes(generate(), SplitRule(250), seed) for seed in (0, 1))
     assert np.array_equal(first.test, second.test)
     assert not np.array_equal(first.train, second.train)
     assert sorted([*first.train, *first.val, *first.test]) == list(range(500))

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from goodie.data.generated import generate
-from goodie.study.records import METRICS
+from goodie.records.store import Store
+from goodie.spec.metrics import MEASURES
 from goodie.study.study import load_study
 from tests.helpers import COMMAND, environment, goodie, metrics, runner
 
@@ -18,7 +19,7 @@ ISOLATED = ["unshare", "--net", "--uts", "--pid", "--fork", "--kill-child", "--m
 STUDY = """
 datasets: [synthetic]
 methods: [fp, goodie, {name: own, file: own.py}]
-missing_rates: [0.5]
+missing_rates: [0, 0.5, 0.9]
 seeds: 0-1
 settings: {max_epochs: 30}
 figures: []
@@ -48,6 +49,9 @@ def test_a_study_through_the_slurm_profile(tmp_path):
         "def fit(problem, settings):\n    return problem.x.nan_to_num()[:, :4]\n"
     )
     (study := tmp_path / "mine.yaml").write_text(STUDY)
+    local = [runner(generate()).run(trial)[0] for trial in load_study(study).trials]
+    for record in (record for record in local if record["missing_rate"] == 0):
+        Store(tmp_path / "my out").put(record)
     command = [*COMMAND, "reproduce", study, "--out", tmp_path / "my out", "--profile", "slurm"]
     command += ["--account", "lab", "--partition", "cards", "--device", "auto"]
     # This Slurm has no accounting database to ask.
@@ -74,12 +78,11 @@ def test_a_study_through_the_slurm_profile(tmp_path):
         assert done.returncode == 0, done.stderr + (logs / "snakemake.log").read_text()
         jobs = Path(folder, "jobs.log").read_text().splitlines()
 
-    assert len(jobs) == 2  # preparing, aggregating and drawing are not submitted
+    assert len(jobs) == 2  # preparing, drawing and the cell that the store has are not submitted
     assert all("Partition=cards" in job and "Account=lab" in job for job in jobs)
     cards = [
-        re.findall(r"CUDA_VISIBLE_DEVICES=(.*)", log.read_text()) for log in logs.glob("run/*.log")
+        re.findall(r"CUDA_VISIBLE_DEVICES=(.*)", log.read_text()) for log in logs.rglob("*.all.log")
     ]
     assert sorted(cards) == [["0"], ["1"]]
-    local = (runner(generate()).run(trial)[0] for trial in load_study(str(study)).trials)
-    expected = {record["key"]: [record[name] for name in (*METRICS, "epochs")] for record in local}
+    expected = {record["key"]: [record[name] for name in (*MEASURES, "epochs")] for record in local}
     assert metrics(logs.parent / "runs.csv") == expected

@@ -1,25 +1,32 @@
 """Study files, and the plans made from them."""
 
+import ast
 from dataclasses import replace
 
 import pytest
+from hypothesis import given, strategies
 
+from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
-from goodie.methods.registry import METHODS
-from goodie.paths import STUDIES
+from goodie.data.masks import MASKS
+from goodie.methods import METHODS
+from goodie.paths import PACKAGE, STUDIES
+from goodie.records.store import Store
+from goodie.spec.dataset import SplitRule
+from goodie.spec.settings import Setting
+from goodie.spec.trial import parse_seeds, spell_seeds
+from goodie.study import blocks, code, cost
 from goodie.study.cards import claim_card
-from goodie.study.plan import make_plan
-from goodie.study.request import Request
-from goodie.study.store import Store
 from goodie.study.study import load_study
-from tests.helpers import goodie, refused, runner
+from goodie.study.summary import describe
+from tests.helpers import TINY, goodie, plan, refused, runner, trial
 
 STUDY = "datasets: [synthetic]\nmethods: [lp, fp]\nmissing_rates: [0.5, 0.0001]\nseeds: 0-1\n"
 
 
 def study(folder, text):
     (folder / "mine.yaml").write_text(text, encoding="utf-8")
-    return load_study(str(folder / "mine.yaml"))
+    return load_study(folder / "mine.yaml")
 
 
 @pytest.mark.parametrize(
@@ -73,19 +80,15 @@ def test_a_mistake_is_found_before_anything_is_written(text, words, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def plan(folder, loaded, **request):
-    return make_plan(Request(out=folder, **request), loaded, dry_run=True)
-
-
 def test_the_paper_is_whole_and_is_hundreds_of_jobs(tmp_path):
-    paper = plan(tmp_path, load_study("paper"))
+    paper = plan("paper", tmp_path)
     defaults = [t for t in paper.pending if t.task == "node" and not t.variant]
     assert len(defaults) == 7 * 10 * (10 * 14 * 2 + 4)
-    assert 100 < len(paper.jobs) + len(paper.embeddings) < 1000
-    assert sum(len(job.trials) for job in paper.jobs.values()) == len(paper.pending)
-    small, large = paper.jobs["cora-1"], paper.jobs["coauthor-physics-1"]
-    assert small.megabytes(1) < large.megabytes(1) < large.megabytes(2)
-    assert large.seconds / 60 < large.minutes(1) < large.minutes(2)
+    assert 100 < len(paper.blocks) < 860
+    grouped = [one for block in paper.blocks for one in blocks.members(paper.cells, block)]
+    assert len(grouped) == len(set(grouped)) == len(paper.pending)
+    small, large = (trial("fp", dataset=DATASETS[name]) for name in ("cora", "coauthor-physics"))
+    assert cost.trial_megabytes(small) < cost.trial_megabytes(large)
 
     only = {
         "datasets": "Cora",
@@ -99,23 +102,22 @@ def test_the_paper_is_whole_and_is_hundreds_of_jobs(tmp_path):
 
 @pytest.mark.parametrize("file", sorted(STUDIES.glob("*.yaml")), ids=lambda file: file.stem)
 def test_shipped_studies_are_valid(file):
-    assert load_study(file.stem).trials
+    assert load_study(file).trials
 
 
 def test_only_what_changed_is_trained(tmp_path, monkeypatch):
     (tmp_path / "own.py").write_text(
-        code := "def fit(problem, settings):\n    return problem.one_hot(problem.y >= 0)\n"
+        source := "def fit(problem, settings):\n    return problem.one_hot(problem.y >= 0)\n"
     )
     text = STUDY.replace("fp]", "fp, {name: own, file: own.py}]") + "settings: {max_epochs: 2}\n"
     trainer, store = runner(generate()), Store(tmp_path)
-    for trial in study(tmp_path, text).trials:
-        store.put(record := trainer.run(trial)[0])
+    for one in study(tmp_path, text).trials:
+        store.put(record := trainer.run(one)[0])
 
     def pending(text, **request):
-        return [
-            (t.method.name, t.seed)
-            for t in plan(tmp_path, study(tmp_path, text), **request).pending
-        ]
+        study(tmp_path, text)
+        found = plan(tmp_path / "mine.yaml", tmp_path, **request).pending
+        return [(one.method.name, one.seed) for one in found]
 
     assert pending(text) == []
     assert {seed for _, seed in pending(text.replace("0-1", "0-2"))} == {2}
@@ -125,7 +127,7 @@ def test_only_what_changed_is_trained(tmp_path, monkeypatch):
         assert pending(text) == [("lp", 0), ("lp", 1)]
     store.put(record | {"source": "other"})
     assert (pending(text), pending(text, retrain_stale=True)) == ([], [("own", 1)])
-    (tmp_path / "own.py").write_text(code + "# edited\n")
+    (tmp_path / "own.py").write_text(source + "# edited\n")
     assert [name for name, _ in pending(text)] == ["own"] * 4
 
 
@@ -146,13 +148,94 @@ def test_an_own_methods_settings_and_imports(tmp_path):
         runner(generate()).run(trials[0])
 
 
-def test_a_narrowed_run_keeps_the_other_datasets(tmp_path):
-    loaded = study(tmp_path, STUDY.replace("synthetic", "synthetic, cora"))
-    Store(tmp_path).note_dataset("synthetic", "as trained", "older files")
-    assert plan(tmp_path, loaded).fingerprints == {}
-    assert plan(tmp_path, loaded, only={"datasets": "cora"}).fingerprints == {
-        "synthetic": "as trained"
+def test_a_users_setting_may_have_any_name(tmp_path):
+    (tmp_path / "own.py").write_text("def fit(problem, settings): pass")
+    names = {name for method in METHODS.values() for name in method.settings} | {"tau", "lambda"}
+    own = dict.fromkeys(names - {"alpha"} | {"contrast"}, "pseudocon")
+    text = STUDY.replace("lp, fp", f"{{name: own, file: own.py, settings: {own}}}")
+    loaded = study(tmp_path, text + "tsne: true\nvary: {fusion: [late]}")
+    assert own | {"fusion": "late"} == {name: loaded.trials[0].settings[name] for name in own}
+    assert not loaded.projected
+    assert "4 to train" in describe(plan(tmp_path / "mine.yaml", tmp_path))
+
+
+@pytest.mark.parametrize("edited", ["helper.py", "lib/__init__.py", "lib/deep.py", "lib/deeper.py"])
+def test_editing_what_a_method_imports_gives_new_keys(edited, tmp_path):
+    (tmp_path / "lib").mkdir()
+    files = {
+        "own.py": "from helper import SIGN\ndef fit(p, s):\n    import lib.deep",
+        "helper.py": "import own\nSIGN = 1",
+        "lib/__init__.py": "",
+        "lib/deep.py": "from . import deeper",
+        "lib/deeper.py": "",
+        "unused.py": "",
     }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+
+    def identity_after_editing(name):
+        (tmp_path / name).write_text(files[name] + "\nSIGN = -1")
+        return (
+            study(tmp_path, STUDY.replace("lp, fp", "{name: own, file: own.py}")).trials[0].identity
+        )
+
+    first = study(tmp_path, STUDY.replace("lp, fp", "{name: own, file: own.py}")).trials[0].identity
+    assert first == identity_after_editing("unused.py") != identity_after_editing(edited)
+
+
+def test_two_methods_keep_their_own_helpers_of_one_name(tmp_path):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "twin.py").write_text(f"NAME = {name!r}")
+        (tmp_path / name / "own.py").write_text("def fit():\n    import twin\n    return twin.NAME")
+    text = STUDY.replace("lp, fp", "{name: a, file: a/own.py}, {name: b, file: b/own.py}")
+    assert [one.method.load()() for one in study(tmp_path, text).trials[:4]] == list("abab")
+
+
+def test_a_key_says_all_that_shapes_a_result(monkeypatch):
+    cora = DATASETS["cora"]
+    splits = [SplitRule(), SplitRule(500), SplitRule(5000), SplitRule(per_class=5)]
+    trials = [trial("gcn", dataset=replace(cora, split=split)) for split in splits]
+    monkeypatch.setitem(MASKS, "uniform", replace(MASKS["uniform"], revision="2"))
+    assert len({one.key("") for one in (*trials, trial("gcn", dataset=cora))}) == 5
+    trainer = runner()
+    sizes = [
+        trainer.exam(
+            trial("lp", dataset=replace(TINY, split=SplitRule(60, count)))
+        ).split.train.size
+        for count in (1, 5)
+    ]
+    assert sizes == [3, 15]
+
+
+def test_a_new_setting_at_its_implied_value_keeps_the_keys(monkeypatch):
+    before = trial("gcn").identity
+    added = {"decay": Setting(0.0, "[0, 1]", implied=0.0)}
+    monkeypatch.setitem(METHODS, "gcn", replace(METHODS["gcn"], settings=added))
+    assert trial("gcn").identity == before != trial("gcn", decay=0.1).identity
+
+
+def test_other_source_is_named_only_where_a_result_may_differ(monkeypatch):
+    def edit(name, old, new):
+        """As if that file of the package had been changed."""
+        monkeypatch.setattr(code, "_parse", lambda text: ast.parse(text.replace(old, new)))
+        assert old in (PACKAGE / name).read_bytes()
+        code.file_hash.cache_clear()
+        code._state.cache_clear()
+        return [code.may_differ(trial(method), "checked") for method in ("lp", "gcn-lpa")]
+
+    try:
+        assert edit("training/loop.py", b"beta1=0.9", b"beta1=0.8") == [True, True]
+        assert edit("methods/gcn_lpa.py", b"HOPS = 5", b"HOPS = 6") == [False, True]
+        assert not code.may_differ(trial("gcn-lpa"), code.source(trial("gcn-lpa")))
+    finally:
+        assert edit("methods/gcn_lpa.py", b"HOPS = 5", b"HOPS  =  5  # hops") == [False, False]
+
+
+@given(strategies.sets(strategies.integers(0, 30), min_size=1))
+def test_seeds_have_a_short_spelling(seeds):
+    assert parse_seeds(spell_seeds(seeds)) == sorted(seeds)
+    assert spell_seeds([*range(1000), 1001]) == "0-999,1001"
 
 
 def test_jobs_spread_over_the_cards(tmp_path, monkeypatch):

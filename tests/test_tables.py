@@ -6,11 +6,11 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import example, given, strategies
 
-from goodie.data import table
-from goodie.data.catalog import Tables
-from goodie.data.own import read_graph
 from goodie.errors import UserError
+from goodie.tables import sheet
+from goodie.tables.graph import Tables, read_graph
 from tests.helpers import goodie, refused
 
 IDS = ["007", "7", "NA", "Zoë", "@ada", "-3", "n6", "n7", "n8", "n9", "n10", "n11", "n12", "n13"]
@@ -171,7 +171,7 @@ def test_the_split_column(tmp_path):
 
 @pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_ROWS", "MOST_COLUMNS", "MOST_CELLS"])
 def test_limits(limit, tmp_path, monkeypatch):
-    monkeypatch.setattr(table, limit, 4)
+    monkeypatch.setattr(sheet, limit, 4)
     with pytest.raises(UserError, match="past the limit"):
         read(tmp_path)
 
@@ -213,3 +213,12 @@ def test_predict_never_replaces_an_input(tmp_path):
     (tmp_path / "out.csv").symlink_to(tmp_path / "edges.csv")
     refused(predict(tmp_path), "one of the inputs")
     assert (tmp_path / "edges.csv").read_text() == EDGES
+
+
+@given(strategies.lists(strategies.integers(-99, 99), min_size=14, max_size=14, unique=True))
+@example(list(range(1, 15)))
+def test_scaling_gives_the_bits_that_stored_records_are_keyed_by(tmp_path_factory, values):
+    nodes = frame(NODES).assign(income=[*values[:-1], ""]).to_csv(index=False)
+    found = read(tmp_path_factory.mktemp("tables"), nodes).graph.features.toarray()[:, 0]
+    x = np.array([*values[:-1], np.nan]) / np.abs(values[:-1]).max()
+    np.testing.assert_equal(found, ((x - np.nanmean(x)) / np.nanstd(x)).astype(np.float32))

@@ -10,19 +10,22 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from goodie.data.catalog import DATASETS
+from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
 from goodie.data.graph import Graph
-from goodie.data.load import load
-from goodie.data.masks import draw_mask
+from goodie.data.masks import MASKS
 from goodie.data.splits import split_edges, split_nodes
-from goodie.methods.registry import METHODS
-from goodie.study.store import Store
-from goodie.training import cell, loop
-from tests.helpers import TINY, awkward_graph, runner, trial
+from goodie.methods import METHODS
+from goodie.records.store import Store
+from goodie.study import code
+from goodie.training import exam, loop
+from goodie.training.exam import draw_mask
+from tests.helpers import TINY, awkward_graph, float32_tolerance, runner, trial
 
 EVERY = [(name, task) for name, method in METHODS.items() for task in method.tasks]
 GOLDEN = Path(__file__).with_name("golden.json")
+RENEW = os.environ.get("GOODIE_NEW_GOLDEN")
+PASSED = set()  # the precisions in which the golden test has passed
 SHORT = {"max_epochs": 6, "patience": 6}
 
 
@@ -30,31 +33,45 @@ def scores(graph, one):
     return runner(graph).run(one)[1].scores
 
 
-@pytest.mark.parametrize(("method", "task"), EVERY)
-def test_golden(method, task, float64):
-    """If this fails, raise the method's revision, and run it once with GOODIE_NEW_GOLDEN=1."""
+def golden_numbers(method, task):
     found = scores(awkward_graph(), trial(method, task=task, **SHORT))
-    numbers = [float(found.abs().mean()), float(found.std()), float(found[:, 0].mean())]
-    golden, name = (
-        json.loads(GOLDEN.read_bytes()),
-        f"{method} {task}, revision {METHODS[method].revision}",
-    )
-    if name not in golden and os.environ.get("GOODIE_NEW_GOLDEN"):
-        golden = {
-            key: value for key, value in golden.items() if not key.startswith(f"{method} {task},")
-        }
-        golden[name] = [float(f"{number:.9g}") for number in numbers]
-        GOLDEN.write_text(json.dumps(golden, indent=1, sort_keys=True) + "\n")
-    # The skip-gram runs in float32, on kernels that differ between processors.
-    assert numbers == pytest.approx(golden[name], rel=2e-2 if METHODS[method].embedding else 1e-6)
+    return [float(found.abs().mean()), float(found.std()), float(found[:, 0].mean())]
+
+
+def test_golden(precision):
+    """If it fails, raise the method's revision, and run it once with GOODIE_NEW_GOLDEN=1."""
+    golden, wrong = json.loads(GOLDEN.read_bytes()), {}
+    for method, task in EVERY:
+        start = f"{method} {task}{' in float32' * (precision == torch.float32)},"
+        name, numbers = f"{start} revision {METHODS[method].revision}", golden_numbers(method, task)
+        if name not in golden and RENEW:
+            golden = {key: value for key, value in golden.items() if not key.startswith(start)}
+            golden[name] = [float(f"{number:.9g}") for number in numbers]
+            GOLDEN.write_text(json.dumps(golden, indent=1, sort_keys=True) + "\n")
+        close = {"rel": 1e-6} if precision == torch.float64 else {"abs": float32_tolerance(method)}
+        if METHODS[method].embedding:  # the skip-gram's kernels differ between processors
+            close["rel"] = 2e-2
+        if golden.get(name) != pytest.approx(numbers, **close):
+            wrong[name] = (golden.get(name), numbers)
+    assert not wrong
+    PASSED.add(precision)
+
+
+def test_the_numerical_code_is_marked_as_checked():
+    """After editing it, run this file once with GOODIE_NEW_GOLDEN=1."""
+    trials = (trial(method, mask) for method in METHODS for mask in MASKS)
+    hashes = code.numerical_files(*{file for one in trials for file in code.entries(one)})
+    if RENEW and len(PASSED) == 2:
+        code.CHECKED_FILE.write_text(json.dumps(hashes, indent=1) + "\n")
+    assert hashes == json.loads(code.CHECKED_FILE.read_bytes())
 
 
 @pytest.mark.parametrize(("method", "task"), EVERY)
 def test_test_labels_and_hidden_values_change_no_prediction(method, task):
     graph, one = awkward_graph(), trial(method, task=task, **SHORT)
     labels, x = graph.labels.copy(), graph.features.toarray()
-    labels[split_nodes(graph, TINY.development, 0).test] = 1
-    x[~draw_mask(graph, "uniform", 0.5, 0).numpy()] = 99
+    labels[split_nodes(graph, TINY.split, 0).test] = 1
+    x[~draw_mask(MASKS["uniform"], graph, None, 0.5, 0).numpy()] = 99
     assert torch.equal(scores(Graph.of(graph.edges, labels, x), one), scores(graph, one))
 
 
@@ -66,14 +83,14 @@ def test_held_out_edges_reach_neither_propagation_nor_layers(method, monkeypatch
     rewired = Graph.of(
         np.hstack([others.train, others.val, others.test]), graph.labels, graph.features
     )
-    monkeypatch.setattr(cell, "split_edges", lambda *_: (others, present))
+    monkeypatch.setattr(exam, "split_edges", lambda *_: (others, present))
     assert torch.equal(scores(rewired, one), expected)
-    seen = runner(rewired).cell(one).problem.edge_index
+    seen = runner(rewired).exam(one).problem.edge_index
     assert seen.shape[1] == 2 * present.train.shape[1]
 
 
 def test_rounding_earns_no_auc():
-    own = runner(generate()).cell(trial("gcn", task="link"))
+    own = runner(generate()).exam(trial("gcn", task="link"))
     same = own.problem.graph.mean.times(torch.full((500, 16), 0.3))
     assert len(same.unique()) > 1
     assert own.measure(same)["test_auc"] == 0.5
@@ -109,7 +126,7 @@ def test_looking_late_for_the_stop_changes_nothing():
 
 @pytest.mark.parametrize("rate", [1.0, 0.0])
 def test_every_method_trains_on_cora(rate, data):
-    trainer = runner(load(DATASETS["cora"], data))
+    trainer = runner(DATASETS["cora"].load(data))
     for name, task in EVERY:
         if not METHODS[name].embedding:  # half a minute each; they run on the small graph
             record, fit = trainer.run(

@@ -1,18 +1,21 @@
 """Small studies through Snakemake, with the faults of a long run."""
 
+import hashlib
 import os
 import random
 import shutil
 import signal
 import subprocess
-import sys
 import time
+from contextlib import suppress
+from itertools import islice
 
+import psutil
 import pytest
 
-from goodie.paths import ROOT
-from goodie.study.records import read_runs
-from tests.helpers import COMMAND, environment, metrics, shell
+from goodie.records.runs import read_runs
+from goodie.study.folder import Folder
+from tests.helpers import COMMAND, environment, metrics, shell, snakemake
 
 STUDY = """
 datasets: [synthetic]
@@ -59,11 +62,9 @@ def test_redrawing_trains_nothing_and_plain_snakemake_works(finished, tmp_path):
     assert "15 done, 0 to train" in shell("reproduce", study, "--out", out)
     assert notebook.stat().st_mtime_ns == drawn
 
-    os.utime(notebook, (0, 0))  # as if its source had been edited since
-    snakemake = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", "1"]
+    os.utime(notebook, (1, 1))  # as if its source had been edited since
     for more in ([], ["--report", tmp_path / "report.html"]):
-        command = [*snakemake, *more, "--config", f"study={study}", f"out={out}"]
-        subprocess.run(command, cwd=tmp_path, env=environment(), check=True)
+        snakemake("--cores", "1", *more, "--config", f"study={study}", f"out={out}", cwd=tmp_path)
     assert notebook.stat().st_mtime_ns > drawn
     assert stored(out) == before
     assert "Node classification" in (tmp_path / "report.html").read_text()
@@ -77,12 +78,37 @@ def test_a_copied_folder_is_taken_in_and_follows_an_edited_study(finished, tmp_p
     )
     assert "10 done, 0 to train" in shell("reproduce", tmp_path / study.name, "--out", tmp_path)
     assert (len(read_runs(folder / "runs.csv")), len(stored(tmp_path))) == (10, 15)
+    assert "rule train" not in (folder / "logs" / "snakemake.log").read_text()
+
+
+def test_snakemake_builds_one_cell_when_asked(finished, tmp_path):
+    study, out, *_ = finished
+    config, cell = ["--config", f"study={study}"], "cells/node/synthetic/uniform/0.5/1.csv"
+    picture = snakemake("--dag", *config, cwd=tmp_path)
+    for axis in ("task: node", "dataset: synthetic", "mask: uniform", "rate: 0.5", "seeds: 0-2"):
+        assert axis in picture
+    assert not (tmp_path / "results").exists()
+    wrong = f"results/small study/{cell.replace('0.5', '0.6')}"
+    assert "no cell node/synthetic/uniform/0.6/1" in snakemake(
+        "-n", wrong, *config, cwd=tmp_path, status=1
+    )
+
+    snakemake(f"results/small study/{cell}", "--cores", "1", *config, cwd=tmp_path)
+    folder = tmp_path / "results" / "small study"
+    assert list(folder.rglob("*.csv")) == [folder / cell]
+    assert len(metrics(folder / cell)) == len(stored(tmp_path / "results")) == 2
+    assert metrics(folder / cell).items() < metrics(out / "small study" / "runs.csv").items()
 
 
 def start(study, out):
     command = [*COMMAND, "reproduce", study, "--out", out, "--", "--cores", "1"]
     return subprocess.Popen(
-        command, env=environment(), start_new_session=True, stdout=subprocess.PIPE, text=True
+        command,
+        env=environment(),
+        start_new_session=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
     )
 
 
@@ -115,6 +141,7 @@ def test_a_damaged_record_is_reported_and_retrained(finished):
 
 
 FAULTY = """
+import hashlib
 import os
 from pathlib import Path
 
@@ -128,27 +155,99 @@ def fit(problem, settings):
 """
 
 
-def test_a_failing_trial_stops_no_other_and_a_dead_job_is_retried(tmp_path):
-    (tmp_path / "faulty.py").write_text(FAULTY)
-    text = (
-        STUDY.replace("fp, goodie", "{name: faulty, file: faulty.py}")
-        .replace("0.5, ", "")
-        .replace("0-2", "0-1")
-    )
-    (tmp_path / "mine.yaml").write_text(text)
-    printed = shell("reproduce", "mine.yaml", status=1, cwd=tmp_path)
-    folder = tmp_path / "results" / "mine"
+@pytest.fixture(scope="module")
+def faulty(tmp_path_factory):
+    (folder := tmp_path_factory.mktemp("faulty")).joinpath("faulty.py").write_text(FAULTY)
+    text = STUDY.replace("fp, goodie", "{name: faulty, file: faulty.py}")
+    (folder / "mine.yaml").write_text(text.replace("0.5, ", "").replace("0-2", "0-1"))
+    return folder, shell("reproduce", "mine.yaml", status=1, cwd=folder)
+
+
+def test_a_failing_trial_stops_no_other_and_a_dead_job_is_retried(faulty):
+    folder, printed = faulty[0] / "results" / "mine", faulty[1]
     (log,) = (folder / "logs" / "trials").iterdir()
     assert f"seed 0: see {log}" in printed
     assert "a fault in the method" in log.read_text()
     done = {(record["method"], record["seed"]) for record in read_runs(folder / "runs.csv")}
     assert done == {("lp", 0), ("lp", 1), ("faulty", 1)}
+    attempts = (folder / "logs/cells/node/synthetic/uniform/0.9999/0-1.all.log").read_text()
+    assert attempts.count("CUDA_VISIBLE_DEVICES=") == 2
 
 
-def test_a_damaged_dataset_is_one_message(tmp_path):
+def hashed(folder):
+    return {
+        path: (
+            path.stat().st_mtime_ns,
+            path.is_file() and hashlib.sha256(path.read_bytes()).digest(),
+        )
+        for path in (folder, *folder.rglob("*"))
+    }
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--list-rules", "aggregate"),
+        ("--dag", "digraph"),
+        ("--lint", "good condition"),
+        ("--summary", "update pending"),
+        ("--report report.html", "Report created"),
+        ("--dry-run", "rule train"),
+        ("reproduce --dry-run", "1 to train"),
+        ("reproduce -- --summary", "update pending"),
+    ],
+)
+def test_inspecting_changes_nothing_and_waits_for_no_run(faulty, flags, words):
+    (folder, _), flags = faulty, flags.split()
+    lock = Folder(folder / "results" / "mine").lock()
+    before = hashed(folder / "results")
+    try:
+        if flags[0] == "reproduce":
+            assert words in shell("reproduce", "mine.yaml", *flags[1:], cwd=folder)
+        else:
+            assert words in snakemake(*flags, "--config", "study=mine.yaml", cwd=folder)
+        assert hashed(folder / "results") == before
+    finally:
+        lock.release()
+
+
+HANGS = "import time\ndef fit(problem, settings): time.sleep(400)"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=["kill", "kill -9"])
+def test_killing_the_command_stops_all_that_it_started(number, tmp_path):
+    (tmp_path / "hangs.py").write_text(HANGS)
+    study = tmp_path / "mine.yaml"
+    study.write_text(STUDY.replace("lp, fp, goodie", "{name: hangs, file: hangs.py}"))
+    folder = Folder(tmp_path / "mine")
+    with start(study, tmp_path) as process:
+        try:
+            while not folder.told("running"):
+                assert process.poll() is None
+                time.sleep(0.1)
+            if number == signal.SIGTERM:
+                with start(study, tmp_path) as second:
+                    assert f"in use by process {process.pid} on" in second.stdout.readline()
+                    second.kill()
+                assert any("Now: synthetic hangs" in line for line in islice(process.stdout, 12))
+            started = psutil.Process(process.pid).children(recursive=True)
+            process.send_signal(number)
+            assert process.wait(20) in (128 + number, -number)
+            alive = psutil.wait_procs(started, timeout=10)[1]
+            assert len(started) > 1
+            assert [one for one in alive if one.status() != psutil.STATUS_ZOMBIE] == []
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def test_a_damaged_dataset_is_one_message_and_stops_no_other(tmp_path):
     (tmp_path / "WikiCS" / "raw").mkdir(parents=True)
     (tmp_path / "WikiCS" / "raw" / "data.json").write_text("<html>")
-    (tmp_path / "mine.yaml").write_text(STUDY.replace("synthetic", "wikics"))
+    text = STUDY.replace("synthetic", "wikics, synthetic").replace("lp, fp, goodie", "lp")
+    (tmp_path / "mine.yaml").write_text(text.replace("settings: {max_epochs: 40}", ""))
     printed = shell("reproduce", "mine.yaml", "--data", ".", status=2, cwd=tmp_path)
-    assert "Error: WikiCS: a file in" in printed
+    assert printed.count("Error:") == printed.count("Error: WikiCS: a file in") == 1
     assert "Traceback" not in printed
+    assert len(read_runs(tmp_path / "results" / "mine" / "runs.csv")) == 3
+    assert "Synthetic graph" in (tmp_path / "results" / "mine" / "report.html").read_text()

@@ -2,28 +2,24 @@
 
 import os
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 
-from goodie.analysis.catalog import Output
+from goodie.analysis.outputs import Output, by_notebook
 from goodie.files import atomic
-from goodie.paths import NOTEBOOKS, PACKAGE
+from goodie.paths import NOTEBOOKS, python_path
 
 
-def execute(name: str, runs: Path, out: Path, outputs: tuple[Output, ...]) -> None:
+def execute(name: str, runs: Path, out: Path, wanted: list[str]) -> None:
     source = NOTEBOOKS / f"{name}.ipynb"
-    parameters = {
-        "runs_csv": str(runs),
-        "out": str(out),
-        "wanted": [f"{o.kind}/{o.name}" for o in outputs if o.notebook == name],
-    }
+    parameters = {"runs_csv": str(runs), "out": str(out), "wanted": wanted}
     if unknown := set(parameters) - set(papermill.inspect_notebook(source)):  # papermill only warns
         raise ValueError(f"{source} lacks the parameters {sorted(unknown)}.")
-    if str(PACKAGE.parent) not in (path := os.environ.get("PYTHONPATH", "")).split(os.pathsep):
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(PACKAGE.parent), path]))
+    os.environ["PYTHONPATH"] = python_path()
 
     with tempfile.TemporaryDirectory() as sockets, atomic(out / "notebooks" / source.name) as draft:
 
@@ -31,10 +27,8 @@ def execute(name: str, runs: Path, out: Path, outputs: tuple[Output, ...]) -> No
             """This Python, whatever kernels the user has, on sockets that no job races for."""
 
             def __init__(self, **options: object) -> None:
-                own = KernelSpecManager(kernel_dirs=[])
-                super().__init__(
-                    transport="ipc", ip=f"{sockets}/k", kernel_spec_manager=own, **options
-                )
+                options["kernel_spec_manager"] = KernelSpecManager(kernel_dirs=[])
+                super().__init__(transport="ipc", ip=f"{sockets}/k", **options)
 
         papermill.execute_notebook(
             source,
@@ -47,3 +41,13 @@ def execute(name: str, runs: Path, out: Path, outputs: tuple[Output, ...]) -> No
             shutdown_kernel="immediate",  # a graceful stop is slow, and may print a false error
             kernel_manager_class=Kernel,
         )
+
+
+def draw_all(runs: Path, out: Path, outputs: list[Output], title: str) -> None:
+    """The notebooks and the report, outside the workflow."""
+    from goodie.analysis.report import write_report
+
+    wanted = {name: list(map(str, some)) for name, some in by_notebook(outputs).items()}
+    with ThreadPoolExecutor(3) as pool:  # each waits for a kernel of its own
+        list(pool.map(lambda name: execute(name, runs, out, wanted[name]), wanted))
+    write_report(runs, out, outputs, title)

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from goodie.analysis.runs import Runs
 from goodie.analysis.table import SYNTHETIC_NOTE, Table
 from goodie.files import atomic
+from goodie.spec.colours import WINE
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,15 @@ class Publisher:
             # Also in the CSV, whose rows may name no dataset.
             data = table.data.assign(note="the study's data includes a synthetic graph")
             table = replace(table, data=data, notes=[SYNTHETIC_NOTE, *table.notes])
-        if self._is_wanted(f"tables/{name}"):
+        if self.wanted is None or f"tables/{name}" in self.wanted:
             table.save(Path(self.out, "tables", name))
         return table
 
     def figure(self, name: str, figure: Figure) -> Any:
-        if not self._is_wanted(f"figures/{name}"):
+        if self.wanted is not None and f"figures/{name}" not in self.wanted:
             return None
         if self.runs.is_synthetic:
-            figure.suptitle(
-                "Synthetic data, from a generated graph", color="#882255", fontweight="bold"
-            )
+            figure.suptitle("Synthetic data, from a generated graph", c=WINE, fontweight="bold")
         path = Path(self.out, "figures", f"{name}.png")
         with atomic(path) as draft:
             figure.savefig(draft, dpi=140)
@@ -43,6 +42,3 @@ class Publisher:
         with atomic(path.with_suffix(".pdf")) as draft:
             figure.savefig(draft, metadata={"CreationDate": None})
         return Image(path.read_bytes())
-
-    def _is_wanted(self, name: str) -> bool:
-        return self.wanted is None or name in self.wanted

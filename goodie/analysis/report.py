@@ -8,13 +8,12 @@ from jinja2 import Environment, FileSystemLoader
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from goodie.analysis import setup, tables, verdicts
-from goodie.analysis.catalog import Output
+from goodie.analysis import claims, setup, verdicts
+from goodie.analysis.outputs import Output
 from goodie.analysis.runs import Runs
 from goodie.analysis.table import SYNTHETIC_NOTE, Table
 from goodie.files import write_text
 
-_FOLDED = ("accuracy_by_rate", "verdicts")  # long tables, which open on a click
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
@@ -29,15 +28,13 @@ def _content(out: Path, output: Output) -> Markup:
     return Markup('<img alt="{}" src="data:image/png;base64,{}">').format(output.title, image)
 
 
-def write_report(runs_csv: Path, out: Path, outputs: tuple[Output, ...], title: str) -> None:
+def write_report(runs_csv: Path, out: Path, outputs: list[Output], title: str) -> None:
     runs = Runs.read(runs_csv)
-    claims = tables.claims(runs).parts[""].drop(columns="Rule for each case")
-    overview = {"Numbers": tables.verdict_counts(verdicts.verdicts(runs)), "Claims": claims}
-    items = [(o, _content(out, o), o.kind == "tables" and o.name in _FOLDED) for o in outputs]
-    sections = {
-        "The paper": [item for item in items if item[0].notebook != "leaderboard"],
-        "Beyond the paper": [item for item in items if item[0].notebook == "leaderboard"],
-    }
+    judged = claims.table(runs).parts[""].drop(columns="Rule for each case")
+    overview = {"Numbers": verdicts.table(runs).parts["Counts"], "Claims": judged}
+    items = [(output, _content(out, output), output.folded) for output in outputs]
+    beyond = [item for item in items if item[0].notebook == "leaderboard"]
+    sections = {"The paper": [i for i in items if i not in beyond], "Beyond the paper": beyond}
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     page = templates.get_template("report.html").render(
         title=title,
@@ -48,3 +45,4 @@ def write_report(runs_csv: Path, out: Path, outputs: tuple[Output, ...], title: 
         provenance=_html(Table(pd.DataFrame(), setup.provenance(runs)).markdown()),
     )
     write_text(out / "report.html", page)
+    write_text(out / "drawn.txt", "".join(f"{key}\n" for key in runs.frame["key"]))

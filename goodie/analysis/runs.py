@@ -9,18 +9,17 @@ from typing import Any
 
 import pandas as pd
 
-from goodie.data.catalog import DATASETS, SYNTHETIC
+from goodie.analysis import paper
+from goodie.analysis.paper import HEADLINE_RATE
+from goodie.data.datasets import DATASETS, SYNTHETIC
 from goodie.errors import UserError
-from goodie.methods.registry import METHODS
-from goodie.methods.settings import published_settings
+from goodie.methods import METHODS
 from goodie.paths import PUBLISHED
-from goodie.study.records import COLUMNS, METRICS, Record, read_runs
-from goodie.study.trial import spell
+from goodie.records.runs import read_runs
+from goodie.records.schema import COLUMNS, Record
+from goodie.spec.metrics import MEASURES
+from goodie.spec.settings import spell
 
-HEADLINE_RATE = 0.9999
-PAPER_RATES = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99, 0.999, 0.9999, 1)
-PAPER_DATASETS = list(published_settings())
-PAPER_METHODS = [name for name, method in METHODS.items() if method.in_paper]
 NOT_MEASURED = "not measured"
 _TRIAL = ["task", "dataset", "method", "variant", "mask", "missing_rate", "seed"]
 
@@ -35,6 +34,11 @@ def method_title(name: str) -> str:
 
 def published(name: str) -> pd.DataFrame:
     return pd.read_csv(PUBLISHED / f"{name}.csv")
+
+
+def seconds(rows: pd.DataFrame, prefix: str = "") -> pd.Series:
+    """CPU time on a CPU, since a busy machine doesn't inflate it."""
+    return rows[f"{prefix}cpu_seconds"].where(rows["device"] == "cpu", rows[f"{prefix}seconds"])
 
 
 def _in_order(names: Any, known: Any) -> list[str]:
@@ -53,22 +57,18 @@ class Runs:
     @staticmethod
     def of(records: list[Record], projections: Path | None = None) -> Runs:
         frame = pd.DataFrame(records, columns=list(COLUMNS)).drop_duplicates("key")
-        frame = frame.astype(dict.fromkeys(("missing_rate", "attention_labels", *METRICS), float))
+        frame = frame.astype(dict.fromkeys(("missing_rate", "attention_labels", *MEASURES), float))
         if len(repeated := frame[frame.duplicated(_TRIAL)]):
-            trial = " ".join(
-                str(value) for value in repeated.iloc[0][_TRIAL].dropna() if value != ""
-            )
+            trial = " ".join(filter(None, map(str, repeated.iloc[0][_TRIAL].dropna())))
             raise UserError(f"Two different records are for the trial '{trial}'. Keep one.")
         return Runs(frame, projections)
 
     @cached_property
-    def _cells(self) -> dict[Any, pd.DataFrame]:
-        keys = [self.frame[name].fillna(-1) for name in _TRIAL[:-1]]
-        return dict(
-            iter(self.frame.set_index("seed", drop=False).groupby([k.values for k in keys]))
-        )
+    def _groups(self) -> dict[Any, pd.DataFrame]:
+        keys = [self.frame[name].fillna(-1).to_numpy() for name in _TRIAL[:-1]]
+        return dict(iter(self.frame.set_index("seed", drop=False).groupby(keys)))
 
-    def cell(
+    def rows(
         self,
         dataset: str,
         method: str,
@@ -82,7 +82,7 @@ class Runs:
         A method that sees no features answers for every mask and rate.
         """
         for place in ((mask, rate), ("", -1)):
-            if (rows := self._cells.get((task, dataset, method, variant, *place))) is not None:
+            if (rows := self._groups.get((task, dataset, method, variant, *place))) is not None:
                 return rows
         return self._nothing
 
@@ -90,17 +90,17 @@ class Runs:
     def _nothing(self) -> pd.DataFrame:
         return self.frame.iloc[:0]
 
-    def accuracy(self, *cell: Any, **named: Any) -> pd.Series:
-        return self.cell(*cell, **named)["test_accuracy"]
+    def accuracy(self, *place: Any, **named: Any) -> pd.Series:
+        return self.rows(*place, **named)["test_accuracy"]
 
     def goodie_with(
         self, dataset: str, key: str, value: Any, mask: str = "uniform", rate: float = HEADLINE_RATE
     ) -> pd.DataFrame:
         """GOODIE with at most this one setting changed, whether or not the value is its default."""
-        default = self.cell(dataset, "goodie", mask, rate)
+        default = self.rows(dataset, "goodie", mask, rate)
         if value == "pseudocon" or (len(default) and default["settings"].iloc[0][key] == value):
             return default
-        return self.cell(dataset, "goodie", mask, rate, f"{key}={spell(value)}")
+        return self.rows(dataset, "goodie", mask, rate, f"{key}={spell(value)}")
 
     def where(self, **wanted: Any) -> pd.DataFrame:
         rows = self.frame
@@ -118,7 +118,19 @@ class Runs:
 
     @cached_property
     def methods(self) -> list[str]:
-        return _in_order(self.frame["method"], METHODS)
+        return _in_order(self.frame["method"], dict.fromkeys([*paper.METHODS, *METHODS]))
+
+    @cached_property
+    def masks(self) -> list[str]:
+        """The paper's, measured or not, and then any others."""
+        return paper.MASKS + sorted(set(self.frame["mask"]) - {"", *paper.MASKS})
+
+    @property
+    def compared(self) -> list[str]:
+        """For the curves: the paper's methods and the user's, and others where there is room."""
+        crowded = set(paper.METHODS) <= set(self.methods)
+        others = self.own_methods if crowded else self.methods
+        return list(dict.fromkeys([*paper.METHODS, *others]))
 
     @property
     def own_methods(self) -> list[str]:
@@ -128,12 +140,12 @@ class Runs:
     def is_synthetic(self) -> bool:
         return SYNTHETIC in self.datasets
 
-    def shown(self, in_paper: list[str] = PAPER_DATASETS) -> list[str]:
+    def shown(self, in_paper: list[str] = paper.DATASETS) -> list[str]:
         """The datasets of one of the paper's figures or tables, and the user's own after them.
 
         The paper's are all there, measured or not, unless the study has none of them.
         """
-        if self.datasets and not set(self.datasets) & set(PAPER_DATASETS):
+        if self.datasets and not set(self.datasets) & set(paper.DATASETS):
             return self.datasets
         others = (name for name in self.datasets if name not in DATASETS or name == SYNTHETIC)
         return in_paper + [name for name in others if self.rates(dataset=name)]

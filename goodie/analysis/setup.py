@@ -1,12 +1,13 @@
 """Tables of what was run: the datasets, GOODIE's settings, and the machines."""
 
+from itertools import product
+
 import pandas as pd
 
+from goodie.analysis import paper
 from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title, method_title
 from goodie.analysis.table import Table
-from goodie.analysis.tables import CREDIT
-from goodie.data.catalog import DATASETS
-from goodie.methods.settings import MASKS, defaults, published_settings
+from goodie.data.datasets import DATASETS
 
 _COUNTS = ["nodes", "edges", "features", "classes", "train_size", "val_size", "test_size"]
 
@@ -28,26 +29,18 @@ def datasets(runs: Runs) -> Table:
 
 def hyperparameters(runs: Runs) -> Table:
     rows = []
-    for name in _all_datasets(runs):
-        for mask in MASKS:
-            used = runs.where(task="node", dataset=name, method="goodie", variant="", mask=mask)
-            if len(used) or name in DATASETS:
-                chosen = (
-                    used["settings"].iloc[0]
-                    if len(used)
-                    else defaults(DATASETS[name], "node", mask)
-                )
-                values = [chosen[key] for key in ("alpha", "tau", "lambda", "contrast")]
-                rows.append(
-                    (name, mask, *values, "paper" if name in published_settings() else "ours")
-                )
-    data = pd.DataFrame(
-        rows, columns=["dataset", "mask", "alpha", "tau", "lambda", "contrast", "source"]
-    )
+    keys = ["alpha", "tau", "lambda", "contrast"]
+    for name, mask in product(_all_datasets(runs), paper.MASKS):
+        used = runs.where(task="node", dataset=name, method="goodie", variant="", mask=mask)
+        declared = [DATASETS[name].defaults("node", mask)] if name in DATASETS else []
+        for settings in [*used["settings"], *declared][:1]:
+            source = "paper" if name in paper.DATASETS else "ours"
+            rows.append((name, mask, *(settings[key] for key in keys), source))
+    data = pd.DataFrame(rows, columns=["dataset", "mask", *keys, "source"])
     text = data.assign(dataset=data["dataset"].map(dataset_title))
     text = text.map(lambda value: f"{value:g}" if isinstance(value, float) else value)
     text.columns = ["Dataset", "Mask", "α", "τ", "λ", "PseudoCon", "Source"]
-    return Table(data, {"": text}, [CREDIT])
+    return Table(data, {"": text}, [paper.CREDIT])
 
 
 def provenance(runs: Runs) -> dict[str, pd.DataFrame]:
@@ -59,7 +52,5 @@ def provenance(runs: Runs) -> dict[str, pd.DataFrame]:
         values = pd.DataFrame(list(used["settings"]))
         listed = (f"{key} {' / '.join(map(str, values[key].dropna().unique()))}" for key in values)
         rows.append((method_title(method), task, used["revision"].iloc[0], ", ".join(listed)))
-    methods = pd.DataFrame(
-        rows, columns=["Method", "Task", "Revision", "Settings (by dataset where several)"]
-    )
-    return {"Machines": machines, "Methods": methods}
+    columns = ["Method", "Task", "Revision", "Settings (by dataset where several)"]
+    return {"Machines": machines, "Methods": pd.DataFrame(rows, columns=columns)}

@@ -9,11 +9,14 @@ from scipy.special import stdtrit
 from goodie.analysis.runs import NOT_MEASURED
 
 
+def moments(values: pd.Series) -> dict[str, float]:
+    """With the population standard deviation, as in the paper."""
+    return {"mean": values.mean(), "std": values.std(ddof=0), "seeds": len(values)}
+
+
 def summary(values: pd.Series, digits: int = 2) -> str:
-    """The mean and the population standard deviation, as in the paper."""
-    if values.empty:
-        return NOT_MEASURED
-    return f"{values.mean():.{digits}f} ± {values.std(ddof=0):.{digits}f}"
+    text = f"{values.mean():.{digits}f} ± {values.std(ddof=0):.{digits}f}"
+    return text if len(values) else NOT_MEASURED
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,3 @@ def paired(first: pd.Series, second: pd.Series) -> Difference | None:
         return None
     margin = stdtrit(len(gaps) - 1, 0.975) * gaps.sem() if len(gaps) > 1 else math.inf
     return Difference(float(gaps.mean()), float(margin), len(gaps))
-
-
-def mean_over(cells: list[pd.Series]) -> pd.Series:
-    """For each seed that all the cells have, its mean over them."""
-    return pd.concat(cells, axis=1, join="inner").mean(axis=1) if cells else pd.Series(dtype=float)

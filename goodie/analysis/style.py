@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,52 +12,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from goodie.analysis.runs import NOT_MEASURED, Runs
+from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title
+from goodie.methods import METHODS
+from goodie.spec.colours import PALETTE
 
-# Okabe and Ito's colours, and some of Tol's. No two methods share a marker as well as a colour.
-VERMILION, BLUE, GREEN, ORANGE = "#D55E00", "#0072B2", "#009E73", "#E69F00"
-SKY, PINK, BLACK, GREY = "#56B4E9", "#CC79A7", "#000000", "#888888"
-INDIGO, WINE, OLIVE, TEAL = "#332288", "#882255", "#999933", "#44AA99"
-PALETTE = [VERMILION, BLUE, GREEN, ORANGE, SKY, PINK, BLACK, GREY, INDIGO, WINE, OLIVE, TEAL]
 MARKERS = "os^Dv<>PXph*"
-_LOOKS = {
-    "goodie": (VERMILION, "o"),
-    "fp": (BLUE, "s"),
-    "lp": (BLACK, "D"),
-    "gcn": (GREY, "v"),
-    "gcn-nm": (SKY, "^"),
-    "gcnmf": (GREEN, "P"),
-    "pagnn": (PINK, "X"),
-    "gcn-lpa": (OLIVE, "<"),
-    "correct-smooth": (ORANGE, ">"),
-    "mlp": (WINE, "p"),
-    "deepwalk": (INDIGO, "x"),
-    "node2vec": (TEAL, "+"),
-    "node2vec-feat": (TEAL, "h"),
-    "node2vec-gnn": (ORANGE, "*"),
-    "pcfi": (GREEN, "^"),
-    "fisf": (INDIGO, "P"),
-    "gcn-mask": (SKY, "v"),
-    "gcn-symmetric": (GREY, "^"),
-    "lp-tuned": (PINK, "D"),
-    "correct-smooth-fixed": (OLIVE, ">"),
-    "goodie-as-described": (WINE, "o"),
-    "lp-all-labels": (GREY, "d"),
-}
 # The observed rate: 0 apart, then decades up to 0.1, then linear.
 _RATE_KNOTS = ([0, 1e-6, 1e-4, 1e-3, 1e-2, 0.1, 1], [0, 0.5, 1.1, 2.3, 3.3, 4.2, 7])
 
 
-def theme() -> None:
-    rc = {"grid.color": "#ebebeb", "axes.edgecolor": "#bbbbbb", "text.parse_math": False}
-    sns.set_theme("paper", "whitegrid", font="DejaVu Sans", rc=rc | {"pdf.fonttype": 42})
-
-
 def look(runs: Runs, method: str) -> dict[str, Any]:
-    if method in _LOOKS:
-        colour, marker = _LOOKS[method]
-        return {"color": colour, "marker": marker}
-    number = runs.own_methods.index(method)
+    declared = {name: one.look for name, one in METHODS.items() if one.look}
+    if method in declared:
+        return dict(zip(("color", "marker"), declared[method], strict=True))
+    number = sorted({*runs.methods, method} - set(declared)).index(method)
     return {"color": ("#AA00CC", "#117733", "#661100")[number % 3], "marker": "*d8H"[number % 4]}
 
 
@@ -67,12 +36,11 @@ def nth_look(number: int) -> dict[str, Any]:
 def panels(
     titles: list[str], columns: int, size: tuple[float, float] = (3.9, 3.0), **shared: Any
 ) -> tuple[Figure, list[Axes]]:
-    theme()
+    rc = {"grid.color": "#ebebeb", "axes.edgecolor": "#bbbbbb", "text.parse_math": False}
+    sns.set_theme("paper", "whitegrid", font="DejaVu Sans", rc=rc | {"pdf.fonttype": 42})
     columns = max(1, min(columns, len(titles)))
     rows = max(1, math.ceil(len(titles) / columns))
-    figure = Figure(
-        figsize=(max(6.5, size[0] * columns), size[1] * rows + 0.8), layout="constrained"
-    )
+    figure = Figure((max(6.5, size[0] * columns), size[1] * rows + 0.8), layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for spare in axes[len(titles) :]:
         spare.remove()
@@ -81,10 +49,16 @@ def panels(
     return figure, axes[: len(titles)]
 
 
+def mask_panels(
+    datasets: list[str], masks: list[str], *layout: Any
+) -> tuple[Figure, dict[tuple[str, str], Axes]]:
+    places = list(product(datasets, masks))
+    figure, axes = panels([f"{dataset_title(d)}, {mask} mask" for d, mask in places], *layout)
+    return figure, dict(zip(places, axes, strict=True))
+
+
 def not_measured(ax: Axes) -> None:
-    ax.text(
-        0.5, 0.5, NOT_MEASURED, transform=ax.transAxes, ha="center", va="center", color="#666666"
-    )
+    ax.text(0.5, 0.5, NOT_MEASURED, transform=ax.transAxes, ha="center", va="center", c="#666666")
     ax.grid(False)
     ax.tick_params(labelbottom=False, labelleft=False)
     ax.set(xlabel="", ylabel="", facecolor="#f7f7f7")
@@ -112,14 +86,12 @@ def curve(ax: Axes, by_rate: dict[float, pd.Series], label: str, **how: Any) -> 
         how = {"markersize": 4, "linewidth": 1.1, **how}
         ax.plot(x, mean, label=label, **how)
         if len(known) > 1:
-            ax.fill_between(
-                x, mean - spread, mean + spread, color=how["color"], alpha=0.1, linewidth=0
-            )
+            ax.fill_between(x, mean - spread, mean + spread, color=how["color"], alpha=0.1, lw=0)
         else:
             ax.errorbar(x, mean, spread, color=how["color"], linewidth=0.8)
 
 
-def finish(figure: Figure, expected: Iterable[str] = (), columns: int = 5) -> Figure:
+def finish(figure: Figure, expected: Iterable[str] = (), columns: int = 5, **how: Any) -> Figure:
     """Mark the empty panels, and add one legend, which also names the lines that are absent."""
     entries: dict[str, Any] = {}
     for ax in figure.axes:
@@ -133,7 +105,6 @@ def finish(figure: Figure, expected: Iterable[str] = (), columns: int = 5) -> Fi
         lines = [", ".join(absent[start : start + 5]) for start in range(0, len(absent), 5)]
         title = f"{NOT_MEASURED.capitalize()}: " + ",\n".join(lines) if absent else None
         handles = [entries[label] for label in present]
-        figure.legend(
-            handles, present, loc="outside lower center", ncols=columns, frameon=False, title=title
-        )
+        how |= {"loc": "outside lower center", "frameon": False}
+        figure.legend(handles, present, ncols=columns, title=title, **how)
     return figure

@@ -1,38 +1,25 @@
 """A table, and its forms: CSV for programs, and Markdown, LaTeX and HTML for readers."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
-from goodie.files import write_text
+from goodie.files import spreadsheet_text, write_text
 
 SYNTHETIC_NOTE = (
     "Synthetic data: results on “Synthetic graph” come from a generated graph, and say nothing "
     "about the paper."
 )
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "“": "``",
-    "”": "''",
-    "±": r"$\pm$",
-    "−": "$-$",
-    "×": r"$\times$",
-    "α": r"$\alpha$",
-    "λ": r"$\lambda$",
-    "τ": r"$\tau$",
-    "✓": r"$\surd$",
-    "✗": r"$\times$",
-}
+_WORDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater"}
+_MATHS = {"±": "pm", "×": "times", "α": "alpha", "λ": "lambda", "τ": "tau", "✓": "surd"}
+_LATEX = {character: f"\\{character}" for character in "&%$#_{}"}
+_LATEX |= {character: f"\\text{word}{{}}" for character, word in (_WORDS | {"|": "bar"}).items()}
+_LATEX |= {character: f"$\\{word}$" for character, word in (_MATHS | {"✗": "times"}).items()}
+_LATEX |= {"[": "{[}", "]": "{]}", "*": "{*}", "“": "``", "”": "''", "−": "$-$"}
+_AS_TEXT = {"index": False, "tablefmt": "github", "disable_numparse": True}
 _WRAPPED_FROM = 45  # characters in a LaTeX cell
 _ROWS_ON_A_PAGE = 40
 
@@ -46,11 +33,6 @@ def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*|<>]|\](?=\()|\b_|_\b)", r"\\\1", text)
 
 
-def _spreadsheet_text(value: object) -> object:
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
-
-
 @dataclass(frozen=True)
 class Table:
     data: pd.DataFrame  # tidy numbers
@@ -60,20 +42,15 @@ class Table:
     def markdown(self) -> str:
         blocks = []
         for heading, part in self.parts.items():
-            rows = [[markdown_text(cell) for cell in row] for row in _rows(part)]
-            widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
-            rows.insert(1, ["-" * width for width in widths])
-            lines = (" | ".join(map(str.ljust, row, widths)) for row in rows)
             blocks += [f"**{markdown_text(heading)}**"] * bool(heading)
-            blocks.append("\n".join(f"| {line} |" for line in lines))
+            blocks.append(_escaped(part, markdown_text).to_markdown(**_AS_TEXT))
         return "\n\n".join([*blocks, *map(markdown_text, self.notes)]) + "\n"
 
     def latex(self) -> str:
         blocks = [r"% Needs \usepackage{booktabs,graphicx}."]
         for heading, part in self.parts.items():
-            blocks += [rf"\medskip\noindent\textbf{{{latex_text(heading)}}}\nopagebreak"] * bool(
-                heading
-            )
+            if heading:
+                blocks.append(rf"\medskip\noindent\textbf{{{latex_text(heading)}}}\nopagebreak")
             for start in range(0, len(part), _ROWS_ON_A_PAGE):
                 blocks.append(_tabular(part[start : start + _ROWS_ON_A_PAGE]))
         notes = (rf"\noindent{{\footnotesize {latex_text(note)}}}" for note in self.notes)
@@ -83,22 +60,23 @@ class Table:
         return self.markdown()
 
     def save(self, stem: Path) -> None:
-        data = self.data.map(_spreadsheet_text)
+        data = self.data.map(spreadsheet_text)
         write_text(stem.with_suffix(".csv"), data.to_csv(index=False, float_format="%.6g"))
         write_text(stem.with_suffix(".md"), self.markdown())
         write_text(stem.with_suffix(".tex"), self.latex())
 
 
-def _rows(part: pd.DataFrame) -> list[list[str]]:
-    rows = [list(part.columns), *part.to_numpy().tolist()]
-    return [[" ".join(str(cell).split()) for cell in row] for row in rows]
+def _escaped(part: pd.DataFrame, escape: Callable[[str], str]) -> pd.DataFrame:
+    def text(value: object) -> str:
+        return escape(" ".join(str(value).split()))
+
+    return part.astype(object).map(text).rename(columns=text)
 
 
 def _tabular(part: pd.DataFrame) -> str:
     """Shrunk to the line's width if it is wider."""
-    widths = (max(map(len, column)) for column in zip(*_rows(part), strict=True))
+    widths = (max(len(str(text)) for text in [name, *column]) for name, column in part.items())
     columns = "".join("l" if width < _WRAPPED_FROM else "p{7cm}" for width in widths)
-    header, *body = (" & ".join(map(latex_text, row)) + r" \\" for row in _rows(part))
-    box = r"\smallskip\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-    lines = [box, rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *body]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}"])
+    table = _escaped(part, latex_text).to_latex(index=False, column_format=columns).strip()
+    box = r"\smallskip\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+    return f"{box}{{%\n{table}}}"

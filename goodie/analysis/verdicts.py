@@ -6,11 +6,24 @@ from typing import Any
 
 import pandas as pd
 
-from goodie.analysis.runs import NOT_MEASURED, Runs, published
+from goodie.analysis.paper import CREDIT
+from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title, method_title, published
+from goodie.analysis.statistics import moments
+from goodie.analysis.table import Table
+from goodie.spec.metrics import METRICS
 
 FULL_SEEDS = 10
 _ROUNDING = 1e-9
 REPRODUCED, MISSED = "reproduced", "not reproduced"
+_TABLES = {
+    "node_classification": "Node classification",
+    "link_prediction": "Link prediction",
+    "lambda_sensitivity": "λ sweep",
+}
+
+
+def qualified(verdict: str, seeds: int) -> str:
+    return verdict if seeds >= FULL_SEEDS else f"{verdict} (provisional)"
 
 
 def judge(ours: pd.Series, mean: float, std: float, floor: float) -> dict[str, Any]:
@@ -22,42 +35,41 @@ def judge(ours: pd.Series, mean: float, std: float, floor: float) -> dict[str, A
         return {"seeds": 0, "verdict": NOT_MEASURED}
     error = math.sqrt(ours.var(ddof=0) / len(ours) + std**2 / FULL_SEEDS)
     tolerance, gap = floor if math.isnan(error) else max(floor, 2 * error), ours.mean() - mean
-    verdict = REPRODUCED if abs(gap) <= tolerance + _ROUNDING else MISSED
-    return {
-        "mean": ours.mean(),
-        "std": ours.std(ddof=0),
-        "seeds": len(ours),
-        "difference": gap,
-        "tolerance": tolerance,
-        "verdict": verdict if len(ours) >= FULL_SEEDS else f"{verdict} (provisional)",
-    }
+    verdict = qualified(REPRODUCED if abs(gap) <= tolerance + _ROUNDING else MISSED, len(ours))
+    return moments(ours) | {"difference": gap, "tolerance": tolerance, "verdict": verdict}
 
 
 def _judged(runs: Runs) -> Iterator[dict[str, Any]]:
-    for table in ("node_classification", "link_prediction", "lambda_sensitivity"):
-        for row in published(table).to_dict("records"):
-            cell = {"table": table, "method": "goodie", "metric": "accuracy", **row}
-            mean, std = cell.pop("mean"), cell.pop("std", math.nan)
-            place, is_link = (row["mask"], row["missing_rate"]), table == "link_prediction"
+    for name in _TABLES:
+        for quote in published(name).to_dict("records"):
+            row = {"table": name, "method": "goodie", "metric": "accuracy", **quote}
+            mean, std = row.pop("mean"), row.pop("std", math.nan)
+            place, metric = (row["mask"], row["missing_rate"]), METRICS[row["metric"]]
             if "lambda" in row:
                 ours = runs.goodie_with(row["dataset"], "lambda", row["lambda"], *place)
             else:
-                ours = runs.cell(
-                    row["dataset"], row["method"], *place, task="link" if is_link else "node"
-                )
-            verdict = judge(ours[f"test_{cell['metric']}"], mean, std, 0.02 if is_link else 1)
-            yield cell | {"paper_mean": mean, "paper_std": std} | verdict
+                ours = runs.rows(row["dataset"], row["method"], *place, task=metric.task)
+            verdict = judge(ours[f"test_{row['metric']}"], mean, std, metric.floor)
+            yield row | {"paper_mean": mean, "paper_std": std} | verdict
 
 
-def verdicts(runs: Runs) -> pd.DataFrame:
-    cell = ["table", "dataset", "method", "mask", "missing_rate", "lambda", "metric"]
+def _shown(row: dict[str, Any]) -> dict[str, Any]:
+    what = row["metric"] if pd.isna(row["lambda"]) else f"λ = {row['lambda']:g}"
+    text = {"Dataset": dataset_title(row["dataset"]), "Method": method_title(row["method"])}
+    text |= {"Mask": row["mask"], "Cell": what, "Paper": f"{row['paper_mean']:g}"}
+    for title, name in (("Ours", "mean"), ("Difference", "difference"), ("Tolerance", "tolerance")):
+        text[title] = f"{row[name]:.{METRICS[row['metric']].digits}f}" if row["seeds"] else ""
+    return text | {"Seeds": row["seeds"], "Verdict": row["verdict"]}
+
+
+def table(runs: Runs) -> Table:
+    """In the counts, a provisional verdict is of neither kind."""
+    place = ["table", "dataset", "method", "mask", "missing_rate", "lambda", "metric"]
     numbers = ["mean", "std", "seeds", "paper_mean", "paper_std", "difference", "tolerance"]
-    return pd.DataFrame(_judged(runs), columns=[*cell, *numbers, "verdict"])
-
-
-def tally(judged: pd.DataFrame) -> pd.DataFrame:
-    """For each published table, its cells by verdict. A provisional one counts as neither kind."""
-    kinds = judged["verdict"].mask(judged["verdict"].str.endswith("(provisional)"), "provisional")
-    counts = pd.crosstab(judged["table"], kinds)
+    judged = pd.DataFrame(_judged(runs), columns=[*place, *numbers, "verdict"])
+    kinds = judged["verdict"].replace(r".*\((provisional)\)", r"\1", regex=True)
     order = [REPRODUCED, MISSED, "provisional", NOT_MEASURED]
-    return counts.reindex(index=judged["table"].unique(), columns=order, fill_value=0)
+    counts = pd.crosstab(judged["table"], kinds).reindex(index=_TABLES, columns=order, fill_value=0)
+    counts = counts.rename(index=_TABLES, columns=str.capitalize).rename_axis("Published cells")
+    each = pd.DataFrame(map(_shown, judged.to_dict("records")))
+    return Table(judged, {"Counts": counts.reset_index(), "Each cell": each}, [CREDIT])

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from goodie import allocator
+from goodie.cli.bank import bank
 from goodie.cli.predict import predict
 from goodie.cli.render import render
 from goodie.cli.reproduce import reproduce
@@ -27,7 +28,7 @@ class _Commands(click.Group):
             ctx.exit(2)
 
 
-@click.group(cls=_Commands, commands=[reproduce, run, render, verify, predict, step])
+@click.group(cls=_Commands, commands=[reproduce, run, render, verify, bank, predict, step])
 @click.version_option(package_name="goodie")
 def main() -> None:
     """Learning on graphs with missing features: GOODIE (Yun et al., KDD 2025), reproduced."""

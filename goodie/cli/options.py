@@ -6,7 +6,9 @@ import click
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
+out = click.option("--out", type=FOLDER, default="results", show_default=True)
 data = click.option(
     "--data",
     type=FOLDER,
@@ -14,6 +16,4 @@ data = click.option(
     show_envvar=True,
     help="Read datasets from this folder instead of downloading them. It is never written to.",
 )
-device = click.option(
-    "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
-)
+device = click.option("--device", default="auto", help="auto (the default), cpu, cuda or cuda:N.")

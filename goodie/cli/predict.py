@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import click
 
 from goodie.cli import options
-from goodie.data.catalog import Tables
 from goodie.errors import UserError, choose
 
 
@@ -15,50 +15,29 @@ from goodie.errors import UserError, choose
 @click.option("--nodes", type=options.FILE, required=True, help="A row for each node.")
 @click.option("--edges", type=options.FILE, required=True, help="A row for each edge.")
 @click.option("--label", required=True, help="The column of classes. An empty cell is predicted.")
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    required=True,
-    help="A .csv, .tsv or .parquet file.",
-)
-@click.option("--id", "id_column", help="The column of ids. Default: id, else the first.")
+@click.option("--out", type=options.NEW_FILE, required=True, help="A .csv, .tsv or .parquet file.")
+@click.option("--id", help="The column of ids. Default: id, else the first.")
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out.")
 @click.option("--method", default="auto", show_default=True, help="auto, goodie, lp or fp.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
 @options.device
-def predict(
-    nodes: Path,
-    edges: Path,
-    label: str,
-    out: Path,
-    id_column: str | None,
-    ignore: tuple[str, ...],
-    method: str,
-    seed: int,
-    device: str,
-) -> None:
+def predict(out: Path, method: str, seed: int, device: str, **tables: Any) -> None:
     """Predict the missing labels of a graph, given as two CSV, TSV or Parquet tables."""
     method = choose("method", method, ("auto", "goodie", "lp", "fp"))
-    _check_output(out, nodes, edges)
-    from goodie.data.own import read_graph
+    _check_output(out, tables["nodes"], tables["edges"])
+    from goodie.tables.graph import Tables, read_graph
 
-    own = read_graph(Tables(nodes, edges, label, id_column, None, ignore))
+    own = read_graph(Tables(**tables))
     click.echo("\n".join(own.notes))
     if own.graph.labels.min() >= 0:
         click.echo("Note: no label is empty, so there is nothing to predict.")
 
-    import torch
-
+    from goodie.api.fitting import fit
+    from goodie.api.predictions import write_predictions
     from goodie.cli.progress import training_status
-    from goodie.library.fitting import fit
-    from goodie.library.predictions import write_predictions
 
-    arrays = {
-        "x": own.graph.features.toarray(),
-        "y": own.graph.labels,
-        "edge_index": own.graph.edges,
-    }
-    data = SimpleNamespace(**{name: torch.as_tensor(array) for name, array in arrays.items()})
+    graph = own.graph
+    data = SimpleNamespace(x=graph.features.toarray(), y=graph.labels, edge_index=graph.edges)
     with training_status() as on_start:
         result = fit(data, method, seed=seed, device=device, on_start=on_start)
 

@@ -1,12 +1,9 @@
 """A Snakemake profile, and the flags that go with it."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,26 +15,16 @@ from goodie.study.cards import visible_cards
 from goodie.study.request import Request
 
 
-@dataclass(frozen=True)
 class Profile:
-    folder: Path
-    settings: dict[str, Any]
-
-    @staticmethod
-    def named(name: str) -> Profile:
+    def __init__(self, name: str) -> None:
         folder = Path(name).resolve()
         if not (folder / "config.yaml").is_file():
-            folder = PROFILES / choose("profile", name, sorted(p.name for p in PROFILES.iterdir()))
+            folder = PROFILES / choose("profile", name, ("local", "gpu", "slurm"))
         try:
-            return Profile(
-                folder, dict(yaml.safe_load((folder / "config.yaml").read_bytes()) or {})
-            )
+            self.settings = dict(yaml.safe_load((folder / "config.yaml").read_bytes()) or {})
         except (yaml.YAMLError, ValueError, TypeError) as error:
             raise UserError(f"{folder / 'config.yaml'} is not a valid profile: {error}") from None
-
-    @property
-    def is_local(self) -> bool:
-        return self.settings.get("executor", "local") == "local"
+        self.folder, self.is_local = folder, self.settings.get("executor", "local") == "local"
 
     def request(self, given: dict[str, Any]) -> Request:
         """The profile's `config`, under what the command line gives."""
@@ -53,7 +40,7 @@ class Profile:
     def flags(
         self, request: Request, account: str | None, partition: str | None, dry_run: bool
     ) -> list[str]:
-        flags = ["--profile", str(self.folder), "--keep-going", "--rerun-triggers", "mtime"]
+        flags = ["--profile", str(self.folder), "--workflow-profile", str(PROFILES / "default")]
         if self.is_local:
             if account or partition:
                 raise UserError("--account and --partition need --profile slurm.")
@@ -62,9 +49,7 @@ class Profile:
             if request.jobs_per_card and request.device != "cpu" and not dry_run:
                 flags.append(f"gpu={len(visible_cards()) * request.jobs_per_card}")
         elif self.settings["executor"] == "slurm" and not dry_run and not shutil.which("sbatch"):
-            raise UserError(
-                "Slurm's sbatch is not on the PATH. Run this on a cluster's login node."
-            )
+            raise UserError("Slurm's sbatch is not on the PATH. Run this on a login node.")
         elif re.search(r"""[\s'"`$&;|<>()\\]""", sys.executable) and not dry_run:
             raise UserError(
                 f"Snakemake can't start cluster jobs with {sys.executable}, since it doesn't quote "
@@ -78,4 +63,4 @@ class Profile:
             named = {"slurm_account": account, "slurm_partition": partition}
             flags += ["--default-resources", *defaults]
             flags += [f"{key}={value!r}" for key, value in named.items() if value]
-        return [*flags, "--nolock"]  # the run holds a lock of its own, which a crash frees
+        return flags

@@ -15,28 +15,30 @@ LOG_EVERY = 15  # seconds, when the output is not a terminal
 
 
 def watch(process: subprocess.Popen[bytes], plan: Plan) -> None:
-    """Jobs note the estimated cost of each trial that they end. The rest is scaled from those."""
-    total, count = sum(map(trial_seconds, plan.pending)), len(plan.pending)
+    """The time left is scaled from the estimated costs of the trials that have ended."""
+    costs = {trial.identity: trial_seconds(trial) for trial in plan.pending}
+    total, count = sum(costs.values()), len(costs)
     console, started = Console(), time.monotonic()
     logged = started
     with Progress(
         BarColumn(),
-        TextColumn("{task.description}"),
+        TextColumn("{task.description}", markup=False),
         console=console,
         transient=True,
         disable=not console.is_terminal,
     ) as bar:
         task = bar.add_task("", total=total or None)
         while process.poll() is None:
-            notes = plan.receipt("progress", "").glob("*")
-            costs = [float(line) for note in notes for line in note.read_text().split("\n")[:-1]]
-            elapsed, done = time.monotonic() - started, sum(costs)
-            trained = f"{len(costs):,} of {count:,} trials" if count else "Nothing to train"
+            ended = [costs.get(note.name, 0) for note in plan.folder.live("ended").glob("*")]
+            elapsed, done = time.monotonic() - started, sum(ended)
+            trained = f"{len(ended):,} of {count:,} trials" if count else "Nothing to train"
             status = f"{trained}, {duration(elapsed)} so far"
-            if len(costs) >= count:
+            if len(ended) >= count:
                 status += ", drawing"
             elif done > 0.04 * total:  # before that, the time is mostly start-up
                 status += f", about {duration(elapsed * max(total - done, 0) / done)} left"
+            if running := plan.folder.told("running"):
+                status += f". Now: {'; '.join(running[:3])}" + "; …" * (len(running) > 3)
             bar.update(task, completed=done, description=status)
             if not console.is_terminal and time.monotonic() - logged > LOG_EVERY:
                 print(status, flush=True)

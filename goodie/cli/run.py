@@ -7,19 +7,21 @@ from pathlib import Path
 import click
 
 from goodie.cli import options
-from goodie.data.catalog import DATASETS, dataset_named
+from goodie.data.datasets import DATASETS
+from goodie.data.masks import MASKS
 from goodie.errors import UserError, choose
-from goodie.methods.registry import METHODS, method_named
-from goodie.methods.settings import MASKS, TASKS
-from goodie.study.store import Store
-from goodie.study.trial import make_trial, parse_rate, parse_seeds
+from goodie.methods import METHODS
+from goodie.records.store import Store
+from goodie.spec.metrics import METRICS
+from goodie.spec.settings import TASKS
+from goodie.spec.trial import make_trial, parse_rate, parse_seeds
 
 
 @click.command()
 @click.option("--dataset", required=True, help=", ".join(DATASETS))
 @click.option("--method", required=True, help=", ".join(METHODS))
 @click.option("--task", default="node", show_default=True, help=" or ".join(TASKS))
-@click.option("--mask", default="uniform", show_default=True, help=" or ".join(MASKS))
+@click.option("--mask", default="uniform", show_default=True, help=", ".join(MASKS))
 @click.option("--missing-rate", default="0.9999", show_default=True, help="From 0 to 1.")
 @click.option("--seeds", default="0-9", show_default=True, help="Such as 3, 0-9 or 0-2,7.")
 @click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change a setting.")
@@ -29,45 +31,33 @@ from goodie.study.trial import make_trial, parse_rate, parse_seeds
 @click.option("--json", "as_json", is_flag=True, help="Print one record a line and nothing else.")
 @click.option("--out", type=options.FOLDER, help="Also keep the records in this folder's store.")
 def run(
-    dataset: str,
-    method: str,
-    task: str,
-    mask: str,
-    missing_rate: str,
-    seeds: str,
     changes: tuple[str, ...],
     data: Path | None,
-    device: str,
     threads: int,
     as_json: bool,
     out: Path | None,
+    **named: str,
 ) -> None:
     """Train one method on one dataset, once for each seed."""
     if malformed := [change for change in changes if "=" not in change]:
         raise UserError(f"--set takes KEY=VALUE, such as alpha=0.9, and not '{malformed[0]}'.")
-    trials = [
-        make_trial(
-            dataset_named(dataset),
-            method_named(method),
-            choose("task", task, TASKS),
-            choose("mask", mask, MASKS),
-            parse_rate(missing_rate),
-            seed,
-            dict(change.split("=", 1) for change in changes),
-        )
-        for seed in parse_seeds(seeds)
-    ]
+    dataset = DATASETS[choose("dataset", named["dataset"], DATASETS)]
+    method = METHODS[choose("method", named["method"], METHODS)]
+    task, mask = choose("task", named["task"], TASKS), MASKS[choose("mask", named["mask"], MASKS)]
+    rate, settings = parse_rate(named["missing_rate"]), dict(one.split("=", 1) for one in changes)
+    seeds = parse_seeds(named["seeds"])
+    trials = [make_trial(dataset, method, task, mask, rate, seed, settings) for seed in seeds]
 
     import torch
 
-    from goodie.data.load import load
     from goodie.study.runner import Runner
     from goodie.training.device import pick_device
 
     torch.set_num_threads(threads)
-    place, store = pick_device(device), Store(out) if out else None
-    runner = Runner(load(trials[0].dataset, data), place, store)
-    metric, digits = ("test_auc", 4) if trials[0].task == "link" else ("test_accuracy", 2)
+    place, store = pick_device(named["device"]), Store(out) if out else None
+    runner = Runner(dataset.load(data), place, store)
+    headline = next(name for name, one in METRICS.items() if one.task == task)
+    metric, digits = f"test_{headline}", METRICS[headline].digits
     name, values = metric.replace("_", " "), []
     for trial in trials:
         record, _ = runner.run(trial)

@@ -1,34 +1,45 @@
 """`goodie step`: what the workflow's rules call."""
 
+import json
 from pathlib import Path
 
 import click
 
+from goodie.errors import UserError
+from goodie.files import digest, write_text
+
 
 @click.command(hidden=True)
-@click.argument("saved", type=click.Path(exists=True, path_type=Path))
-@click.argument("stage")
-@click.argument("name", required=False)
-def step(saved: Path, stage: str, name: str) -> None:
-    """Do one stage of the plan in the file SAVED."""
-    from goodie.study import steps
-    from goodie.study.plan import Plan
+@click.argument("config", type=json.loads)
+@click.argument("rule")
+@click.argument("words", nargs=-1)
+def step(config: dict[str, str], rule: str, words: tuple[str, ...]) -> None:
+    """Do one RULE's job for the request in CONFIG. A quick one imports little."""
+    out = Path(config["out"])
+    folder = out / Path(config["study"]).stem
+    if rule == "recall":
+        from goodie.records.runs import write_runs
+        from goodie.records.store import Store
 
-    plan = Plan.load(saved)
-    match stage:
-        case "prepare" | "embed" | "run":
-            getattr(steps, stage)(plan, name)
-        case "aggregate":
-            steps.aggregate(plan)
-        case "notebook":
-            from goodie.analysis.notebooks import execute
+        write_runs(Path(words[0]), list(filter(None, map(Store(out).get, words[1:]))))
+    elif rule == "notebook":
+        from goodie.analysis.notebooks import execute
 
-            execute(name, plan.folder / "runs.csv", plan.folder, plan.study.outputs)
-        case "report":
-            from goodie.analysis.report import write_report
+        execute(words[0], folder / "runs.csv", folder, list(words[1:]))
+    elif rule == "report":
+        from goodie.analysis.outputs import OUTPUTS
+        from goodie.analysis.report import write_report
 
-            write_report(plan.folder / "runs.csv", plan.folder, plan.study.outputs, plan.study.name)
-        case "audit":
-            if lines := steps.failures(plan):
-                raise SystemExit("\n".join([f"{len(lines)} trials failed:", *lines]))
-            plan.receipt("audit", "passed").touch()
+        write_report(folder / "runs.csv", folder, [OUTPUTS[name] for name in words], folder.name)
+    else:
+        from goodie.study import steps
+        from goodie.study.folder import Folder
+        from goodie.study.plan import Plan
+        from goodie.study.request import Request
+
+        try:
+            request = Request.of(config)
+            getattr(steps, rule)(Plan(request) if rule == "aggregate" else request, *words)
+        except UserError as error:
+            write_text(Folder(folder).live("errors") / digest(str(error)), str(error))
+            raise

@@ -8,9 +8,9 @@ import click
 
 from goodie.cli import options
 from goodie.errors import UserError, choose
+from goodie.records.runs import read_runs
 from goodie.study import verification
 from goodie.study.cost import duration
-from goodie.study.records import read_runs
 
 
 @click.command()
@@ -21,16 +21,8 @@ from goodie.study.records import read_runs
 @click.option("--seed", type=int, help="Draw the same sample again.")
 @options.data
 @options.device
-@click.pass_context
 def verify(
-    ctx: click.Context,
-    runs: Path,
-    sample: int,
-    dataset: str | None,
-    method: str | None,
-    seed: int | None,
-    data: Path | None,
-    device: str,
+    runs: Path, sample: int, seed: int | None, data: Path | None, device: str, **limits: str
 ) -> None:
     """Retrain a random sample of the records in RUNS, and exit with 1 on a mismatch.
 
@@ -38,7 +30,7 @@ def verify(
     3 points, and AUC and AP by 0.03.
     """
     records = read_runs(runs)
-    for column, name in (("dataset", dataset), ("method", method)):
+    for column, name in limits.items():
         if name:
             wanted = choose(column, name, sorted({record[column] for record in records}))
             records = [record for record in records if record[column] == wanted]
@@ -55,20 +47,20 @@ def verify(
 
     import torch
 
-    from goodie.data.load import load
     from goodie.study.runner import Runner
     from goodie.training.device import pick_device
 
     place, failed = pick_device(device), 0
     for _, group in groupby(drawn, key=lambda record: record["dataset"]):
         trials = [(stored, verification.trial_of(stored)) for stored in group]
-        runner = Runner(load(trials[0][1].dataset, data), place)
+        runner = Runner(trials[0][1].dataset.load(data), place)
         for stored, trial in trials:
             torch.set_num_threads(stored["threads"] or 1)
             fresh, _ = runner.run(trial)
-            problems = verification.mismatches(stored, fresh)
+            exact = verification.same_rounding(stored, fresh, runner.graph.content)
+            problems = verification.mismatches(stored, fresh, exact)
             failed += bool(problems)
-            agreed = "equal" if verification.same_rounding(stored, fresh) else "within tolerance"
+            agreed = "equal" if exact else "within tolerance"
             click.echo(f"{trial}: " + (f"MISMATCH, {'; '.join(problems)}" if problems else agreed))
     click.echo(f"{len(drawn) - failed} of {len(drawn)} records agree.")
-    ctx.exit(1 if failed else 0)
+    raise SystemExit(int(bool(failed)))

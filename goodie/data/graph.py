@@ -29,6 +29,7 @@ class Graph:
     labels: np.ndarray  # a class from 0, or UNLABELLED
     features: sp.csr_array  # float32, with NaN for a value that the source itself lacks
     parts: np.ndarray  # the source's own split: TRAIN, VAL or TEST; all UNUSED if it has none
+    alias: str = ""  # the fingerprint of a copy that differs from this one by rounding at most
 
     @staticmethod
     def of(edges: Any, labels: Any, features: Any, parts: Any = None) -> Graph:
@@ -56,8 +57,20 @@ class Graph:
         """A hash of the edges and labels, which a repacked copy of the files keeps."""
         return digest(self.edges.tobytes(), self.labels.tobytes())
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
+        """What new records are keyed by."""
+        return self.alias or self.content
+
+    @property
+    def sketch(self) -> float:
+        """The features' sum under fixed random signs. Unlike a hash, rounding barely moves it."""
+        random = np.random.RandomState(0)
+        rows, columns = (random.choice([-1.0, 1.0], size) for size in self.features.shape)
+        return float(rows @ self.features @ columns)
+
+    @cached_property
+    def content(self) -> str:
         """A hash of everything that a trial's result depends on."""
         x = self.features
         pattern = np.concatenate([x.indptr, x.indices], dtype=np.int64)
@@ -74,15 +87,15 @@ class Graph:
 
     def save(self, path: Path) -> None:
         x = self.features
-        arrays = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "features"}
+        arrays = {name: getattr(x, name) for name in ("data", "indices", "indptr", "shape")}
+        arrays |= {f.name: getattr(self, f.name) for f in fields(self) if f.name != "features"}
         with atomic(path) as draft:
-            np.savez(
-                draft, data=x.data, indices=x.indices, indptr=x.indptr, shape=x.shape, **arrays
-            )
+            np.savez(draft, **arrays)
 
     @staticmethod
     def load(path: Path) -> Graph:
         with np.load(path) as saved:
             x = (saved["data"], saved["indices"], saved["indptr"])
             features = sp.csr_array(x, shape=tuple(saved["shape"]))
-            return Graph(saved["edges"], saved["labels"], features, saved["parts"])
+            alias = str(saved["alias"])
+            return Graph(saved["edges"], saved["labels"], features, saved["parts"], alias)

@@ -8,9 +8,7 @@ import io
 import json
 import sys
 import warnings
-from collections.abc import Callable
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 
@@ -39,11 +37,8 @@ def _wikics(files: list[Path]) -> Graph:
 
 
 def _ogb(files: list[Path]) -> Graph:
-    if "ogb" not in sys.modules:
-        # Without `outdated`, importing OGB doesn't go online to check its version.
-        with patch.dict(sys.modules, outdated=None):
-            import ogb
-        sys.modules["ogb"] = ogb
+    # Without `outdated`, importing OGB doesn't go online to check its version.
+    sys.modules.setdefault("outdated", None)  # type: ignore[arg-type]
     from ogb.io.read_graph_raw import read_csv_graph_raw
 
     def column(name: str) -> np.ndarray:
@@ -58,17 +53,13 @@ def _ogb(files: list[Path]) -> Graph:
     return Graph.of(data["edge_index"], column("node-label"), data["node_feat"], parts)
 
 
-_READERS: dict[str, Callable[[list[Path]], Graph]] = {
-    "planetoid": _planetoid,
-    "npz": _npz,
-    "wikics": _wikics,
-    "ogb": _ogb,
-}
+_READERS = {"planetoid": _planetoid, "npz": _npz, "wikics": _wikics, "ogb": _ogb}
 
 
 def read(reader: str, files: list[Path]) -> Graph:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the pickles name modules that SciPy has deprecated
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # the pickles name modules that SciPy has deprecated
         graph = _READERS[reader](files)
     if graph.features.shape[0] != graph.nodes:
         raise ValueError(f"{graph.nodes} labels for {graph.features.shape[0]} rows of features")

@@ -7,9 +7,9 @@ import scipy.sparse as sp
 
 from goodie.data.graph import TEST, TRAIN, UNLABELLED, VAL, Graph
 from goodie.errors import UserError
+from goodie.spec.dataset import SplitRule
 
 DEVELOPMENT_SEED = 1684992425
-TRAIN_PER_CLASS = 20
 
 
 @dataclass(frozen=True)
@@ -19,20 +19,20 @@ class Split:
     test: np.ndarray
 
 
-def split_nodes(graph: Graph, development: int, seed: int) -> Split:
-    """The graph's own split, or the paper's: a fixed test set and 20 training nodes a class.
+def split_nodes(graph: Graph, rule: SplitRule | None, seed: int) -> Split:
+    """The graph's own split, or the paper's: a fixed test set and some training nodes a class.
 
     A graph or a class that is too small for those numbers gives half of its nodes instead.
     """
-    if graph.parts.any():
+    if rule is None:
         return Split(*(np.flatnonzero(graph.parts == part) for part in (TRAIN, VAL, TEST)))
     labelled = np.flatnonzero(graph.labels != UNLABELLED)
-    size = development if 3 * len(labelled) >= 4 * development else len(labelled) // 2
+    size = rule.development if 3 * len(labelled) >= 4 * rule.development else len(labelled) // 2
     pool = np.random.RandomState(DEVELOPMENT_SEED).choice(labelled, size, replace=False)
     random, drawn = np.random.RandomState(seed), []
     for label in range(graph.classes):
         members = pool[graph.labels[pool] == label]
-        count = TRAIN_PER_CLASS if len(members) > TRAIN_PER_CLASS else (len(members) + 1) // 2
+        count = rule.per_class if len(members) > rule.per_class else (len(members) + 1) // 2
         drawn.append(random.choice(members, count, replace=False))
     train = np.concatenate(drawn)
     return Split(train, np.setdiff1d(pool, train), np.setdiff1d(labelled, pool))

@@ -1,6 +1,7 @@
 """Correct & Smooth (Huang et al., 2021) on the MLP's predictions, with training labels only."""
 
 from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -8,7 +9,15 @@ from torch import Tensor
 from goodie.methods import mlp
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.propagation import spread
+from goodie.spec.colours import OLIVE, ORANGE
+from goodie.spec.method import Method
+from goodie.spec.settings import NETWORK, Setting
 from goodie.training.problem import Fit, Problem, Settings
+
+TITLE = "Correct & Smooth"
+AS_RELEASED = {"eval_dropout": Setting(True), "autoscale": Setting(True)}
+FIXED = dict.fromkeys(AS_RELEASED, Setting(False))
+BOTH: dict[str, Any] = {"takes": (*NETWORK, "alpha"), "scores": "shares"}
 
 
 def correct_and_smooth(
@@ -26,6 +35,8 @@ def correct_and_smooth(
     return spread(graph, torch.where(is_train, known, soft + correction), alpha)
 
 
+@Method("correct-smooth", TITLE, settings=AS_RELEASED, look=(ORANGE, ">"), **BOTH)
+@Method("correct-smooth-fixed", f"{TITLE}, fixed", settings=FIXED, look=(OLIVE, ">"), **BOTH)
 def fit(problem: Problem, settings: Settings) -> Fit:
     base = mlp.fit(problem, settings)
     soft, known = base.scores.softmax(dim=1), problem.one_hot(problem.train_mask)

@@ -7,7 +7,17 @@ from torch import Tensor
 from goodie.methods.gcn import train_gcn
 from goodie.ops.confidence import confident_diffusion, diffuse_by_distance, hops
 from goodie.ops.features import column_blocks
+from goodie.spec.colours import INDIGO
+from goodie.spec.method import Cost, Method
+from goodie.spec.settings import Setting
 from goodie.training.problem import Fit, Problem, Settings
+
+SETTINGS = {
+    "decay": Setting(0.9, "(0, 1]"),
+    "beta": Setting(0.9, "[0, 1]"),
+    "gamma": Setting(0.7, "[0, 1]"),
+}
+COST = Cost(dense=1, fills_all=True, copies=6)
 
 
 def draw_synthetic(gaps: Tensor) -> tuple[Tensor, Tensor]:
@@ -32,6 +42,7 @@ def impute(problem: Problem, decay: float, beta: float, gamma: float) -> Tensor:
     return filled
 
 
+@Method("fisf", "FISF", settings=SETTINGS, cost=COST, look=(INDIGO, "P"))
 def fit(problem: Problem, settings: Settings) -> Fit:
     if problem.features.complete:
         return train_gcn(problem, problem.features.zero_filled, settings)

@@ -11,6 +11,8 @@ from goodie.ops.constant import Constant, Joined
 from goodie.ops.dropout import dropout
 from goodie.ops.products import Sparse, linear
 from goodie.ops.propagation import observed_mean
+from goodie.spec.colours import BLUE, GREY, SKY
+from goodie.spec.method import BOTH_TASKS, Cost, Method
 from goodie.training.loop import train
 from goodie.training.model import Model, glorot
 from goodie.training.problem import Fit, Problem, Settings
@@ -90,10 +92,12 @@ def train_gcn(problem: Problem, inputs: Constant | Joined | Tensor, settings: Se
     return train(GCN(problem, hidden, problem.graph.mean, settings["dropout"]), problem, settings)
 
 
+@Method("gcn", "GCN", tasks=BOTH_TASKS, look=(GREY, "v"))
 def zero_filled(problem: Problem, settings: Settings) -> Fit:
     return train_gcn(problem, problem.features.zero_filled, settings)
 
 
+@Method("gcn-symmetric", "GCN, symmetric", tasks=BOTH_TASKS, look=(GREY, "^"))
 def symmetric(problem: Problem, settings: Settings) -> Fit:
     """`zero_filled` with S in place of R. The rows of S don't sum to 1, so it sees degrees."""
     operator = problem.graph.symmetric
@@ -101,6 +105,7 @@ def symmetric(problem: Problem, settings: Settings) -> Fit:
     return train(GCN(problem, hidden, operator, settings["dropout"]), problem, settings)
 
 
+@Method("gcn-nm", "GCN-NM", tasks=BOTH_TASKS, cost=Cost(dense=0.4), look=(SKY, "^"))
 def neighbour_mean(problem: Problem, settings: Settings) -> Fit:
     """A gap takes the mean over the neighbours that observe that feature."""
     filled = problem.features.map(
@@ -109,11 +114,13 @@ def neighbour_mean(problem: Problem, settings: Settings) -> Fit:
     return train_gcn(problem, problem.features.as_input(filled), settings)
 
 
+@Method("fp", "FP", tasks=BOTH_TASKS, needs_features=True, cost=Cost(dense=1), look=(BLUE, "s"))
 def propagated(problem: Problem, settings: Settings) -> Fit:
     """Feature propagation (Rossi et al., 2022)."""
     return train_gcn(problem, problem.propagated, settings)
 
 
+@Method("gcn-mask", "GCN + mask", cost=Cost(dense=1), look=(SKY, "v"))
 def with_mask(problem: Problem, settings: Settings) -> Fit:
     """GNNmim (Ferrini et al., 2026): the zero-filled features joined with their mask."""
     features = problem.features

@@ -6,6 +6,8 @@ from torch import Tensor, nn
 from goodie.ops.dropout import dropout
 from goodie.ops.pairs import LearnedEdges
 from goodie.ops.products import linear
+from goodie.spec.colours import OLIVE
+from goodie.spec.method import Cost, Method
 from goodie.training.loop import train
 from goodie.training.model import Model, glorot
 from goodie.training.problem import Fit, Problem, Settings
@@ -48,5 +50,6 @@ class GCNLPA(Model):
         return self.edges.times(weights, linear(hidden, self.second)) + self.second_bias
 
 
+@Method("gcn-lpa", "GCN-LPA", cost=Cost(node_seconds=1.5e-6), look=(OLIVE, "<"))
 def fit(problem: Problem, settings: Settings) -> Fit:
     return train(GCNLPA(problem, settings), problem, settings)

@@ -17,11 +17,21 @@ from goodie.methods.gcn import GCN, Hidden
 from goodie.ops.constant import SPARSE_BELOW, Constant
 from goodie.ops.features import Features
 from goodie.ops.products import Sparse
+from goodie.spec.colours import GREEN
+from goodie.spec.method import Cost, Method
+from goodie.spec.settings import Setting
 from goodie.training.loop import train
 from goodie.training.model import glorot
 from goodie.training.problem import Fit, Problem, Settings
 
 LEAST_VARIANCE = 1e-6  # scikit-learn's floor, and so the variance of a constant column
+SETTINGS = {"components": Setting(5, "[1, 64]")}
+COST = Cost(
+    node_seconds=4e-6,
+    dense=lambda t: (t.cell.mask != "structural") * min(8, 48 * t.observed, 48 * (1 - t.observed)),
+    copies=6,
+    node_bytes=60_000,
+)
 
 
 def fit_mixture(features: Features, components: int, seed: int) -> list[Tensor]:
@@ -128,6 +138,7 @@ class MixtureLayer(Hidden):
         return product
 
 
+@Method("gcnmf", "GCNMF", settings=SETTINGS, cost=COST, look=(GREEN, "P"))
 def fit(problem: Problem, settings: Settings) -> Fit:
     model = GCN(
         problem, MixtureLayer(problem, settings), problem.graph.symmetric, settings["dropout"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,9 +12,29 @@ from goodie.ops.constant import Constant
 from goodie.ops.contrast import PseudoCon, ScaledPseudoCon
 from goodie.ops.products import linear
 from goodie.ops.propagation import spread_labels
+from goodie.spec.colours import VERMILION, WINE
+from goodie.spec.method import BOTH_TASKS, Cost, Method
+from goodie.spec.settings import FUSIONS, LOOP, Setting
 from goodie.training.loop import train
 from goodie.training.model import Model
 from goodie.training.problem import Fit, Problem, Settings
+
+STEPS, AGGREGATIONS = ("residual", "restore"), ("mean", "symmetric")
+AS_RELEASED = {
+    "fusion": Setting("attention", choices=FUSIONS),
+    "label_step": Setting("residual", choices=STEPS),
+    "aggregation": Setting("mean", choices=AGGREGATIONS),
+    "output_activation": Setting(False),
+}
+SLIDES = AS_RELEASED | {
+    "label_step": Setting("restore", choices=STEPS),
+    "aggregation": Setting("symmetric", choices=AGGREGATIONS),
+    "output_activation": Setting(True),
+}
+ALL_PAIRS = ("exact", "weak", "strong")
+COST = Cost(1.3e-6, 1, pairs=lambda t: t.settings["lambda"] and t.settings["contrast"] in ALL_PAIRS)
+TAKES = (*LOOP, "alpha", "tau", "lambda", "contrast")
+BOTH: dict[str, Any] = {"takes": TAKES, "projectable": True, "cost": COST}
 
 
 def contrast_loss(y: Tensor, is_train: Tensor, form: str, tau: float) -> Callable[[Tensor], Tensor]:
@@ -88,6 +109,8 @@ class GoodieModel(Model):
         return logits.relu() if self.rectified else logits
 
 
+@Method("goodie", "GOODIE", settings=AS_RELEASED, tasks=BOTH_TASKS, look=(VERMILION, "o"), **BOTH)
+@Method("goodie-as-described", "GOODIE as described", settings=SLIDES, look=(WINE, "o"), **BOTH)
 def fit(problem: Problem, settings: Settings) -> Fit:
     model = GoodieModel(problem, settings)
     result = train(model, problem, settings)

@@ -1,17 +1,23 @@
 """Label propagation (Zhou et al., 2004), and two controls that show what it can do."""
 
 from itertools import product
+from typing import Any
 
 from torch import Tensor
 
 from goodie.methods.gcn import train_gcn
 from goodie.ops.propagation import spread_labels
+from goodie.spec.colours import BLACK, GREY, PINK
+from goodie.spec.method import BOTH_TASKS, Method
+from goodie.spec.settings import SHARED
 from goodie.training.problem import Fit, Problem, Settings
 from goodie.training.tasks import LinkTask
 
 TUNED_ALPHAS = (0.8, 0.9, 0.95, 0.99)
+LABELS_ONLY: dict[str, Any] = {"sees_features": False, "scores": "shares"}
 
 
+@Method("lp", "LP", takes=("alpha",), tasks=BOTH_TASKS, look=(BLACK, "D"), **LABELS_ONLY)
 def fit(problem: Problem, settings: Settings) -> Tensor | Fit:
     """For links it is GOODIE's label branch alone."""
     y = spread_labels(problem.graph, problem.one_hot(problem.train_mask), settings["alpha"])
@@ -20,11 +26,21 @@ def fit(problem: Problem, settings: Settings) -> Tensor | Fit:
     return y
 
 
+@Method(
+    "lp-all-labels",
+    "LP, all labels",
+    takes=(),
+    settings={"alpha": SHARED["alpha"]},
+    unranked="also propagates the validation labels",
+    look=(GREY, "d"),
+    **LABELS_ONLY,
+)
 def all_labels(problem: Problem, settings: Settings) -> Tensor:
     known = problem.one_hot(problem.train_mask | problem.val_mask)
     return spread_labels(problem.graph, known, settings["alpha"])
 
 
+@Method("lp-tuned", "LP, tuned", takes=(), look=(PINK, "D"), **LABELS_ONLY)
 def tuned(problem: Problem, settings: Settings) -> Fit:
     """The best on validation of: α, the label step, and each class's column summing to 1 or not."""
     known, task, candidates = problem.one_hot(problem.train_mask), problem.labels, []

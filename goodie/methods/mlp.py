@@ -6,6 +6,9 @@ from torch import Tensor, nn
 
 from goodie.methods.gcn import Layer
 from goodie.ops.dropout import dropout, noise
+from goodie.spec.colours import WINE
+from goodie.spec.method import Method
+from goodie.spec.settings import Setting
 from goodie.training.loop import train
 from goodie.training.model import Model
 from goodie.training.problem import Fit, Problem, Settings
@@ -50,5 +53,6 @@ class MLP(Model):
         return self.second(hidden * kept)
 
 
+@Method("mlp", "MLP", settings={"eval_dropout": Setting(True)}, look=(WINE, "p"))
 def fit(problem: Problem, settings: Settings) -> Fit:
     return train(MLP(problem, settings), problem, settings)

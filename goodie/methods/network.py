@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from goodie.errors import UserError, choose
-from goodie.methods.settings import FUSIONS
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.attention import attend
 from goodie.ops.products import Sparse, linear
+from goodie.spec.settings import FUSIONS
 from goodie.training.model import glorot
 
 

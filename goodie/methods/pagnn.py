@@ -4,10 +4,13 @@ import torch
 
 from goodie.methods.gcn import GCN, Layer
 from goodie.ops.propagation import observed_mean
+from goodie.spec.colours import PINK
+from goodie.spec.method import Cost, Method
 from goodie.training.loop import train
 from goodie.training.problem import Fit, Problem, Settings
 
 
+@Method("pagnn", "PaGNN", cost=Cost(dense=0.3), look=(PINK, "X"))
 def fit(problem: Problem, settings: Settings) -> Fit:
     symmetric, features = problem.graph.symmetric, problem.features
     row_sums = symmetric.times(torch.ones(problem.num_nodes, 1, device=problem.device))

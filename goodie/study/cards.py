@@ -33,16 +33,10 @@ def visible_cards() -> list[str]:
 def claim_card(locks: Path, jobs_per_card: int) -> Iterator[str]:
     """Wait for a seat. Every card gets one job before any gets a second."""
     seats = list(product(range(jobs_per_card), visible_cards()))
-    locks.mkdir(parents=True, exist_ok=True)
     while True:
         for seat, card in seats:
             lock = FileLock(locks / f"{platform.node()}-{card.replace('/', '-')}-{seat}.lock")
-            with suppress(Timeout):
-                lock.acquire(blocking=False)
-            if lock.is_locked:
-                try:
-                    yield card
-                finally:
-                    lock.release()
+            with suppress(Timeout), lock.acquire(blocking=False):
+                yield card
                 return
         time.sleep(1)

@@ -1,53 +1,64 @@
-"""`OUT/STUDY`: its lock, and the `runs.csv` in it."""
+"""`OUT/STUDY`: where everything is in it, and its lock."""
 
-import fcntl
 import os
+import platform
+import re
+import shutil
 import sys
-import uuid
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from goodie.errors import UserError
+from filelock import BaseFileLock, FileLock, Timeout
+
 from goodie.files import write_text
-from goodie.study import projections
-from goodie.study.records import Record, read_runs, write_runs
-from goodie.study.store import Store
-
-STAMP = ".changed"
+from goodie.spec.trial import Trial
+from goodie.study.blocks import Block
 
 
-def lock(folder: Path) -> int:
-    """Wait for the study's folder. The system frees it when every holder of the descriptor dies.
+@dataclass(frozen=True)
+class Folder:
+    path: Path
 
-    So a killed run leaves nothing to unlock, and a child that inherits it keeps it held.
-    """
-    folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder / ".lock", os.O_CREAT | os.O_RDWR, 0o666)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        print(f"Another run is using {folder}. Waiting for it to end.", file=sys.stderr)
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-    return descriptor
+    @property
+    def runs(self) -> Path:
+        return self.path / "runs.csv"
 
+    def graph(self, dataset: str) -> Path:
+        return self.path / "graphs" / f"{dataset}.npz"
 
-def write_results(folder: Path, store: Store, records: list[Record]) -> None:
-    projections.gather(store, [record["key"] for record in records], folder / "projections.csv")
-    write_runs(folder / "runs.csv", records)
+    def embedding(self, dataset: str, kind: str, seed: object) -> Path:
+        return self.path / "embeddings" / dataset / kind / f"{seed}.npy"
 
+    def cell(self, block: Block) -> Path:
+        return self.path / "cells" / f"{block}.csv"
 
-def mark_changed(folder: Path) -> None:
-    """Have `runs.csv` gathered again. Snakemake ignores a newer input with the same content."""
-    write_text(folder / STAMP, uuid.uuid4().hex)
+    def trial_log(self, trial: Trial) -> Path:
+        """It exists if the trial raised an error."""
+        return self.path / "logs" / "trials" / (re.sub(r"[^\w.=+]", "-", str(trial))[:200] + ".log")
 
+    def live(self, kind: str) -> Path:
+        """What this run's jobs tell it: trials `running` and `ended`, and users' `errors`."""
+        return self.path / ".live" / kind
 
-def written(folder: Path) -> tuple[list[Record], dict[str, str]]:
-    """The records and projections in the folder, which its store may lack.
+    def told(self, kind: str) -> list[str]:
+        texts = []
+        for file in sorted(self.live(kind).glob("[!.]*")):
+            with suppress(FileNotFoundError):  # the trial has just ended
+                texts.append(file.read_text(encoding="utf-8"))
+        return texts
 
-    They may have come with a clone, as `results/measured` does, or from another machine.
-    """
-    if not (runs := folder / "runs.csv").exists():
-        return [], {}
-    try:
-        return read_runs(runs), projections.split(folder / "projections.csv")
-    except UserError as error:
-        raise UserError(f"{error} Move it away, and it is written anew from the store.") from None
+    def lock(self) -> BaseFileLock:
+        """Wait for the folder, and clear what dead runs left. A killed run's lock frees itself."""
+        lock, holder = FileLock(self.path / ".lock", mode=0o666), self.live("holder")
+        try:
+            lock.acquire(timeout=1)  # by then a new holder has given its name
+        except Timeout:
+            (name,) = self.told("holder") or ["another run"]
+            print(f"{self.path} is in use by {name}. Waiting for it to end.", file=sys.stderr)
+            lock.acquire()
+        shutil.rmtree(holder.parent, ignore_errors=True)
+        write_text(holder / "name", f"process {os.getpid()} on {platform.node()}")
+        for draft in self.path.rglob(".draft-*"):
+            draft.unlink()
+        return lock

@@ -3,14 +3,26 @@
 import ast
 import os
 import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from goodie.data.catalog import DATASETS, Dataset, Size, Tables
+from goodie.data.datasets import DATASETS
 from goodie.errors import UserError, choose
-from goodie.methods import settings as known
-from goodie.methods.registry import METHODS, OWN_TAKES, Method, own_method
-from goodie.study.schema import OwnDataset, OwnMethod
+from goodie.files import digest
+from goodie.methods import METHODS
+from goodie.paths import PACKAGE
+from goodie.spec.dataset import Dataset, Size, SplitRule
+from goodie.spec.method import Method
+from goodie.spec.settings import NETWORK, SHARED, Free, Setting, parse
+from goodie.study.code import with_imports
+from goodie.study.file import OwnDataset, OwnMethod
+
+_TAKES = (*NETWORK, "alpha")
+_helpers: dict[str, set[str]] = {}  # by folder, the files that loaded methods import
 
 
 def _checked(name: str, kind: str, taken: dict[str, Any]) -> str:
@@ -31,23 +43,64 @@ def _locate(name: str, folder: Path, data: Path | None) -> Path:
     return next((place for place in places if place.exists()), places[0]).resolve()
 
 
-def dataset_from(entry: OwnDataset, folder: Path, data: Path | None) -> Dataset:
+def dataset_from(entry: OwnDataset, folder: Path, data: Path | None, graph: Any) -> Dataset:
+    """`graph` spares reading the tables."""
+    from goodie.tables.graph import Tables, read_graph
+
     name = _checked(entry.name, "dataset", DATASETS)
     nodes, edges = (_locate(file, folder, data) for file in (entry.nodes, entry.edges))
     tables = Tables(nodes, edges, entry.label, entry.id, entry.split, tuple(entry.ignore))
-    size = Size(0, 0, 0)  # absent files are an error only once there is something to train
-    notes: list[str] = []
-    if nodes.exists() and edges.exists():
-        from goodie.data.own import read_graph
+    given = {choose("dataset setting", key, SHARED): text for key, text in entry.settings.items()}
+    parsed = {key: parse(key, text) for key, text in given.items()}
+    settings = {key: value for key, value in parsed.items() if value != SHARED[key].default_word}
+    split = None if entry.split else SplitRule()
+    dataset = Dataset(name, name, Size(0, 0, 0), tables, split, settings)
+    if graph is None:
+        if not (nodes.exists() and edges.exists()):
+            return dataset  # absent files are an error only once there is something to train
+        named = read_graph(tables)
+        graph, dataset = named.graph, replace(dataset, notes=tuple(named.notes))
+    size = Size(graph.nodes, graph.edges.shape[1], graph.features.shape[1])
+    return replace(dataset, size=size, fingerprint=graph.fingerprint)
 
-        own = read_graph(tables)
-        graph, notes = own.graph, own.notes
-        size = Size(graph.nodes, graph.edges.shape[1], graph.features.shape[1])
-    keys = (choose("dataset setting", key, known.DATASET_KEYS) for key in entry.settings)
-    settings = {k: known.parse(k, v) for k, v in zip(keys, entry.settings.values(), strict=True)}
-    if settings.get("contrast") == "pseudocon":
-        del settings["contrast"]
-    return Dataset(name, name, size, tables, settings=settings, notes=tuple(notes))
+
+def _files(file: Path) -> list[Path]:
+    """A method's file, and those in its folder that it imports."""
+    return with_imports([file], file.parent, lambda one: PACKAGE not in one.parents)
+
+
+def _revision(file: Path) -> str:
+    return digest(*(one.read_bytes() for one in _files(file)))
+
+
+def _enter(folder: Path, helpers: list[Path]) -> None:
+    """Let a method import the files beside it, and not another method's of the same names."""
+    _helpers.setdefault(str(folder), set()).update(map(str, helpers))
+    sys.path[:] = [*(entry for entry in sys.path if entry not in _helpers), str(folder)]
+    foreign = set().union(*_helpers.values()) - _helpers[str(folder)]
+    for name, module in list(sys.modules.items()) if foreign else ():
+        if getattr(module, "__dict__", {}).get("__file__") in foreign:
+            del sys.modules[name]
+    sys.dont_write_bytecode = True  # cached bytecode can outlive a quick edit
+
+
+@dataclass(frozen=True)
+class ScriptMethod(Method):
+    """A user's method. Its revision is a hash of its files."""
+
+    def load(self) -> Callable[..., Any]:
+        if _revision(self.file) != self.revision:
+            raise UserError(f"{self.file} changed while its job ran. Run again.")
+        _enter(self.file.parent, _files(self.file)[1:])
+        if (name := f"goodie_method_{self.revision}") not in sys.modules:
+            sys.modules[name] = module = ModuleType(name)
+            module.__file__ = str(self.file)
+            try:
+                exec(compile(self.file.read_bytes(), self.file, "exec"), vars(module))
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name].fit
 
 
 def method_from(entry: OwnMethod, folder: Path) -> Method:
@@ -60,10 +113,9 @@ def method_from(entry: OwnMethod, folder: Path) -> Method:
         raise UserError(f"{file} is not valid Python: {error}") from None
     if not any(isinstance(s, ast.FunctionDef) and s.name == "fit" for s in statements):
         raise UserError(f"{file} must define the function fit(problem, settings).")
-    settings = {}
-    for key, value in entry.settings.items():
-        if key.lower() in OWN_TAKES:
-            settings[key.lower()] = known.parse(key.lower(), value)
-        else:
-            settings[key] = known.parse_free(value)
-    return own_method(name, file, settings, sees_features=entry.sees_features)
+    settings: dict[str, Setting] = {}
+    for key, text in entry.settings.items():
+        key, kind = (key.lower(), SHARED[key.lower()]) if key.lower() in _TAKES else (key, Free(0))
+        settings[key] = replace(kind, default=kind.parse(key, text))
+    traits: dict[str, Any] = {"settings": settings, "sees_features": entry.sees_features}
+    return ScriptMethod(name, name, revision=_revision(file), file=file, takes=_TAKES, **traits)

@@ -1,142 +1,120 @@
-"""One run of a study: what is done, what is left, and the jobs that will do it.
+"""What a study has, and what it lacks. A plan only reads: the store decides, not file times."""
 
-The store decides what is trained, not Snakemake's file times. A plan is made once, when a run
-starts, and saved. Every job reads that copy, so a node sees the DAG that the submitting host saw.
-"""
+from collections.abc import Iterable
+from functools import cache, cached_property
 
-from __future__ import annotations
-
-import pickle
-import uuid
-from dataclasses import dataclass
-from pathlib import Path
-
-from goodie.data.catalog import Dataset, Tables
 from goodie.errors import UserError
-from goodie.files import atomic
-from goodie.study import folder as study_folder
-from goodie.study.cost import trial_seconds
-from goodie.study.inventory import ANY_ORIGIN, Inventory, origin, take_inventory
-from goodie.study.jobs import Job, embedding_jobs, group
-from goodie.study.provenance import source_hash
+from goodie.files import digest
+from goodie.records.runs import read_projections, read_runs
+from goodie.records.schema import Record
+from goodie.records.store import DamagedRecordError, Store
+from goodie.spec.dataset import Dataset
+from goodie.spec.trial import Trial
+from goodie.study import blocks, code
+from goodie.study.folder import Folder
 from goodie.study.request import Request
-from goodie.study.store import Store
-from goodie.study.study import Study
-from goodie.study.trial import Trial
-
-PLAN_VARIABLE = "GOODIE_PLAN"
+from goodie.study.study import Study, load_study
 
 
-@dataclass(frozen=True)
 class Plan:
-    request: Request
-    study: Study
-    selected: list[Trial]  # the study's trials after narrowing
-    pending: list[Trial]
-    stale: list[str]  # the keys of records that other source made
-    damaged: list[str]
-    fingerprints: dict[str, str]  # of the datasets that are known without reading them
-    jobs: dict[str, Job]
-    embeddings: dict[str, Job]
-    steps: str  # this run's own folder for receipts, inside the study's folder
+    """A snapshot: each answer is looked up once, when it is first needed."""
 
-    @property
-    def store(self) -> Store:
-        return Store(self.request.out)
+    def __init__(self, request: Request, study: Study | None = None) -> None:
+        self.request, self.study = request, study or load_study(request.study, request.data)
+        self.store, self.folder = Store(request.out), Folder(request.out / self.study.name)
+        self.selected = self.study.narrowed(request.only)
+        self.cells = blocks.by_cell(self.selected)
+        self.datasets = {t.dataset.name: t.dataset for t in (*self.study.shown, *self.study.trials)}
+        self.damaged: set[str] = set()  # the keys met so far
+        self.fingerprints, self.origin = cache(self._fingerprints), cache(self._origin)
+        self.record = cache(self._record)
 
-    @property
-    def folder(self) -> Path:
-        return self.request.out / self.study.name
+    def anew(self) -> "Plan":
+        return Plan(self.request, self.study)
 
-    @property
-    def datasets(self) -> dict[str, Dataset]:
-        """Those that jobs need."""
-        return {job.dataset.name: job.dataset for job in self.jobs.values()}
+    @cached_property
+    def arrived(self) -> tuple[dict[str, Record], dict[str, str]]:
+        """Records and projections that the store may lack: a clone's, or those to `--reuse`."""
+        records: list[Record] = []
+        projections: dict[str, str] = {}
+        if (reuse := self.request.reuse) and reuse.is_dir():
+            records, projections = Store(reuse).everything()
+        elif reuse:
+            records, projections = read_runs(reuse), read_projections(reuse)
+        if self.folder.runs.exists():
+            try:
+                records += read_runs(self.folder.runs)
+            except UserError as error:
+                way_out = "Move it away, and it is written anew from the store."
+                raise UserError(f"{error} {way_out}") from None
+            projections |= read_projections(self.folder.runs)
+        return {record["key"]: record for record in records}, projections
 
-    def receipt(self, stage: str, name: str) -> Path:
-        return self.folder / self.steps / stage / name
+    def _origin(self, name: str) -> str:
+        """A hash of the dataset's files, at far less cost than parsing them. "" without any."""
+        files = self.datasets[name].source.files(self.request.data)
+        present = files and all(file.is_file() for file in files)
+        return digest(*(file.read_bytes() for file in files)) if present else ""
 
-    @property
-    def path(self) -> Path:
-        return self.folder / self.steps / "plan.pickle"
+    def _fingerprints(self, name: str) -> list[str]:
+        """Those under which the dataset's records count, as far as is known without reading it."""
+        if known := self.datasets[name].fingerprint:
+            return [known]
+        if seen := self.store.dataset(name).fingerprints:
+            return seen
+        return [r["fingerprint"] for r in self.arrived[0].values() if r["dataset"] == name][-1:]
 
-    def known_fingerprints(self) -> dict[str, str]:
-        receipts = {name: self.receipt("prepare", name) for name in self.datasets}
-        return self.fingerprints | {n: p.read_text() for n, p in receipts.items() if p.exists()}
+    def may_have_changed(self, name: str) -> bool:
+        """Records from elsewhere are trusted until their dataset has to be read."""
+        last = "" if self.datasets[name].fingerprint else self.store.dataset(name).origin
+        return bool(last) and self.origin(name) not in ("", last)
 
-    def inventory(self) -> Inventory:
-        """The study's records now."""
-        return take_inventory(self.study, self.store, self.known_fingerprints())
+    def _record(self, trial: Trial) -> Record | None:
+        for key in map(trial.key, self.fingerprints(trial.dataset.name)):
+            try:
+                if record := self.store.get(key) or self.arrived[0].get(key):
+                    return record
+            except DamagedRecordError:
+                self.damaged.add(key)
+        return None
 
-    def save(self, path: Path) -> Path:
-        with atomic(path) as draft:
-            draft.write_bytes(pickle.dumps(self))
-        return path
+    def projection(self, key: str) -> str:
+        path = self.store.projection_path(key)
+        return path.read_text() if path.exists() else self.arrived[1].get(key, "")
 
-    @staticmethod
-    def load(path: Path) -> Plan:
-        return pickle.loads(path.read_bytes())
+    def is_stale(self, trial: Trial) -> bool:
+        return bool((record := self.record(trial)) and code.may_differ(trial, record["source"]))
 
-
-def make_plan(request: Request, study: Study, dry_run: bool) -> Plan:
-    """Reads the output folder, and changes nothing."""
-    store, selected = Store(request.out), study.narrowed(request.only)
-    arrived, projections = study_folder.written(request.out / study.name)
-    datasets = {trial.dataset.name: trial.dataset for trial in study.trials}
-    seen = {record["dataset"]: (record["fingerprint"], "") for record in arrived}
-    seen |= {name: entry for name in datasets if (entry := store.dataset(name))}
-    inventory = take_inventory(study, store, {n: entry[0] for n, entry in seen.items()}, arrived)
-
-    done = {trial: inventory.done[trial] for trial in selected if trial in inventory.done}
-    stale = [record["key"] for record in done.values() if record["source"] != source_hash()]
-    redone = set(stale if request.retrain_stale else ())
-
-    def is_finished(trial: Trial) -> bool:
-        if trial not in done or (key := done[trial]["key"]) in redone:
+    def is_finished(self, trial: Trial) -> bool:
+        record = self.record(trial)
+        if record is None or (self.request.retrain_stale and self.is_stale(trial)):
             return False
-        projected = key in projections or store.projection_path(key).exists()
-        return projected or trial.identity not in study.projected
+        return trial.identity not in self.study.projected or bool(self.projection(record["key"]))
 
-    pending = [trial for trial in selected if not is_finished(trial)]
-    wanted, unfinished = ({trial.dataset.name for trial in some} for some in (selected, pending))
+    def unfinished(self, trials: Iterable[Trial]) -> list[Trial]:
+        return [trial for trial in trials if not self.is_finished(trial)]
 
-    def is_unchanged(name: str) -> bool:
-        """Records that came from elsewhere are trusted until their dataset has to be read."""
-        if name not in wanted:  # nothing would be trained in their place
-            return True
-        if not (last_origin := seen[name][1]):
-            return name not in unfinished
-        return origin(datasets[name], request.data) in (ANY_ORIGIN, last_origin)
+    @cached_property
+    def pending(self) -> list[Trial]:
+        return self.unfinished(self.selected)
 
-    fingerprints = {name: seen[name][0] for name in datasets if name in seen and is_unchanged(name)}
-    # If a dataset may have changed, its finished trials go along, and their jobs look again.
-    costs = {trial: trial_seconds(trial) for trial in pending}
-    queued = [
-        trial for trial in selected if trial in costs or trial.dataset.name not in fingerprints
-    ]
-    jobs = group({trial: costs.get(trial, 0) for trial in queued})
-    for dataset in {job.dataset.name: job.dataset for job in jobs.values()}.values():
-        if not dry_run or isinstance(dataset.source, Tables):
-            _require_files(dataset, request.data)
-    return Plan(
-        request,
-        study,
-        selected,
-        pending,
-        stale,
-        inventory.damaged,
-        fingerprints,
-        jobs,
-        embedding_jobs(pending),
-        f"steps/{uuid.uuid4().hex[:8]}",
-    )
+    @cached_property
+    def blocks(self) -> list[blocks.Block]:
+        return blocks.divide(self.cells)
 
+    @cached_property
+    def results(self) -> list[Record]:
+        """For `runs.csv`. A trial describes itself anew, since defaults and columns can change."""
+        found = ((trial, self.record(trial)) for trial in (*self.study.trials, *self.study.shown))
+        return [record | trial.columns() for trial, record in found if record]
 
-def _require_files(dataset: Dataset, data: Path | None) -> None:
-    if missing := [file for file in dataset.files(data) if not file.is_file()]:
-        way_out = (
-            "Paths in a study are relative to its file, or to --data."
-            if isinstance(dataset.source, Tables)
-            else "Put it there, drop --data and GOODIE_DATA to download it, or narrow --datasets."
-        )
-        raise UserError(f"{dataset.title}: the file {missing[0]} is missing. {way_out}")
+    def require_files(self, datasets: Iterable[Dataset]) -> None:
+        for dataset in {dataset.name: dataset for dataset in datasets}.values():
+            if missing := [f for f in dataset.source.files(self.request.data) if not f.is_file()]:
+                way_out = (
+                    "Put it there, drop --data and GOODIE_DATA to download it, or narrow "
+                    "--datasets."
+                    if dataset.size.nodes
+                    else "Paths in a study are relative to its file, or to --data."
+                )
+                raise UserError(f"{dataset.title}: the file {missing[0]} is missing. {way_out}")

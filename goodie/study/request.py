@@ -1,46 +1,49 @@
-"""What a person asked for, from the command line or from Snakemake's `--config`."""
-
-from __future__ import annotations
+"""What a person asked for, from the command line or from Snakemake's config."""
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from goodie.errors import choose
-from goodie.study.study import NARROWING
+from goodie.paths import ROOT
+from goodie.study.study import NARROWING, find_study
+
+_PATHS = ("data", "reuse", "container")
 
 
 @dataclass(frozen=True)
 class Request:
-    study: str = "demo"
-    out: Path = Path("results")
+    study: Path
+    out: Path
     data: Path | None = None
+    reuse: Path | None = None  # a `runs.csv`, or another output folder
     device: str = "cpu"
     jobs_per_card: int = 0  # if set, jobs share out this machine's cards among themselves
     retrain_stale: bool = False
+    container: Path = ROOT / "goodie.sif"
     only: Mapping[str, str] = field(default_factory=dict)
 
     @staticmethod
-    def of(config: Mapping[str, Any]) -> Request:
-        keys = ("study", "out", "data", "device", "jobs_per_card", "retrain_stale", "container")
-        given = {
-            choose("config key", k, (*keys, *NARROWING)): v
-            for k, v in config.items()
-            if v is not None
-        }
-        data = given.get("data") or os.environ.get("GOODIE_DATA")
+    def of(config: Mapping[str, Any]) -> "Request":
+        keys = [*(one.name for one in fields(Request) if one.name != "only"), *NARROWING]
+        given = {choose("config key", k, keys): str(v) for k, v in config.items() if v is not None}
+        given["data"] = given.get("data") or os.environ.get("GOODIE_DATA", "")
+        if given.get("reuse") == "measured":
+            given["reuse"] = str(ROOT / "results" / "measured" / "runs.csv")
+        paths = {key: Path(given[key]).resolve() for key in _PATHS if given.get(key)}
         return Request(
-            str(given.get("study", "demo")),
-            Path(str(given.get("out", "results"))).resolve(),
-            Path(str(data)).resolve() if data else None,
-            choose("device", given.get("device", "cpu"), ("cpu", "cuda", "auto")),
-            int(given.get("jobs_per_card", 0)),
-            bool(given.get("retrain_stale")),
-            {
-                key: str(given[key]).strip("[]").replace("'", "")
-                for key in NARROWING
-                if key in given
-            },
+            find_study(given.get("study", "demo")),
+            Path(given.get("out", "results")).resolve(),
+            device=choose("device", given.get("device", "cpu"), ("cpu", "cuda", "auto")),
+            jobs_per_card=int(given.get("jobs_per_card", 0)),
+            retrain_stale=given.get("retrain_stale", "0").lower() not in ("0", "false", "no"),
+            only={k: given[k].strip("[]").replace("'", "") for k in NARROWING if k in given},
+            **paths,
         )
+
+    def config(self) -> dict[str, str]:
+        """What `of` reads back as this request, in any working folder."""
+        values = vars(self) | dict(self.only)
+        return {key: str(value) for key, value in values.items() if value and key != "only"}

@@ -1,97 +1,108 @@
-"""What the workflow's rules do. Each leaves a receipt, and puts its results in the store."""
+"""What the workflow's rules do. Only these change the store and a study's results."""
 
 import os
-import re
 import traceback
-import zipfile
 from contextlib import ExitStack, suppress
-from pathlib import Path
+from dataclasses import replace
+from typing import Any
 
-from goodie.data.graph import Graph
+from goodie.errors import UserError
 from goodie.files import write_text
-from goodie.study import folder as study_folder
+from goodie.records.runs import write_projections, write_runs
+from goodie.records.store import Seen, Store
+from goodie.spec.trial import Trial
+from goodie.study.blocks import Block, members
 from goodie.study.cards import claim_card
-from goodie.study.cost import trial_seconds
-from goodie.study.embeddings import embedding
-from goodie.study.inventory import ANY_ORIGIN, origin
+from goodie.study.folder import Folder
 from goodie.study.plan import Plan
-from goodie.study.projections import project
-from goodie.study.store import DamagedRecordError
-from goodie.study.trial import Trial
+from goodie.study.request import Request
+from goodie.study.study import load_study
 
 
-def prepare(plan: Plan, name: str) -> None:
-    """Put the graph in the store, so that compute jobs need no network and no reader."""
-    dataset, store, data = plan.datasets[name], plan.store, plan.request.data
-    fingerprint, last_origin = store.dataset(name) or ("", "")
-    found, sound = origin(dataset, data), False
-    if found in (ANY_ORIGIN, last_origin):
-        with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            sound = Graph.load(store.graph_path(fingerprint)).fingerprint == fingerprint
-    if not sound:
-        from goodie.data.load import load
-
-        graph = load(dataset, data)
-        graph.save(store.graph_path(fingerprint := graph.fingerprint))
-        store.note_dataset(name, fingerprint, found)
-    write_text(plan.receipt("prepare", name), fingerprint)
-
-
-def _graph(plan: Plan, dataset: str) -> Graph:
-    return Graph.load(plan.store.graph_path(plan.receipt("prepare", dataset).read_text()))
+def adopt(plan: Plan) -> None:
+    """Take in what arrived, and move aside what is to be trained again."""
+    store, (records, projections) = plan.store, plan.arrived
+    for key, record in records.items():
+        if not store.record_path(key).exists():
+            store.put(record)
+        if key in projections and not store.projection_path(key).exists():
+            write_text(store.projection_path(key), projections[key])
+    redone = (plan.record(trial) for trial in plan.pending if plan.is_stale(trial))
+    stale = [record["key"] for record in redone if record and plan.request.retrain_stale]
+    for reason, keys in (("damaged", plan.damaged), ("stale", stale)):
+        for key in keys:
+            with suppress(FileNotFoundError):  # another study's run got there first
+                store.set_aside(key, reason)
 
 
-def embed(plan: Plan, name: str) -> None:
-    job = plan.embeddings[name]
-    assert job.embedding is not None
-    embedding(_graph(plan, job.dataset.name), *job.embedding, plan.store)
-    write_text(plan.receipt("embed", name), "")
+def _plan(request: Request, dataset: str, graph: Any = None) -> Plan:
+    """Of one dataset, and of the store alone, which has adopted all that counts."""
+    study = load_study(request.study, request.data, dataset, graph)
+    study = replace(study, trials=study.narrowed(request.only, strict=False))
+    plan = Plan(replace(request, only={}), study)
+    plan.arrived = ({}, {})
+    return plan
 
 
-def trial_log(plan: Plan, trial: Trial) -> Path:
-    """It exists while the trial runs, and stays if the trial fails."""
-    return plan.folder / "logs" / "trials" / (re.sub(r"[^\w.=+]", "-", str(trial))[:200] + ".log")
+def prepare(request: Request, name: str) -> None:
+    """Put the graph in the study's folder, so that compute jobs need no network and no reader."""
+    plan = _plan(request, name)
+    graph = plan.datasets[name].load(request.data)
+    fingerprints = list(dict.fromkeys([graph.fingerprint, graph.content]))
+    plan.store.note_dataset(name, Seen(fingerprints, plan.origin(name)))
+    graph.save(plan.folder.graph(name))
 
 
-def _is_finished(plan: Plan, trial: Trial, fingerprint: str) -> bool:
-    key = trial.key(fingerprint)
-    if trial.identity in plan.study.projected and not plan.store.projection_path(key).exists():
-        return False
-    with suppress(DamagedRecordError):
-        return plan.store.get(key) is not None
-    return False
+def embed(request: Request, dataset: str, kind: str, seed: str) -> None:
+    """The output is a link into the store, where all studies share the embedding."""
+    from goodie.data.graph import Graph
+    from goodie.study.derived import embedding, embedding_path
+
+    folder, store = Folder(request.out / request.study.stem), Store(request.out)
+    given = (Graph.load(folder.graph(dataset)), kind, int(seed), store)
+    embedding(*given)
+    link = folder.embedding(dataset, kind, seed)
+    link.symlink_to(os.path.relpath(embedding_path(*given), link.parent))
 
 
-def run(plan: Plan, name: str) -> None:
-    job = plan.jobs[name]
-    graph = _graph(plan, job.dataset.name)
-    trials = [trial for trial in job.trials if not _is_finished(plan, trial, graph.fingerprint)]
+def train(request: Request, *wildcards: str) -> None:
+    """A trial that raises an error leaves a gap in the file. Only a lack of memory is retried."""
+    from goodie.data.graph import Graph
+
+    block = Block(*wildcards)
+    graph = Graph.load(Folder(request.out / request.study.stem).graph(block.dataset))
+    plan = _plan(request, block.dataset, graph)
+    if not (wanted := members(plan.cells, block)):
+        raise UserError(f"{request.study} changed during the run, and lost {block}. Run again.")
+    trials, running = plan.unfinished(wanted), plan.folder.live("running")
     # On a retry, a method that took the process down goes last, so that the others get their turn.
-    suspects = {trial.method.name for trial in trials if trial_log(plan, trial).exists()}
+    suspects = {trial.method.name for trial in trials if (running / trial.identity).exists()}
     trials.sort(key=lambda trial: trial.method.name in suspects)
     with ExitStack() as stack:
-        if trials and plan.request.jobs_per_card and plan.request.device != "cpu":
-            seat = claim_card(plan.store.root / "cards", plan.request.jobs_per_card)
+        if trials and request.jobs_per_card and request.device != "cpu":
+            seat = claim_card(plan.store.root / "cards", request.jobs_per_card)
             os.environ["CUDA_VISIBLE_DEVICES"] = stack.enter_context(seat)
         print(f"{len(trials)} trials, CUDA_VISIBLE_DEVICES={os.getenv('CUDA_VISIBLE_DEVICES', '')}")
         if trials:
-            _train(plan, name, graph, trials)
-    write_text(plan.receipt("run", name), "")
+            _run(plan, graph, trials)
+    plan.record.cache_clear()
+    write_runs(plan.folder.cell(block), list(filter(None, map(plan.record, wanted))))
 
 
-def _train(plan: Plan, name: str, graph: Graph, trials: list[Trial]) -> None:
+def _run(plan: Plan, graph: Any, trials: list[Trial]) -> None:
     import torch
 
+    from goodie.study.derived import project
     from goodie.study.runner import Runner
     from goodie.training.device import pick_device
 
     torch.set_num_threads(1)
     runner, starved = Runner(graph, pick_device(plan.request.device), plan.store), False
-    progress = plan.receipt("progress", name)
-    progress.parent.mkdir(exist_ok=True)
+    plan.folder.live("ended").mkdir(parents=True, exist_ok=True)
     for trial in trials:
-        log = trial_log(plan, trial)
-        write_text(log, f"{trial} started and did not end. See logs/run/{name}.log.\n")
+        log, marker = plan.folder.trial_log(trial), plan.folder.live("running") / trial.identity
+        write_text(marker, str(trial))
+        print(f"{trial}: ", end="", flush=True)
         try:
             record, fit = runner.run(trial)
             if trial.identity in plan.study.projected and fit.embedding is not None:
@@ -100,28 +111,17 @@ def _train(plan: Plan, name: str, graph: Graph, trials: list[Trial]) -> None:
             starved |= isinstance(error, MemoryError | torch.OutOfMemoryError)
             starved |= "can't allocate memory" in str(error)  # torch's CPU allocator
             write_text(log, traceback.format_exc())
-            print(f"{trial}: failed, see {log}", flush=True)
-            continue
-        plan.store.put(record)
-        log.unlink()
-        print(f"{trial}: {record['seconds']} s", flush=True)
-        with progress.open("a") as file:
-            print(trial_seconds(trial), file=file)
+            print(traceback.format_exc(), flush=True)
+        else:
+            plan.store.put(record)
+            log.unlink(missing_ok=True)
+            print(f"{record['seconds']} s", flush=True)
+        marker.replace(plan.folder.live("ended") / trial.identity)
     if starved:
         raise MemoryError("A trial ran out of memory. The job fails, to be retried with more.")
 
 
 def aggregate(plan: Plan) -> None:
-    study_folder.write_results(plan.folder, plan.store, list(plan.inventory().done.values()))
-
-
-def failures(plan: Plan) -> list[str]:
-    """A line for each trial that was asked for and has no record."""
-    done, lines = plan.inventory().done, []
-    for name, job in plan.jobs.items():
-        for trial in job.trials:
-            if trial not in done:
-                own = trial_log(plan, trial)
-                log = own if own.exists() else plan.folder / "logs" / "run" / f"{name}.log"
-                lines.append(f"{trial}: see {log}" if log.exists() else f"{trial}: never started")
-    return lines
+    """With the records of the whole study, also when the run was narrowed."""
+    write_projections(plan.folder.runs, [plan.projection(r["key"]) for r in plan.results])
+    write_runs(plan.folder.runs, plan.results)

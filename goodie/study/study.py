@@ -7,43 +7,50 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from goodie.analysis.catalog import OUTPUTS, Output, names
-from goodie.data.catalog import DATASETS, Dataset
+from goodie.data.datasets import DATASETS
+from goodie.data.masks import MASKS
 from goodie.errors import UserError, choose, unknown
-from goodie.methods.registry import METHODS, Method, setting_names
-from goodie.methods.settings import MASKS, TASKS
+from goodie.methods import METHODS
 from goodie.paths import STUDIES
+from goodie.spec.dataset import Dataset
+from goodie.spec.method import Method
+from goodie.spec.settings import TASKS
+from goodie.spec.trial import Trial, make_trial, parse_rate, parse_seeds
+from goodie.study.file import Experiment, StudyFile, read_study_file
 from goodie.study.own import dataset_from, method_from
-from goodie.study.schema import Experiment, StudyFile, read_study_file
-from goodie.study.trial import Trial, make_trial, parse_rate, parse_seeds
 
 MOST_TRIALS = 200_000
+NARROWING: dict[str, Any] = {
+    "datasets": lambda trial: trial.dataset.name,
+    "methods": lambda trial: trial.method.name,
+    "tasks": lambda trial: trial.task,
+    "masks": lambda trial: trial.cell.mask,
+    "missing_rates": lambda trial: trial.missing_rate,
+    "seeds": lambda trial: trial.seed,
+}
 
 
 @dataclass(frozen=True)
 class Study:
     name: str
-    description: str
-    trials: tuple[Trial, ...]
-    projected: frozenset[str]  # the identities of the trials whose Z is kept as t-SNE coordinates
-    outputs: tuple[Output, ...]
+    file: StudyFile
+    trials: list[Trial]
+    projected: set[str]  # the identities of the trials whose Z is kept as t-SNE coordinates
+    shown: list[Trial]  # of other studies: they enter the results if finished, and aren't trained
 
-    def narrowed(self, wanted: Mapping[str, str]) -> list[Trial]:
-        """The trials with these datasets, methods, masks, missing_rates, seeds and tasks."""
-        trials = list(self.trials)
+    def narrowed(self, wanted: Mapping[str, str], strict: bool = True) -> list[Trial]:
+        """The trials with these values of the keys of `NARROWING`, each of which must occur."""
+        trials = self.trials
         for key, text in wanted.items():
-            part = _PARTS[key]
+            part, words = NARROWING[key], [word.strip().lower() for word in text.split(",")]
             present = {part(trial) for trial in self.trials} - {None}
-            values: list[Any]
-            if key == "seeds":
-                values = parse_seeds(text)
-            elif key == "missing_rates":
-                values = [parse_rate(rate) for rate in text.split(",")]
-            else:
-                values = [
-                    choose(f"{self.name} {key[:-1]}", n, sorted(present)) for n in text.split(",")
-                ]
-            if absent := [value for value in values if value not in present]:
+            values: list[Any] = parse_seeds(text) if key == "seeds" else words
+            if key == "missing_rates":
+                values = list(map(parse_rate, words))
+            elif key != "seeds":
+                names = {name.lower(): name for name in present}
+                values = [names.get(word, word) for word in words]
+            if strict and (absent := [value for value in values if value not in present]):
                 raise unknown(f"{self.name} {key[:-1]}", absent[0], map(str, sorted(present)))
             kept = {*values, None}
             trials = [trial for trial in trials if part(trial) in kept]
@@ -52,23 +59,15 @@ class Study:
         return trials
 
 
-_PARTS: dict[str, Any] = {
-    "datasets": lambda trial: trial.dataset.name,
-    "methods": lambda trial: trial.method.name,
-    "tasks": lambda trial: trial.task,
-    "masks": lambda trial: trial.mask,
-    "missing_rates": lambda trial: trial.missing_rate,
-    "seeds": lambda trial: trial.seed,
-}
-NARROWING = tuple(_PARTS)
+def _shipped() -> list[str]:
+    return sorted(file.stem for file in STUDIES.glob("*.yaml"))
 
 
 def find_study(name: str) -> Path:
     """A shipped study's name, or the path of a file."""
     path = Path(name)
     if path.suffix.lower() not in (".yaml", ".yml") and not path.is_file():
-        shipped = sorted(file.stem for file in STUDIES.glob("*.yaml"))
-        return STUDIES / f"{choose('study', name, shipped)}.yaml"
+        return STUDIES / f"{choose('study', name, _shipped())}.yaml"
     if not path.is_file():
         raise UserError(f"The study file {path} is missing.")
     if path.stem.lower() in ("store", ".", ".."):
@@ -76,53 +75,47 @@ def find_study(name: str) -> Path:
     return path.resolve()
 
 
-def load_study(name: str, data: Path | None = None) -> Study:
-    path = find_study(name)
+def load_study(path: Path, data: Path | None = None, only: str = "", graph: Any = None) -> Study:
+    """A job asks for `only` one dataset, and may have its `graph` at hand."""
     try:
-        return _expand(read_study_file(path), path, data)
+        file = read_study_file(path)
+        study = _expand(file, path, data, only, graph)
+        known = {trial.identity for trial in study.trials}
+        for name in file.also_show if not only else ():
+            other = STUDIES / f"{choose('study', name, _shipped())}.yaml"
+            trials = _expand(read_study_file(other), other, data, "", None).trials
+            study.shown.extend(trial for trial in trials if trial.identity not in known)
+            known |= {trial.identity for trial in trials}
     except UserError as error:
         raise UserError(f"In the study {path.name}: {error}") from None
+    return study
 
 
-def _expand(file: StudyFile, path: Path, data: Path | None) -> Study:
-    datasets, methods = dict(DATASETS), dict(METHODS)
+def _expand(file: StudyFile, path: Path, data: Path | None, only: str, graph: Any) -> Study:
+    datasets: dict[str, Any] = dict(DATASETS)
+    methods = dict(METHODS)
     for section in (file, *file.experiments):
         for entry in section.datasets:
             if not isinstance(entry, str):
-                _define(datasets, entry.name, dataset_from(entry, path.parent, data))
+                read = only in ("", entry.name) and dataset_from(entry, path.parent, data, graph)
+                _define(datasets, entry.name, read)
         for own in section.methods:
             if not isinstance(own, str):
                 _define(methods, own.name, method_from(own, path.parent))
 
+    grids = [(grid, _chosen("method", grid.methods, methods)) for grid in file.grids()]
+    names = {key for g, used in grids for one in used for key in one.settings_for(g.task.lower())}
     trials: dict[str, Trial] = {}
     projected = set()
-    grids = [
-        (
-            grid,
-            _chosen("dataset", grid.datasets, datasets),
-            _chosen("method", grid.methods, methods),
-        )
-        for grid in file.grids()
-    ]
-    settings = {
-        key
-        for grid, _, used in grids
-        for method in used
-        for key in setting_names(method, grid.task.lower())
-    }
-    for grid in grids:
-        for trial in _trials(*grid, sorted(settings), MOST_TRIALS - len(trials)):
+    for grid, used in grids:
+        graphs = _chosen("dataset", grid.datasets, datasets)
+        if only and not (graphs := [one for one in graphs if one and one.name == only]):
+            continue
+        for trial in _trials(grid, graphs, used, sorted(names), MOST_TRIALS - len(trials)):
             trials.setdefault(trial.identity, trial)
-            if grid[0].tsne and trial.task == "node" and "fusion" in trial.settings:
+            if grid.tsne and trial.task == "node" and trial.method.projectable:
                 projected.add(trial.identity)
-
-    wanted = {
-        (kind, choose(kind[:-1], name, ["all", *names(kind)]))
-        for kind, listed in (("figures", file.figures), ("tables", file.tables))
-        for name in listed
-    }
-    outputs = tuple(o for o in OUTPUTS if {(o.kind, o.name), (o.kind, "all")} & wanted)
-    return Study(path.stem, file.description, tuple(trials.values()), frozenset(projected), outputs)
+    return Study(path.stem, file, list(trials.values()), projected, [])
 
 
 def _define(known: dict[str, Any], name: str, value: object) -> None:
@@ -144,7 +137,7 @@ def _trials(
     task = choose("task", grid.task, TASKS)
     axes: dict[str, list[Any]] = {
         "datasets": datasets,
-        "masks": [choose("mask", mask, MASKS) for mask in grid.masks],
+        "masks": [MASKS[choose("mask", mask, MASKS)] for mask in grid.masks],
         "missing_rates": [parse_rate(rate) for rate in grid.missing_rates],
         "seeds": [seed for text in grid.seeds for seed in parse_seeds(text)],
         "methods": methods,
@@ -155,7 +148,7 @@ def _trials(
         raise UserError(f"it has more than the limit of {MOST_TRIALS:,} trials.")
 
     # A setting applies to the methods that have it. `vary` changes one setting at a time.
-    taken = {method.name: setting_names(method, task) for method in methods}
+    taken = {method.name: method.settings_for(task) for method in methods}
     valid = sorted({key for keys in taken.values() for key in keys})
     fixed = {choose("setting", key, settings): value for key, value in grid.settings.items()}
     varied = [{choose("setting", k, valid): v} for k, values in grid.vary.items() for v in values]

@@ -1,13 +1,12 @@
 """Whether a record can be trained again, and whether the result then agrees."""
 
-from goodie.data.catalog import DATASETS
-from goodie.methods.registry import METHODS
-from goodie.study.records import METRICS, Record
-from goodie.study.trial import Trial, make_trial
+from goodie.data.datasets import DATASETS
+from goodie.data.masks import MASKS
+from goodie.methods import METHODS
+from goodie.records.schema import Record
+from goodie.spec.metrics import MEASURES
+from goodie.spec.trial import Trial, make_trial
 
-# Other kernels round differently. Early stopping can then pick another epoch, as a new seed would.
-POINTS_ELSEWHERE = 3.0
-AUC_ELSEWHERE = 0.03
 _ROUNDING = ("device", "hardware", "threads", "versions")
 
 
@@ -17,23 +16,20 @@ def is_built_in(record: Record) -> bool:
 
 def trial_of(record: Record) -> Trial:
     dataset, method = DATASETS[record["dataset"]], METHODS[record["method"]]
-    cell = (record[name] for name in ("task", "mask", "missing_rate", "seed"))
-    task, mask, rate, seed = cell
-    return make_trial(dataset, method, task, mask or None, rate, seed, record["settings"])
+    place = (record["task"], MASKS.get(record["mask"]), record["missing_rate"], record["seed"])
+    return make_trial(dataset, method, *place, record["settings"])
 
 
-def same_rounding(stored: Record, fresh: Record) -> bool:
-    return all(stored[name] == fresh[name] for name in _ROUNDING)
+def same_rounding(stored: Record, fresh: Record, content: str) -> bool:
+    """`content` is the hash of the graph just read, which may be another copy of the dataset."""
+    is_copy = stored["fingerprint"] != content and fresh["fingerprint"] != content
+    return not is_copy and all(stored[name] == fresh[name] for name in _ROUNDING)
 
 
-def mismatches(stored: Record, fresh: Record) -> list[str]:
-    """On the same hardware and libraries a metric must be equal, and elsewhere close."""
-    exact = same_rounding(stored, fresh)
-    allowed = {
-        name: 1e-6 if exact else AUC_ELSEWHERE if name.endswith(("auc", "ap")) else POINTS_ELSEWHERE
-        for name in METRICS
-        if fresh[name] is not None and (exact or name != "test_macro_f1")
-    }
+def mismatches(stored: Record, fresh: Record, exact: bool) -> list[str]:
+    """With the same rounding a metric must be equal, and else close."""
+    drifts = {name: 1e-6 if exact else metric.drift for name, metric in MEASURES.items()}
+    allowed = {name: drift for name, drift in drifts.items() if drift and fresh[name] is not None}
     allowed |= {"observed_entries": 0} | ({"epochs": 0} if exact else {})
     found = [
         f"{name} {stored[name]} is now {fresh[name]}"
@@ -41,6 +37,4 @@ def mismatches(stored: Record, fresh: Record) -> list[str]:
         if stored[name] is None or not abs(stored[name] - fresh[name]) <= tolerance
     ]
     causes = {"revision": "the method has a new revision", "fingerprint": "the dataset differs"}
-    return found and found + [
-        cause for name, cause in causes.items() if stored[name] != fresh[name]
-    ]
+    return found and found + [why for name, why in causes.items() if stored[name] != fresh[name]]

@@ -1,73 +1,56 @@
-# The plan, and what every rule shares.
+# What every rule shares. Reading it changes no file.
 
-import shlex
-import sys
+from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-from goodie import allocator
-from goodie.analysis.catalog import by_notebook
-from goodie.errors import UserError
+from goodie.analysis.outputs import by_notebook
 from goodie.paths import NOTEBOOKS, PACKAGE, ROOT
-from goodie.study.folder import STAMP
-from goodie.study.launch import plan_for_snakemake
+from goodie.study.blocks import Block
+from goodie.study.plan import Plan
+from goodie.study.request import Request
+from goodie.workflow.dag import Dag
+from goodie.workflow.run import Run, one_message, outputs
 
-try:
-    plan = plan_for_snakemake(config, dry_run=workflow.output_settings.dryrun)
-except UserError as error:
-    print(f"Error: {error}", file=sys.stderr)
-    sys.exit(2)
+if Path("config/config.yaml").exists() and Path("workflow/Snakefile").exists():
 
+    configfile: "config/config.yaml"
+
+
+with one_message():
+    plan = Plan(Request.of(config))
+    dag, OUTPUTS = Dag(plan, workflow), outputs(plan.study)
+    plan.arrived
+hooks = Run(plan, dag.asked)
+
+BLOCK = Block("{task}", "{dataset}", "{mask}", "{rate}", "{seeds}")
 ENVIRONMENT = str(ROOT / "envs" / "environment.yaml")
-IMAGE = config.get("container", str(ROOT / "goodie.sif"))
 DEPLOYMENT = workflow.deployment_settings.deployment_method
 DRAWING_CODE = sorted(str(file) for file in (PACKAGE / "analysis").glob("*.*"))
 
 
 # Snakemake refuses an image's path that has a space, even when no job runs in the image.
-container: IMAGE if DeploymentMethod.APPTAINER in DEPLOYMENT else None
+container: str(plan.request.container) if DeploymentMethod.APPTAINER in DEPLOYMENT else None
 
 
 wildcard_constraints:
-    name="[^/]+",
+    dataset="[^/]+",
+    seeds=r"[\d,-]+",
 
 
-def receipts(stage, names):
-    return [f"{plan.steps}/{stage}/{name}" for name in names]
+def step(wildcards):
+    return dag.command("python" if DEPLOYMENT else None)
 
 
-def receipt(stage):
-    return receipts(stage, ["{name}"])[0]
-
-
-def step(_):
-    """The command that does a stage: under conda or Apptainer with their Python, else with ours."""
-    python = "python" if DEPLOYMENT else sys.executable
-    variables = {"PYTHONPATH": PACKAGE.parent} | allocator.GLIBC
-    words = ["env", *(f"{name}={value}" for name, value in variables.items())]
-    return shlex.join([*words, python, "-m", "goodie", "step", f"{plan.steps}/plan.pickle"])
-
-
-def memory(jobs):
-    return lambda wildcards, attempt: jobs[wildcards.name].megabytes(attempt)
-
-
-def minutes(jobs):
-    return lambda wildcards, attempt: jobs[wildcards.name].minutes(attempt)
-
-
-def longest_first(wildcards):
-    return round(plan.jobs[wildcards.name].seconds)
-
-
-def embeddings_for(wildcards):
-    needed = plan.jobs[wildcards.name].needs
-    return receipts("embed", [name for name in needed if name in plan.embeddings])
+def history(wildcards, output):
+    """Snakemake deletes a job's log before each attempt. This one keeps them all."""
+    name = Path(output[0]).relative_to(dag.folder.path).with_suffix(".all.log")
+    return dag.path(f"logs/{name}")
 
 
 def reported(output):
     """An output's files. The first goes into `snakemake --report`."""
-    shown, *others = output.files
+    shown, *others = map(dag.path, output.files)
     caption = str(ROOT / "workflow" / "report" / "output.rst")
     labels = {"title": output.title}
     return [report(shown, caption=caption, category=output.kind.title(), labels=labels), *others]

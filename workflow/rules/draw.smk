@@ -1,44 +1,46 @@
 # From runs.csv to figures, tables and the report.
 
-for notebook, outputs in by_notebook(plan.study.outputs).items():
+for notebook, drawn in by_notebook(OUTPUTS).items():
 
     rule:
         name:
             f"draw_{notebook}"
         input:
-            "runs.csv",
-            "projections.csv",
+            dag.path("runs.csv"),
+            dag.path("projections.csv"),
             str(NOTEBOOKS / f"{notebook}.ipynb"),
             DRAWING_CODE,
         output:
-            f"notebooks/{notebook}.ipynb",
-            *[file for output in outputs for file in reported(output)],
+            dag.path(f"notebooks/{notebook}.ipynb"),
+            *[file for output in drawn for file in reported(output)],
         log:
-            f"logs/draw/{notebook}.log",
+            dag.path(f"logs/notebooks/{notebook}.log"),
         localrule: True
         conda:
             ENVIRONMENT
         params:
             step=step,
-            notebook=notebook,
-            captions=" ".join(f"{output.title}: {output.caption}" for output in outputs),
+            names=[notebook, *map(str, drawn)],
+            captions=" ".join(f"{output.title}: {output.caption}" for output in drawn),
         shell:
-            "{params.step} notebook {params.notebook} > {log:q} 2>&1"
+            "{params.step} notebook {params.names:q} > {log:q} 2>&1"
 
 
 rule report_page:
     input:
-        "runs.csv",
-        [file for output in plan.study.outputs for file in output.files],
+        dag.path("runs.csv"),
+        [dag.path(file) for output in OUTPUTS for file in output.files],
         DRAWING_CODE,
     output:
-        "report.html",
+        dag.path("report.html"),
+        dag.path("drawn.txt"),
     log:
-        "logs/report.log",
+        dag.path("logs/report.log"),
     localrule: True
     conda:
         ENVIRONMENT
     params:
         step=step,
+        names=list(map(str, OUTPUTS)),
     shell:
-        "{params.step} report > {log:q} 2>&1"
+        "{params.step} report {params.names:q} > {log:q} 2>&1"

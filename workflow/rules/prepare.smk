@@ -2,33 +2,38 @@
 
 
 rule prepare:
+    input:
+        dag.dataset_files,
     output:
-        receipt("prepare"),
+        dag.folder.graph("{dataset}"),
     log:
-        "logs/prepare/{name}.log",
+        dag.path("logs/graphs/{dataset}.log"),
     localrule: True
     conda:
         ENVIRONMENT
     params:
         step=step,
     shell:
-        "{params.step} prepare {wildcards.name:q} > {log:q} 2>&1"
+        "{params.step} prepare {wildcards.dataset:q} > {log:q} 2>&1"
 
 
 rule embed:
     input:
-        receipts("prepare", plan.datasets),
+        dag.graph,
     output:
-        receipt("embed"),
+        dag.folder.embedding("{dataset}", "{kind}", "{seed}"),
     log:
-        "logs/embed/{name}.log",
+        dag.path("logs/embeddings/{dataset}/{kind}/{seed}.log"),
+    priority: 10**9  # training jobs wait for it
     retries: 2
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=memory(plan.embeddings),
-        runtime=minutes(plan.embeddings),
+        mem_mb=dag.megabytes,
+        runtime=dag.minutes,
     params:
         step=step,
+        history=history,
     shell:
-        "{params.step} embed {wildcards.name:q} >> {log:q} 2>&1"
+        "{params.step} embed {wildcards.dataset:q} {wildcards.kind:q} {wildcards.seed} 2>&1"
+        " | tee -a {params.history:q} > {log:q}"

@@ -1,37 +1,58 @@
-# A job trains a group of cells (task × dataset × mask × rate × seed), with a record for each trial.
+# A cell's file has the records of all its methods, for one seed or a block of cheap ones.
 
 
-rule run:
+ruleorder: recall > train
+
+
+rule train:
     input:
-        receipts("prepare", plan.datasets),
-        embeddings_for,
+        dag.train_inputs,
     output:
-        receipt("run"),
+        dag.folder.cell(BLOCK),
     log:
-        "logs/run/{name}.log",
-    priority: longest_first
+        dag.path(f"logs/cells/{BLOCK}.log"),
+    priority: dag.seconds  # the longest first, so that cores end together
     retries: 2  # each with twice the memory and time
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=memory(plan.jobs),
-        runtime=minutes(plan.jobs),
+        mem_mb=dag.megabytes,
+        runtime=dag.minutes,
         gpu=int(plan.request.device != "cpu"),
     params:
         step=step,
+        block=lambda wildcards: list(Block(**wildcards)),
+        history=history,
     shell:
-        "{params.step} run {wildcards.name:q} >> {log:q} 2>&1"
+        "{params.step} train {params.block:q} 2>&1 | tee -a {params.history:q} > {log:q}"
+
+
+# A cell that the store has whole needs no dataset, and doesn't wait in a cluster's queue.
+rule recall:
+    input:
+        dag.recall_inputs,
+    output:
+        dag.folder.cell(BLOCK),
+    log:
+        dag.path(f"logs/cells/{BLOCK}.log"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        step=step,
+        stored=dag.keys,
+    shell:
+        "{params.step} recall {output:q} {params.stored} > {log:q} 2>&1"
 
 
 rule aggregate:
     input:
-        receipts("run", plan.jobs),
-        [STAMP] if (plan.folder / STAMP).exists() else [],
+        dag.cells,
     output:
-        "runs.csv",
-        "projections.csv",
+        dag.path("runs.csv"),
+        dag.path("projections.csv"),
     log:
-        "logs/aggregate.log",
+        dag.path("logs/aggregate.log"),
     localrule: True
     conda:
         ENVIRONMENT
@@ -39,21 +60,3 @@ rule aggregate:
         step=step,
     shell:
         "{params.step} aggregate > {log:q} 2>&1"
-
-
-# Fails if a trial did, but only after the report has shown the gap.
-rule audit:
-    input:
-        receipts("run", plan.jobs),
-        "report.html",
-    output:
-        receipts("audit", ["passed"]),
-    log:
-        "logs/audit.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        step=step,
-    shell:
-        "{params.step} audit 2>&1 | tee {log:q}"

@@ -4,6 +4,7 @@ methods: [goodie]
 masks: [uniform]
 missing_rates: [0.9999]
 seeds: 0-2
+also_show: [paper]  # whatever workflow/long-run has finished
 
 experiments:
   # The headline table

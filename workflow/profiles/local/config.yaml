@@ -3,5 +3,3 @@ cores: all
 # The default scheduler takes seconds for each decision when thousands of jobs are ready.
 scheduler: greedy
 scheduler-subsample: 100
-keep-going: true
-rerun-triggers: [mtime]

@@ -1,0 +1,76 @@
+"""The datasets that goodie knows by name."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from goodie.data.download import Download
+from goodie.paths import PUBLISHED
+from goodie.spec.dataset import Dataset, Size, SplitRule
+
+_PLANETOID = "https://github.com/kimiyoung/planetoid/raw/master/data"
+_BENCHMARK = "https://github.com/shchur/gnn-benchmark/raw/master/data/npz"
+_WIKICS_URL = "https://github.com/pmernyei/wiki-cs-dataset/raw/master/dataset"
+_ARXIV_URL = "https://snap.stanford.edu/ogb/data/nodeproppred/arxiv.zip"
+_ARXIV_FILES = (
+    *(f"{name}.csv.gz" for name in ("edge", "node-feat", "node-label")),
+    *(f"num-{name}-list.csv.gz" for name in ("node", "edge")),
+    *(f"../split/time/{part}.csv.gz" for part in ("train", "valid", "test")),
+)
+_WIKICS = Download("wikics", "WikiCS", _WIKICS_URL, ("data.json",), whole=True)
+_ARXIV = Download("ogb", "ogbn_arxiv", _ARXIV_URL, _ARXIV_FILES, whole=True)
+_SIX_DIGITS = ("7359aa939adc556c", -32.13014)  # the copy of PubMed behind the committed records
+
+
+class Generated:
+    def files(self, data: Path | None) -> list[Path]:
+        return [Path(__file__).with_name("generated.py")]
+
+    def load(self, title: str, data: Path | None) -> Any:
+        from goodie.data.generated import generate
+
+        return generate()
+
+
+def _planetoid(title: str, size: Size, structure: str, **more: Any) -> Dataset:
+    parts = ("x", "tx", "allx", "y", "ty", "ally", "graph", "test.index")
+    names = tuple(f"ind.{title.lower()}.{part}" for part in parts)
+    source = Download("planetoid", title, _PLANETOID, names, structure, **more)
+    return Dataset(title.lower(), title, size, source)
+
+
+def _shchur(title: str, size: Size, file: str, structure: str, *split: Any) -> Dataset:
+    source = Download("npz", title.split()[1], _BENCHMARK, (f"{file}.npz",), structure)
+    return Dataset(title.lower().replace(" ", "-"), title, size, source, *split)
+
+
+def _as_published(dataset: Dataset) -> Dataset:
+    """With the paper's settings, if it has any for this dataset."""
+    for row in csv.DictReader((PUBLISHED / "hyperparameters.csv").read_text("utf-8").splitlines()):
+        if row["dataset"] == dataset.name:
+            settings: dict[str, Any] = {name: float(row[name]) for name in ("alpha", "tau")}
+            settings["lambda"] = float(row["lambda_uniform"])
+            settings["contrast"] = "scaled" if row["scaled"] == "true" else "exact"
+            by_mask = {"structural": {"lambda": float(row["lambda_structural"])}}
+            return replace(dataset, settings=settings, by_mask=by_mask)
+    return dataset
+
+
+SYNTHETIC = "synthetic"
+_CS, _SMALL = SplitRule(development=5000), SplitRule(development=250)
+_PHOTO = "amazon_electronics_photo"
+_AMAZON = _shchur("Amazon Photo", Size(7487, 119043, 745), _PHOTO, "bfadd045aeaec1ae")
+_QUICK = {"lambda": 0.1, "max_epochs": 200, "patience": 30}
+_DATASETS = (
+    _planetoid("Cora", Size(2485, 5069, 1433), "a67e4fdb2df5812d"),
+    _planetoid("CiteSeer", Size(2120, 3679, 3703), "fcd1e27665c32535"),
+    _planetoid("PubMed", Size(19717, 44324, 500), "ea8124e1b3e7e2b6", rounded=_SIX_DIGITS),
+    Dataset("wikics", "WikiCS", Size(11701, 215603, 300), _WIKICS),
+    _shchur("Coauthor CS", Size(18333, 81894, 6805), "ms_academic_cs", "76223a67eae46fcd", _CS),
+    _shchur("Coauthor Physics", Size(34493, 247962, 8415), "ms_academic_phy", "0b672ebffa5fc75d"),
+    Dataset("ogbn-arxiv", "OGBN-Arxiv", Size(169343, 1157799, 128), _ARXIV, split=None),
+    replace(_AMAZON, settings={"alpha": 0.9, "contrast": "scaled"}),  # chosen on validation
+    Dataset(SYNTHETIC, "Synthetic graph", Size(500, 1500, 64), Generated(), _SMALL, _QUICK),
+)
+DATASETS = {dataset.name: _as_published(dataset) for dataset in _DATASETS}

@@ -1,0 +1,1 @@
+"""Finished trials: their columns, `runs.csv` and the store."""

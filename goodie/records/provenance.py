@@ -1,0 +1,37 @@
+"""Which commit, libraries and hardware made a record."""
+
+import platform
+import re
+import subprocess
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from goodie.paths import PACKAGE
+
+
+@cache
+def commit() -> str:
+    """The checkout's commit, or "" for an installed package."""
+    command = ["git", f"--git-dir={PACKAGE.parent / '.git'}", "rev-parse", "--short=10", "HEAD"]
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+    except FileNotFoundError:
+        return ""
+
+
+@cache
+def versions() -> str:
+    libraries = (f"{name} {version(name)}" for name in ("torch", "numpy", "scipy", "scikit-learn"))
+    return "; ".join([f"python {platform.python_version()}", *libraries])
+
+
+@cache
+def processor() -> str:
+    """With its family and model, which decide the kernels and so the rounding."""
+    info = Path("/proc/cpuinfo")
+    text = info.read_text() if info.exists() else ""
+    found = dict(re.findall(r"^(model name|cpu family|model)\s*: (.*)$", text, re.MULTILINE))
+    if len(found) < 3:
+        return platform.processor() or platform.machine()
+    return f"{found['model name']} ({found['cpu family']}/{found['model']})"

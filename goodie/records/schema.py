@@ -1,0 +1,41 @@
+"""A record, which is one trial's result.
+
+A new column needs only its line here: earlier records read as empty in it. `FORMAT` is raised only
+when a column changes its meaning, and `complete` then converts the earlier formats.
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from goodie.errors import UserError
+from goodie.spec.metrics import MEASURES
+
+Record = dict[str, Any]
+FORMAT = 1
+
+# Each column, with the function that reads it from text. An empty one is None or "".
+COLUMNS: dict[str, Callable[[str], Any]] = {
+    **dict.fromkeys(("task", "dataset", "method", "variant", "mask"), str),
+    "missing_rate": float,
+    "seed": int,
+    **dict.fromkeys((*MEASURES, "attention_labels", "attention_features"), float),
+    **dict.fromkeys(("epochs", "best_epoch"), int),
+    **dict.fromkeys(("train_seconds", "train_cpu_seconds", "seconds", "cpu_seconds"), float),
+    **dict.fromkeys(("observed_entries", "nodes", "edges", "features", "classes"), int),
+    **dict.fromkeys(("train_size", "val_size", "test_size"), int),
+    "split": str,
+    **dict.fromkeys(("settings", "chosen"), json.loads),
+    **dict.fromkeys(("device", "hardware"), str),
+    "threads": int,
+    **dict.fromkeys(("versions", "commit", "source", "revision", "fingerprint", "key"), str),
+    "format": int,
+}
+REQUIRED = ("task", "dataset", "method", "seed", "settings", "key", "format")
+
+
+def complete(fields: Record, place: object = "A record") -> Record:
+    """`fields` with every column in order, and then any that a later goodie added."""
+    if (fields.get("format") or FORMAT) > FORMAT:
+        raise UserError(f"{place} was written by a newer goodie. Upgrade to read it.")
+    return {name: "" if read is str else None for name, read in COLUMNS.items()} | fields

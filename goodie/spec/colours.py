@@ -1,0 +1,6 @@
+"""Okabe and Ito's colours, and some of Tol's. They survive colour blindness."""
+
+VERMILION, BLUE, GREEN, ORANGE = "#D55E00", "#0072B2", "#009E73", "#E69F00"
+SKY, PINK, BLACK, GREY = "#56B4E9", "#CC79A7", "#000000", "#888888"
+INDIGO, WINE, OLIVE, TEAL = "#332288", "#882255", "#999933", "#44AA99"
+PALETTE = [VERMILION, BLUE, GREEN, ORANGE, SKY, PINK, BLACK, GREY, INDIGO, WINE, OLIVE, TEAL]

@@ -1,0 +1,58 @@
+"""A dataset, as far as it is known before it is read."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from goodie.spec.settings import SHARED, TASKS
+
+EXACT_UP_TO = 20_000  # nodes; the paper uses the scaled loss on its larger graphs
+
+
+@dataclass(frozen=True)
+class Size:
+    nodes: int
+    edges: int
+    features: int
+
+
+@dataclass(frozen=True)
+class SplitRule:
+    """How the seed splits the nodes. Keys omit a field at its default, so never change one here."""
+
+    development: int = 1500  # nodes that training and validation share
+    per_class: int = 20  # of them for training
+
+    def __str__(self) -> str:
+        return ",".join(f"{name}={value}" for name, value in asdict(self).items())
+
+
+class Source(Protocol):
+    def files(self, data: Path | None) -> list[Path]:
+        """What it is read from, unless it is downloaded."""
+
+    def load(self, title: str, data: Path | None) -> Any:
+        """The `Graph`."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    title: str
+    size: Size
+    source: Source
+    split: SplitRule | None = field(default_factory=SplitRule)  # None: the graph brings its own
+    settings: Mapping[str, Any] = field(default_factory=dict)  # its defaults for shared settings
+    by_mask: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # and under one mask
+    fingerprint: str = ""  # of a user's tables, which are read with the study
+    notes: tuple[str, ...] = ()  # how they were read
+
+    def load(self, data: Path | None = None) -> Any:
+        return self.source.load(self.title, data)
+
+    def defaults(self, task: str, mask: str | None) -> dict[str, Any]:
+        shared = {name: setting.default for name, setting in SHARED.items()} | TASKS[task]
+        shared["contrast"] = "exact" if self.size.nodes <= EXACT_UP_TO else "scaled"
+        shared |= {**self.settings, **self.by_mask.get(mask or "", {})}
+        return shared | {"lambda": 0.0} if task == "link" else shared

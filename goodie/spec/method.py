@@ -1,0 +1,61 @@
+"""All that a study, the planner and the figures know about a method and about a mask."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from goodie.spec.declared import Declaration
+from goodie.spec.settings import LOOP, NETWORK, SHARED, Setting
+
+if TYPE_CHECKING:
+    from goodie.spec.trial import Trial
+
+BOTH_TASKS = ("node", "link")
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Rough, to size jobs and to ask a scheduler. No result depends on it."""
+
+    node_seconds: float = 3e-7  # an epoch's time for each node
+    # The first layer's work as a share of a dense product: a number, or a function of the trial.
+    dense: "float | Callable[[Trial], float]" = 0
+    fills_all: bool = False  # also the columns that nothing was observed in
+    pairs: "Callable[[Trial], bool]" = lambda trial: False  # an epoch compares all pairs of nodes
+    copies: int = 3  # of the N × F features in memory
+    node_bytes: int = 12_000
+
+
+@dataclass(frozen=True)
+class Method(Declaration):
+    """Describes a function `(problem, settings) → scores or Fit`."""
+
+    _: KW_ONLY
+    takes: tuple[str, ...] = NETWORK  # shared settings, with the dataset's and the task's defaults
+    settings: Mapping[str, Setting] = field(default_factory=dict)  # its own
+    tasks: tuple[str, ...] = ("node",)
+    scores: Literal["logits", "shares"] = "logits"
+    sees_features: bool = True
+    needs_features: bool = False  # `goodie.fit` skips it on a graph that has none
+    embedding: str | None = None  # the random-walk embedding that it reads
+    projectable: bool = False  # its `Fit` has an embedding for t-SNE
+    unranked: str = ""  # why the leaderboard doesn't rank it
+    cost: Cost = field(default_factory=Cost)
+    look: tuple[str, str] | None = None  # a colour and a Matplotlib marker
+
+    def settings_for(self, task: str) -> dict[str, Setting]:
+        """A link encoder is trained, even where the node method is not."""
+        shared = (*self.takes, *(LOOP if task == "link" else ()))
+        return {name: SHARED[name] for name in shared} | dict(self.settings)
+
+    def defaults(self, task: str, shared: Mapping[str, Any]) -> dict[str, Any]:
+        own = {name: setting.default for name, setting in self.settings.items()}
+        return {name: shared.get(name) for name in self.settings_for(task)} | own
+
+
+@dataclass(frozen=True)
+class Mask(Declaration):
+    """Describes a function `(graph, split, missing_rate, generator) → True where observed`.
+
+    That is N × F, or N × 1 for whole nodes. The title ends the sentence "Test accuracy when …".
+    """

@@ -1,0 +1,86 @@
+"""A setting with its valid values, and the settings that several methods share."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from goodie.errors import UserError, choose
+
+_WORDS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
+_FLAGS = _WORDS | dict.fromkeys("1ty", True) | dict.fromkeys("0fn", False)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A flag, one of `choices`, or a number `within` an interval, of the default's type.
+
+    For a setting that is added to a method with records, `implied` is the value that they were
+    trained with. That value stays out of a trial's key, so nothing is trained again.
+    """
+
+    default: Any
+    within: str = "(-inf, inf)"
+    choices: tuple[str, ...] = ()
+    default_word: str | None = None  # a choice that means the dataset's default
+    implied: Any = ...
+
+    def parse(self, name: str, value: object) -> Any:
+        """The value in its one canonical form."""
+        if self.choices:
+            return choose(name, value, self.choices)
+        text, kind = str(value).strip().lower(), type(self.default)
+        if kind is bool:
+            return _FLAGS[choose(f"value of {name}", text, _FLAGS)]
+        with suppress(ValueError):
+            number, (low, high) = kind(text), map(float, self.within[1:-1].split(","))
+            closed_ends = [low] * (self.within[0] == "[") + [high] * (self.within[-1] == "]")
+            if low < number < high or number in closed_ends:
+                return number
+        wanted = f"a {'whole' if kind is int else 'finite'} number in {self.within}"
+        raise UserError(f"The setting {name} is wrong: {value} is not {wanted}.")
+
+
+class Free(Setting):
+    """A setting that only a user's method knows: a number, a YAML word, or else text."""
+
+    def parse(self, name: str, value: object) -> Any:
+        if (word := str(value).lower()) in (*_WORDS, "null"):
+            return _WORDS.get(word)
+        for read in (int, float):
+            with suppress(ValueError, OverflowError):
+                if math.isfinite(number := read(word)):
+                    return number
+        return value
+
+
+FUSIONS = ("attention", "random", "sum", "mean", "concat")
+CONTRASTS = ("pseudocon", "none", "supcon", "weak", "strong", "exact", "scaled")
+
+# A task, and then a dataset, can give these other defaults.
+SHARED = {
+    "alpha": Setting(0.9, "[0, 1]"),
+    "tau": Setting(0.01, "(0, inf)"),
+    "lambda": Setting(0.001, "[0, inf)"),
+    "contrast": Setting("exact", choices=CONTRASTS, default_word="pseudocon"),
+    "learning_rate": Setting(0.005, "(0, inf)"),
+    "hidden": Setting(64, "[1, 4096]"),
+    "dropout": Setting(0.5, "[0, 1)"),
+    "max_epochs": Setting(10_000, "[1, 1000000]"),
+    "patience": Setting(200, "[1, 1000000]"),
+}
+LOOP = ("learning_rate", "hidden", "max_epochs", "patience")
+NETWORK = (*LOOP, "dropout")
+_LINK = {"learning_rate": 0.01, "hidden": 32, "dropout": 0.0, "max_epochs": 1000}
+TASKS: dict[str, dict[str, Any]] = {"node": {}, "link": _LINK}
+
+
+def parse(name: str, value: object) -> Any:
+    return SHARED[name].parse(name, value)
+
+
+def spell(value: object) -> str:
+    """The one spelling of a value in variants, labels and file names."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:.12g}" if isinstance(value, float) else str(value)

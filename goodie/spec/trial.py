@@ -1,0 +1,143 @@
+"""A trial: one method with its settings, on one dataset, mask, rate and seed."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from goodie.errors import UserError, choose
+from goodie.files import digest
+from goodie.spec.dataset import Dataset, SplitRule
+from goodie.spec.method import Mask, Method
+from goodie.spec.settings import spell
+
+MOST_SEEDS = 1000
+# The first release's keys name no split. They stand for the default one, and here for these.
+_IMPLIED_SPLITS = {"coauthor-cs": SplitRule(5000), "synthetic": SplitRule(250)}
+
+
+class Cell(NamedTuple):
+    """A point of a study's grid. Its trials with one seed share their inputs."""
+
+    dataset: str
+    task: str
+    mask: str | None  # None, like the rate, for methods that see no features
+    missing_rate: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    task: str
+    dataset: Dataset
+    method: Method
+    mask: Mask | None
+    missing_rate: float | None
+    seed: int
+    settings: Mapping[str, Any]
+    variant: str  # the settings that differ from the method's defaults
+
+    @cached_property
+    def cell(self) -> Cell:
+        mask = self.mask.name if self.mask else None
+        return Cell(self.dataset.name, self.task, mask, self.missing_rate)
+
+    @property
+    def observed(self) -> float:
+        return 1 - (self.missing_rate or 0)
+
+    @cached_property
+    def identity(self) -> str:
+        """All that shapes the result, but the dataset's content.
+
+        Whatever has the value that earlier records imply is left out, so they keep their keys.
+        """
+        known = self.method.settings_for(self.task)
+        settings = {k: value for k, value in self.settings.items() if value != known[k].implied}
+        implied = vars(_IMPLIED_SPLITS.get(self.dataset.name, SplitRule()))
+        axes = vars(self.dataset.split) if self.dataset.split else {}
+        axes = {name: value for name, value in axes.items() if value != implied[name]}
+        if self.mask and self.mask.revision != "1":
+            axes["mask_revision"] = self.mask.revision
+        method = (self.method.name, self.method.revision, settings)
+        return digest([*self.cell, self.seed], *method, *[axes] * bool(axes))
+
+    def key(self, fingerprint: str) -> str:
+        """The record's name in the store, for the dataset with that content."""
+        return digest(self.identity, fingerprint)
+
+    def columns(self) -> dict[str, Any]:
+        """What a record says of its trial."""
+        return self.cell._asdict() | {
+            "mask": self.cell.mask or "",
+            "method": self.method.name,
+            "revision": self.method.revision,
+            "variant": self.variant,
+            "seed": self.seed,
+            "split": str(self.dataset.split or "given"),
+            "settings": dict(self.settings),
+        }
+
+    def __str__(self) -> str:
+        words = [self.dataset.name, self.method.name, self.variant, "link" * (self.task == "link")]
+        words += [self.mask.name, spell(self.missing_rate)] if self.mask else []
+        return " ".join(filter(None, [*words, f"seed {self.seed}"]))
+
+
+def make_trial(
+    dataset: Dataset,
+    method: Method,
+    task: str,
+    mask: Mask | None,
+    missing_rate: float | None,
+    seed: int,
+    changes: Mapping[str, Any],
+) -> Trial:
+    if task not in method.tasks:
+        raise UserError(f"The method {method.name} doesn't do the {task} task.")
+    if not method.sees_features:
+        mask = missing_rate = None
+    known = method.settings_for(task)
+    defaults = method.defaults(task, dataset.defaults(task, mask.name if mask else None))
+    settings = dict(defaults)
+    for spelled, text in changes.items():
+        if not known:
+            raise UserError(f"The method {method.name} has no settings, so {spelled} can't be set.")
+        name = choose(f"{method.name} setting", spelled, known)
+        value = known[name].parse(name, text)
+        settings[name] = defaults[name] if value and value == known[name].default_word else value
+    changed = sorted(name for name in settings if settings[name] != defaults[name])
+    variant = ",".join(f"{name}={spell(settings[name])}" for name in changed)
+    return Trial(task, dataset, method, mask, missing_rate, seed, settings, variant)
+
+
+def parse_rate(text: object) -> float:
+    try:
+        rate = float(str(text))
+    except ValueError:
+        rate = -1
+    if not 0 <= rate <= 1:
+        raise UserError(f"A missing rate is a number from 0 to 1, such as 0.5, and not '{text}'.")
+    return abs(round(rate, 12))
+
+
+def parse_seeds(text: object) -> list[int]:
+    """Seeds such as `3`, `0-9` or `0-2,7`."""
+    seeds: list[int] = []
+    for part in re.split(r"[,;]", str(text)):
+        bounds = re.fullmatch(r"\s*(\d{1,9})\s*(?:[-–]\s*(\d{1,9})\s*)?", part)
+        span = range(int(bounds[1]), int(bounds[2] or bounds[1]) + 1) if bounds else range(0)
+        if not span:
+            raise UserError(f"Seeds are written as 3, 0-9 or 0-2,7, and not '{text}'.")
+        if len(seeds) + len(span) > MOST_SEEDS:
+            raise UserError(f"'{text}' is more than the limit of {MOST_SEEDS} seeds.")
+        seeds += span
+    return list(dict.fromkeys(seeds))
+
+
+def spell_seeds(seeds: Iterable[int]) -> str:
+    """The shortest form that `parse_seeds` reads."""
+    in_a_row = groupby(enumerate(sorted(set(seeds))), lambda pair: pair[1] - pair[0])
+    spans = ([seed for _, seed in pairs] for _, pairs in in_a_row)
+    return ",".join(f"{span[0]}" + f"-{span[-1]}" * (len(span) > 1) for span in spans)

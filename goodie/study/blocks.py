@@ -1,0 +1,66 @@
+"""A block is one job's trials: those of a cell with one seed, or with several cheap ones."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from goodie.spec.settings import spell
+from goodie.spec.trial import Cell, Trial, parse_seeds, spell_seeds
+from goodie.study.cost import trial_seconds
+
+FEWEST_JOBS = 6  # so that a small study still spreads over cores
+MOST_JOBS = 400  # roughly, so that a large one doesn't flood a cluster's queue
+USUAL_SECONDS = 120
+SHORTEST_SECONDS = 25  # a job spends some seconds on imports
+MOST_SEEDS = 20  # so that a file name stays short
+
+
+class Block(NamedTuple):
+    """The workflow's wildcards. Methods that see no features have the mask `none` at rate `any`."""
+
+    task: str
+    dataset: str
+    mask: str
+    rate: str
+    seeds: str
+
+    @staticmethod
+    def of(cell: Cell, seeds: str = "") -> "Block":
+        rate = spell(cell.missing_rate) if cell.mask else "any"
+        return Block(cell.task, cell.dataset, cell.mask or "none", rate, seeds)
+
+    def __str__(self) -> str:
+        return "/".join(self)
+
+
+Cells = Mapping[Block, list[Trial]]  # by blocks that name no seeds
+
+
+def by_cell(trials: list[Trial]) -> Cells:
+    cells = defaultdict(list)
+    for trial in trials:
+        cells[trial.cell].append(trial)
+    return {Block.of(cell): members for cell, members in cells.items()}
+
+
+def members(cells: Cells, block: Block) -> list[Trial]:
+    """Seed by seed, so that neighbours share their inputs. None unless the cell has every seed."""
+    seeds = set(parse_seeds(block.seeds))
+    trials = [trial for trial in cells.get(block._replace(seeds=""), ()) if trial.seed in seeds]
+    return sorted(trials, key=lambda t: t.seed) if {t.seed for t in trials} == seeds else []
+
+
+def divide(cells: Cells) -> list[Block]:
+    """By the trials' costs and not by what is finished, so a file keeps its name between runs."""
+    seconds = {cell: sum(map(trial_seconds, trials)) for cell, trials in cells.items()}
+    total = sum(seconds.values())
+    longest = max(total / MOST_JOBS, min(total / FEWEST_JOBS, USUAL_SECONDS), SHORTEST_SECONDS)
+    blocks = []
+    for cell, trials in cells.items():
+        seeds = sorted({trial.seed for trial in trials})
+        size = math.ceil(len(seeds) / max(1, round(seconds[cell] / longest)))
+        size = min(size, MOST_SEEDS)
+        parts = (seeds[start : start + size] for start in range(0, len(seeds), size))
+        blocks += [cell._replace(seeds=spell_seeds(part)) for part in parts]
+    return blocks

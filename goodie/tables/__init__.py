@@ -1,0 +1,1 @@
+"""A user's files → typed columns → a graph with encoded features."""

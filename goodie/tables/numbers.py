@@ -1,0 +1,85 @@
+"""Numbers as people write them: with a decimal point or comma, grouped digits and a unit."""
+
+import math
+import re
+from collections import Counter
+
+import numpy as np
+
+from goodie.tables.sheet import Column, folded
+
+NO_VALUE = {"na", "n/a", "#n/a", "nan", "null", "<na>", "?", "-", "–", "—"}
+_UNIT = r"\s*[%€$£¥]\s*"
+_WAY_OUT = "Correct it, empty the cell, or leave the column out with --ignore."
+
+
+def _pattern(decimal: str, group: str) -> re.Pattern[str]:
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{group}\s'’]\d{{3}})+"
+    digits = rf"(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    return re.compile(rf"[+-]?(?:(?:{digits})(?:e[+-]?\d+)?|inf|infinity)")
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+
+
+def is_blank(text: str) -> bool:
+    return not text or folded(text) in NO_VALUE
+
+
+def _parse(text: str, decimal: str) -> float | None:
+    if is_blank(text):
+        return math.nan
+    bare = re.sub(_UNIT, "", text.lower()).replace("−", "-").replace("∞", "inf")
+    if not _PATTERNS[decimal].fullmatch(bare):
+        return None
+    return float(re.sub(rf"[^\w{decimal}+-]", "", bare).replace(",", "."))
+
+
+def readings(column: Column) -> dict[str, np.ndarray]:
+    """A number for each text, under each decimal mark that fits them all. None for a text column.
+
+    A column is numeric when at least half of its filled cells, or most of its values, are numbers.
+    """
+    parsed = {mark: [_parse(text, mark) for text in column.texts] for mark in _PATTERNS}
+    counts = dict(zip(column.texts, np.bincount(column.codes), strict=True))
+    filled = [text for text in column.texts if not is_blank(text)]
+    words = [
+        t for t, *ways in zip(column.texts, *parsed.values(), strict=True) if ways == [None] * 2
+    ]
+    mostly_words = 2 * sum(counts[word] for word in words) > sum(counts[text] for text in filled)
+    if mostly_words and 2 * len(words) >= len(filled):
+        return {}
+    if words:
+        raise column.error_at(words[0], f"'{words[0]}' is text in a column of numbers. {_WAY_OUT}")
+
+    units = {text: "".join(re.findall(_UNIT, text)).strip() for text in filled}
+    if len(tally := Counter(units.values())) > 1:
+        odd = min(filled, key=lambda text: tally[units[text]])
+        raise column.error_at(odd, f"'{odd}' has another unit than the other rows. {_WAY_OUT}")
+    fitting = {mark: np.array(values) for mark, values in parsed.items() if None not in values}
+    if not fitting:
+        odd = column.texts[min(parsed.values(), key=lambda values: values.count(None)).index(None)]
+        raise column.error_at(odd, f"'{odd}' has another decimal mark than other rows. {_WAY_OUT}")
+    if (infinite := np.isinf(next(iter(fitting.values())))).any():
+        odd = column.texts[infinite.argmax()]
+        raise column.error_at(odd, f"'{odd}' is not a finite number. {_WAY_OUT}")
+    return fitting
+
+
+def settle(
+    column: Column, ways: dict[str, np.ndarray], marks: set[str], separator: str
+) -> np.ndarray:
+    """One of the `readings`. `marks` are the decimal marks that the table's other columns prove."""
+    first, *others = ways.values()
+    if not others or np.array_equal(first, others[0], equal_nan=True):
+        return first
+    if len(marks) == 1:
+        return ways[next(iter(marks))]
+    if separator != ";" and not any("," in text for text in column.texts):
+        return ways["."]
+    odd = column.texts[np.argmax((first != others[0]) & ~np.isnan(first))]
+    raise column.error_at(
+        odd,
+        f"'{odd}' may have a decimal mark or a thousands separator. Write the column without "
+        "thousands separators, or with another number of decimals than three.",
+    )

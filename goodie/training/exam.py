@@ -1,0 +1,91 @@
+"""The protocol for one cell and seed. It keeps the test answers from the methods."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from sklearn import metrics
+from torch import Tensor
+
+from goodie.data.graph import Graph
+from goodie.data.splits import Split, split_edges, split_nodes
+from goodie.ops.adjacency import Adjacency
+from goodie.ops.features import Features
+from goodie.spec.method import Mask
+from goodie.spec.metrics import MEASURES
+from goodie.spec.trial import Trial
+from goodie.training.problem import Problem
+from goodie.training.tasks import LinkTask, NodeTask, ranking_scores
+
+
+def draw_mask(mask: Mask, graph: Graph, split: Split, missing_rate: float, seed: int) -> Tensor:
+    """True where observed. A value that the graph itself lacks never is."""
+    observed = mask.load()(graph, split, missing_rate, torch.Generator().manual_seed(seed))
+    if (lacking := np.isnan(graph.features.data)).any():
+        entries = graph.features.tocoo()
+        observed = observed.expand(graph.features.shape).clone()
+        observed.numpy()[entries.row[lacking], entries.col[lacking]] = False
+    return observed
+
+
+class Exam:
+    def __init__(
+        self, graph: Graph, trial: Trial, device: torch.device, walks: Callable[[str], np.ndarray]
+    ) -> None:
+        self.graph, self.task, seed = graph, trial.task, trial.seed
+        self.split = split = split_nodes(graph, trial.dataset.split, seed)
+        known = (torch.as_tensor(graph.labels[r], device=device) for r in (split.train, split.val))
+        labels = NodeTask(graph.classes, split.train, split.val, *known)
+
+        if trial.mask is None:
+            values, observed = sp.csr_array((graph.nodes, 0)), torch.zeros(graph.nodes, 0).bool()
+        else:
+            values = graph.features
+            observed = draw_mask(trial.mask, graph, split, trial.missing_rate or 0, seed)
+        precision = torch.empty(0).numpy().dtype
+        features = Features.masked(values.astype(precision), observed, device)
+
+        edges = graph.edges
+        goal: NodeTask | LinkTask = labels
+        if self.task == "link":
+            self.split, self.absent = split_edges(graph, seed)
+            edges = self.split.train
+            goal = LinkTask(graph.nodes, edges, self.split.val, self.absent.val)
+        self.problem = Problem(Adjacency(edges, graph.nodes), features, labels, goal, seed, walks)
+
+    def measure(self, scores: Tensor) -> dict[str, Any]:
+        """The record's metrics and counts."""
+        graph, split = self.graph, self.split
+        if scores.ndim != 2 or len(scores) != graph.nodes:
+            raise ValueError(f"Expected {graph.nodes} rows of scores, got {tuple(scores.shape)}.")
+        if self.task == "node" and scores.shape[1] != graph.classes:
+            raise ValueError(f"Expected scores for {graph.classes} classes, got {scores.shape[1]}.")
+        if scores.isnan().any():
+            raise ValueError("The method's scores contain NaN.")
+        answers, measured = self._links if self.task == "link" else self._nodes, {}
+        for column, metric in MEASURES.items():
+            if metric.task == self.task:
+                given = answers(scores.detach().cpu(), column.partition("_")[0])
+                value = getattr(metrics, metric.function)(*given, **metric.options)
+                measured[column] = round(float(metric.scale * value), 6)
+        return measured | {
+            "observed_entries": self.problem.features.observed_entries,
+            "nodes": graph.nodes,
+            "edges": graph.edges.shape[1],
+            "features": int(graph.features.shape[1]),
+            "classes": graph.classes,
+            "train_size": split.train.shape[-1],
+            "val_size": split.val.shape[-1],
+            "test_size": split.test.shape[-1],
+        }
+
+    def _nodes(self, scores: Tensor, part: str) -> tuple[np.ndarray, np.ndarray]:
+        rows = getattr(self.split, part)
+        return self.graph.labels[rows], scores.argmax(dim=1).numpy()[rows]
+
+    def _links(self, z: Tensor, part: str) -> tuple[np.ndarray, np.ndarray]:
+        present, absent = getattr(self.split, part), getattr(self.absent, part)
+        is_edge = np.repeat([True, False], present.shape[1])
+        return is_edge, ranking_scores(z, np.hstack([present, absent])).numpy()

@@ -1,0 +1,1 @@
+"""What the Snakefile calls. It joins the study to the analysis."""

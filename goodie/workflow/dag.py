@@ -1,0 +1,140 @@
+"""The Snakefile's answers: which files a job needs, what it may use, and which are out of date."""
+
+import json
+import math
+import os
+import shlex
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+from snakemake.io import ancient
+
+from goodie import allocator
+from goodie.errors import UserError
+from goodie.paths import PACKAGE
+from goodie.records.runs import read_runs
+from goodie.spec.trial import Trial
+from goodie.study.blocks import Block, members
+from goodie.study.cost import embedding_seconds, trial_megabytes, trial_seconds
+from goodie.study.folder import Folder
+from goodie.study.plan import Plan
+
+
+class Dag:
+    def __init__(self, plan: Plan, workflow: Any) -> None:
+        self.plan, self.workflow = plan, workflow
+        # Paths as a person would type them: relative, if the results are in the working folder.
+        path, here = plan.folder.path, Path.cwd()
+        self.folder = Folder(path.relative_to(here) if path.is_relative_to(here) else path)
+        if {"{", "}"} & set(str(self.folder.path)):
+            raise UserError(f"Snakemake reads the braces in {path} as wildcards. Rename it.")
+        self.asked: set[Block] = set()  # the blocks that this run trains
+        self.gathers = False  # whether it goes on to `runs.csv`
+        self._prepared: set[str] = set()
+
+    def path(self, name: str) -> str:
+        return str(self.folder.path / name)
+
+    def command(self, python: str | None) -> str:
+        """The start of a job's command line. A deployed environment brings its own Python."""
+        variables = {"PYTHONPATH": PACKAGE.parent} | allocator.GLIBC
+        words = ["env", *(f"{name}={value}" for name, value in variables.items())]
+        request = json.dumps(replace(self.plan.request, reuse=None).config())  # that is adopted
+        return shlex.join([*words, python or sys.executable, "-m", "goodie", "step", request])
+
+    def _outdated(self, file: Path) -> None:
+        """Snakemake compares times. Only the store knows that a file lacks a trial or a revision.
+
+        `forcefiles` is what --forcerun fills, without also making the file a target.
+        """
+        if os.path.lexists(file):
+            self.workflow.dag.forcefiles.add(str(file))
+
+    def trials(self, wildcards: Any) -> list[Trial]:
+        if not (trials := members(self.plan.cells, block := Block(**wildcards))):
+            raise UserError(f"The study has no cell {block}. --summary lists its files.")
+        return trials
+
+    def _is_stored(self, wildcards: Any) -> bool:
+        changed = self.plan.may_have_changed(wildcards.dataset)
+        return not (self.plan.unfinished(self.trials(wildcards)) or changed)
+
+    def _holds(self, file: Path, records: list[Any]) -> bool:
+        with suppress(UserError):
+            return read_runs(file) == records
+        return False
+
+    def _is_current(self, wildcards: Any) -> bool:
+        records = list(map(self.plan.record, self.trials(wildcards)))
+        file = self.folder.cell(Block(**wildcards))
+        return self._is_stored(wildcards) and self._holds(file, records)
+
+    def dataset_files(self, wildcards: Any) -> list[Any]:
+        files = self.plan.datasets[wildcards.dataset].source.files(self.plan.request.data)
+        return [ancient(os.path.normpath(file)) for file in files if file.is_file()]
+
+    def graph(self, wildcards: Any) -> list[Any]:
+        from goodie.data.graph import Graph
+
+        name, file = wildcards.dataset, self.folder.graph(wildcards.dataset)
+        if name not in self._prepared:
+            self._prepared.add(name)
+            try:
+                sound = Graph.load(file).fingerprint in self.plan.fingerprints(name)
+            except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+                sound = False
+            if not sound or self.plan.may_have_changed(name):
+                self._outdated(file)
+        return [ancient(str(file))]
+
+    def train_inputs(self, wildcards: Any) -> list[Any]:
+        name = wildcards.dataset
+        if self._is_stored(wildcards):  # `recall` mends its file, so nothing is needed
+            return [ancient(str(file)) for file in [self.folder.graph(name)] if file.exists()]
+        self.asked.add(block := Block(**wildcards))
+        self._outdated(self.folder.cell(block))
+        left = self.plan.unfinished(self.trials(wildcards))
+        walks = {(kind, trial.seed) for trial in left if (kind := trial.method.embedding)}
+        files = (self.folder.embedding(name, *walk) for walk in sorted(walks))
+        return [*self.graph(wildcards), *(ancient(str(file)) for file in files)]
+
+    def recall_inputs(self, wildcards: Any) -> list[str]:
+        """An error here makes Snakemake turn to `train`."""
+        if not self._is_stored(wildcards) or self._is_current(wildcards):
+            raise LookupError("There is nothing to recall from the store.")
+        self._outdated(self.folder.cell(Block(**wildcards)))
+        return []
+
+    def keys(self, wildcards: Any) -> list[str]:
+        return [record["key"] for record in map(self.plan.record, self.trials(wildcards)) if record]
+
+    def cells(self, wildcards: Any) -> list[str]:
+        plan, (records, projections) = self.plan, self.plan.arrived
+        self.gathers = True
+        unknown = any(not plan.store.record_path(key).exists() for key in records)
+        unknown |= any(plan.projection(key) != rows for key, rows in projections.items())
+        if unknown or not self._holds(self.folder.runs, plan.results):
+            self._outdated(self.folder.runs)
+        return [str(self.folder.cell(block)) for block in plan.blocks]
+
+    def _work(self, wildcards: Any) -> tuple[float, list[Trial]]:
+        """Of `train`, or else of `embed`: its seconds, and the trials that set its memory."""
+        if "seeds" in wildcards.keys():  # noqa: SIM118
+            trials = self.trials(wildcards)
+            return sum(map(trial_seconds, self.plan.unfinished(trials))), trials
+        trials = [t for t in self.plan.selected if t.method.embedding == wildcards.kind]
+        trials = [trial for trial in trials if trial.dataset.name == wildcards.dataset]
+        return embedding_seconds(trials[0].dataset), trials[:1]
+
+    def seconds(self, wildcards: Any) -> int:
+        return round(self._work(wildcards)[0])
+
+    def minutes(self, wildcards: Any, attempt: int) -> int:
+        return (10 + math.ceil(3 * self.seconds(wildcards) / 60)) * 2 ** (attempt - 1)
+
+    def megabytes(self, wildcards: Any, attempt: int) -> int:
+        return max(map(trial_megabytes, self._work(wildcards)[1])) * 2 ** (attempt - 1)

@@ -1,0 +1,64 @@
+"""Starts Snakemake for `goodie reproduce`, stops it, and says how it ended."""
+
+import ctypes
+import json
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from goodie.errors import UserError
+from goodie.paths import ROOT, python_path
+from goodie.study.plan import Plan
+from goodie.study.summary import failures
+from goodie.workflow.run import LOCKED, kill_descendants, on_stop
+
+GRACE = 30  # seconds for Snakemake to cancel a cluster's jobs
+_PR_SET_PDEATHSIG = 1
+
+
+def start(plan: Plan, folder: Path, flags: list[str], **how: Any) -> subprocess.Popen[bytes]:
+    config = [f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in plan.request.config().items()]
+    command = [sys.executable, "-m", "snakemake", *flags, "--snakefile", str(ROOT / "Snakefile")]
+    command += ["--directory", str(folder), "--config", *config]
+    how["env"] = os.environ | {"PYTHONPATH": python_path(), LOCKED: str(folder)}
+    # Linux then signals it when this process dies, so that even `kill -9` stops the jobs.
+    how["preexec_fn"] = lambda: ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    return subprocess.Popen(command, **how)
+
+
+def execute(plan: Plan, flags: list[str], watch: Callable[..., None]) -> int:
+    (log := plan.folder.path / "logs" / "snakemake.log").parent.mkdir(exist_ok=True)
+    with log.open("wb") as file:
+        process = start(plan, plan.folder.path, flags, stdout=file, stderr=file)
+    try:
+        on_stop(lambda number, _: sys.exit(128 + number))
+        watch(process, plan)
+    finally:
+        if process.poll() is None:
+            on_stop(signal.SIG_IGN)
+            process.terminate()
+            try:
+                process.wait(GRACE)
+            except subprocess.TimeoutExpired:
+                kill_descendants(os.getpid())
+            print("Stopped. Finished trials are kept: the same command goes on.", file=sys.stderr)
+    return _conclude(plan.anew(), process.returncode, log)
+
+
+def _conclude(plan: Plan, status: int, log: Path) -> int:
+    folder, gaps = plan.folder.path, failures(plan, plan.selected) if status else ""
+    headline, report = folder / "tables" / "node_classification.md", folder / "report.html"
+    if report.exists() and (gaps or not status):
+        if headline.exists():
+            print(f"\n{headline.read_text(encoding='utf-8')}")
+        print(f"Report:  {report}")
+        print(f"Records: {plan.folder.runs}, beside figures/, tables/ and notebooks/")
+    if mistakes := plan.folder.told("errors"):
+        raise UserError(" ".join(mistakes))
+    if status:
+        print(f"{gaps}\nThe run failed. Snakemake's log is {log}.".strip(), file=sys.stderr)
+    return int(bool(status))

@@ -1,0 +1,91 @@
+"""The start and the end of a run that really executes, under `goodie reproduce` or `snakemake`."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import psutil
+
+from goodie.analysis.outputs import Output, chosen
+from goodie.errors import UserError
+from goodie.study import steps
+from goodie.study.blocks import Block, members
+from goodie.study.plan import Plan
+from goodie.study.study import Study
+from goodie.study.summary import failures
+
+LOCKED = "GOODIE_LOCKED"  # a variable that names the folder which `goodie reproduce` holds
+STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def outputs(study: Study) -> list[Output]:
+    try:
+        return chosen(study.file.figures, study.file.tables, {t.cell.mask for t in study.trials})
+    except UserError as error:
+        raise UserError(f"In the study {study.name}.yaml: {error}") from None
+
+
+@contextmanager
+def one_message() -> Iterator[None]:
+    """Snakemake would show a traceback for a user's mistake."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def on_stop(handler: object) -> None:
+    for number in STOPS:
+        if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGTERM:  # as by nohup
+            signal.signal(number, handler)  # type: ignore[arg-type]
+
+
+def kill_descendants(pid: int) -> None:
+    with suppress(psutil.Error):
+        for process in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                process.kill()
+
+
+class Run:
+    """Snakemake's three hooks."""
+
+    def __init__(self, plan: Plan, asked: set[Block]) -> None:
+        self.plan, self.asked, self.stopped = plan, asked, False
+
+    def start(self) -> None:
+        on_stop(self._stop)
+        plan = self.plan
+        with one_message():
+            plan.require_files(plan.datasets[block.dataset] for block in sorted(self.asked))
+            if os.environ.get(LOCKED) != str(plan.folder.path):
+                self.lock = plan.folder.lock()
+                plan = plan.anew()  # it may have waited for another run
+            steps.adopt(plan)
+
+    def _stop(self, *_: object) -> None:
+        """Left alone, Snakemake would wait for its local jobs. It cancels a cluster's itself."""
+        on_stop(signal.SIG_IGN)
+        self.stopped = True
+        kill_descendants(os.getpid())
+        raise KeyboardInterrupt
+
+    def succeed(self) -> None:
+        """A trial that raised an error fails the run only now, when the report shows the gap."""
+        plan = self.plan.anew()
+        if text := failures(plan, [t for b in sorted(self.asked) for t in members(plan.cells, b)]):
+            sys.exit(text)
+
+    def fail(self, wants_report: bool) -> None:
+        """A job died for good or a dataset failed, which holds back the report. Draw the rest."""
+        if self.stopped or not wants_report:
+            return
+        from goodie.analysis.notebooks import draw_all
+
+        plan = self.plan.anew()
+        if plan.results and plan.pending:
+            steps.aggregate(plan)
+            draw_all(plan.folder.runs, plan.folder.path, outputs(plan.study), plan.study.name)

@@ -1,0 +1,60 @@
+"""What was written against the release 9c7e697, and stored with it, still works."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from goodie.files import digest
+from goodie.paths import ROOT
+from goodie.records.runs import read_runs, write_runs
+from goodie.study.study import load_study
+from goodie.study.summary import describe
+from tests.helpers import environment, plan
+
+RELEASE = Path(__file__).with_name("release")
+
+
+@pytest.fixture
+def release(tmp_path):
+    return shutil.copytree(RELEASE, tmp_path / "release")
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), json.loads((RELEASE / "keys.json").read_bytes()).items()
+)
+def test_its_studies_keep_their_keys(name, expected):
+    trials = load_study(RELEASE / "studies" / f"{name}.yaml").trials
+    assert [len(trials), digest(sorted(trial.key("any") for trial in trials))] == expected
+
+
+def test_its_runs_csv_opens_whole(tmp_path):
+    write_runs(tmp_path / "runs.csv", read_runs(RELEASE / "sample" / "runs.csv"))
+    old, new = (
+        list(csv.DictReader((folder / "runs.csv").read_text().splitlines()))
+        for folder in (RELEASE / "sample", tmp_path)
+    )
+    assert len(old) == 70
+    assert [{name: row[name] for name in old[0]} for row in new] == old
+
+
+def test_its_measured_study_has_nothing_to_train(tmp_path):
+    study = RELEASE / "studies" / "measured.yaml"
+    assert "3,505 done, 0 to train" in describe(plan(study, tmp_path, reuse="measured"))
+    assert "70 done" in describe(plan(study, tmp_path, reuse=RELEASE / "sample" / "runs.csv"))
+
+
+@pytest.mark.parametrize("lost", ["store", "study"])
+def test_its_store_and_its_results_are_each_reused(lost, release):
+    shutil.rmtree(release / "out" / lost)
+    summary = describe(plan(release / "examples" / "study.yaml", release / "out", seeds=0))
+    assert summary.endswith("10 trials: 10 done, 0 to train.")
+
+
+def test_a_program_written_against_it_runs(release):
+    command = [sys.executable, "program.py", ROOT / "Snakefile"]
+    subprocess.run(command, cwd=release, env=environment(), check=True)
