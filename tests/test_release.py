@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from goodie.files import digest
+from goodie.files import digest, write_text
 from goodie.paths import ROOT
 from goodie.records.runs import read_runs, write_runs
 from goodie.study.study import load_study
@@ -58,3 +58,14 @@ def test_its_store_and_its_results_are_each_reused(lost, release):
 def test_a_program_written_against_it_runs(release):
     command = [sys.executable, "program.py", ROOT / "Snakefile"]
     subprocess.run(command, cwd=release, env=environment(), check=True)
+
+
+def test_its_note_of_a_dataset_still_tells_when_the_files_change(tmp_path):
+    (file := tmp_path / "WikiCS" / "raw" / "data.json").parent.mkdir(parents=True)
+    file.write_text("as read")
+    origin = digest([(str(file), 7, file.stat().st_mtime_ns)])
+    write_text(tmp_path / "store" / "datasets" / "wikics.json", json.dumps(["0123", origin]))
+    (study := tmp_path / "mine.yaml").write_text("datasets: wikics\nmethods: lp")
+    assert not plan(study, tmp_path, data=tmp_path).may_have_changed("wikics")
+    file.write_text("edited since")
+    assert plan(study, tmp_path, data=tmp_path).may_have_changed("wikics")

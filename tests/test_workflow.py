@@ -76,7 +76,9 @@ def test_a_copied_folder_is_taken_in_and_follows_an_edited_study(finished, tmp_p
     (tmp_path / study.name).write_text(
         STUDY.replace("0-2", "0-1").replace("node_classification", "")
     )
-    assert "10 done, 0 to train" in shell("reproduce", tmp_path / study.name, "--out", tmp_path)
+    printed = shell("reproduce", tmp_path / study.name, "--out", tmp_path)
+    assert "10 done, 0 to train" in printed
+    assert "| Synthetic graph" not in printed  # that table is no longer the study's
     assert (len(read_runs(folder / "runs.csv")), len(stored(tmp_path))) == (10, 15)
     assert "rule train" not in (folder / "logs" / "snakemake.log").read_text()
 
@@ -87,6 +89,7 @@ def test_snakemake_builds_one_cell_when_asked(finished, tmp_path):
     picture = snakemake("--dag", *config, cwd=tmp_path)
     for axis in ("task: node", "dataset: synthetic", "mask: uniform", "rate: 0.5", "seeds: 0-2"):
         assert axis in picture
+    assert "Traceback" not in picture
     assert not (tmp_path / "results").exists()
     wrong = f"results/small study/{cell.replace('0.5', '0.6')}"
     assert "no cell node/synthetic/uniform/0.6/1" in snakemake(
@@ -193,8 +196,8 @@ def hashed(folder):
         ("--summary", "update pending"),
         ("--report report.html", "Report created"),
         ("--dry-run", "rule train"),
-        ("reproduce --dry-run", "1 to train"),
-        ("reproduce -- --summary", "update pending"),
+        ("reproduce -- -np", "1 to train"),
+        ("reproduce -- --report=mine.html", "Report created"),
     ],
 )
 def test_inspecting_changes_nothing_and_waits_for_no_run(faulty, flags, words):
@@ -207,6 +210,7 @@ def test_inspecting_changes_nothing_and_waits_for_no_run(faulty, flags, words):
         else:
             assert words in snakemake(*flags, "--config", "study=mine.yaml", cwd=folder)
         assert hashed(folder / "results") == before
+        assert "html" not in flags[-1] or (folder / flags[-1].removeprefix("--report=")).exists()
     finally:
         lock.release()
 

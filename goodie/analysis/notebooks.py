@@ -32,7 +32,7 @@ def execute(name: str, runs: Path, out: Path, wanted: list[str]) -> None:
 
         papermill.execute_notebook(
             source,
-            draft,
+            str(draft).replace("{", "{{").replace("}", "}}"),  # it is read as a template
             parameters,
             kernel_name="python3",
             progress_bar=False,

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from goodie.analysis import paper
 from goodie.data.masks import MASKS
-from goodie.errors import choose
+from goodie.errors import UserError, choose
 from goodie.paths import NOTEBOOKS
 
 _FIRST = ["verdicts", "node_classification", "link_prediction", "structure", "accuracy_by_rate"]
@@ -55,7 +55,10 @@ def _declared(notebook: Path) -> Iterator[Output]:
 
 
 _NAMES = dict.fromkeys([*_FIRST, *sorted(file.stem for file in NOTEBOOKS.glob("*.ipynb"))])
-OUTPUTS = {str(one): one for name in _NAMES for one in _declared(NOTEBOOKS / f"{name}.ipynb")}
+OUTPUTS: dict[str, Output] = {}
+for _one in (one for name in _NAMES for one in _declared(NOTEBOOKS / f"{name}.ipynb")):
+    if (_first := OUTPUTS.setdefault(str(_one), _one)) is not _one:
+        raise UserError(f"The notebooks {_first.notebook} and {_one.notebook} both publish {_one}.")
 
 
 def chosen(figures: list[str], tables: list[str], masks: Collection[object]) -> list[Output]:

@@ -23,10 +23,7 @@ def is_ranked(method: str) -> bool:
 
 
 def _regime(runs: Runs, methods: list[str], mask: str, rate: float) -> Iterator[dict[str, Any]]:
-    cells = {
-        method: pd.concat({name: runs.rows(name, method, mask, rate) for name in runs.datasets})
-        for method in methods
-    }
+    cells = {m: pd.concat({d: runs.rows(d, m, mask, rate) for d in runs.datasets}) for m in methods}
     scores = [cells[method]["test_accuracy"] for method in methods if is_ranked(method)]
     # Every dataset weighs the same in every seed, so seeds are paired as wholes.
     common = pd.concat(scores, axis=1, join="inner").iloc[:, 0].unstack(0).dropna()

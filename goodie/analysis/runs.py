@@ -66,7 +66,8 @@ class Runs:
     @cached_property
     def _groups(self) -> dict[Any, pd.DataFrame]:
         keys = [self.frame[name].fillna(-1).to_numpy() for name in _TRIAL[:-1]]
-        return dict(iter(self.frame.set_index("seed", drop=False).groupby(keys)))
+        groups = self.frame.set_index("seed", drop=False).groupby(keys)
+        return dict(iter(groups)) | {None: self.frame[:0]}
 
     def rows(
         self,
@@ -84,11 +85,7 @@ class Runs:
         for place in ((mask, rate), ("", -1)):
             if (rows := self._groups.get((task, dataset, method, variant, *place))) is not None:
                 return rows
-        return self._nothing
-
-    @cached_property
-    def _nothing(self) -> pd.DataFrame:
-        return self.frame.iloc[:0]
+        return self._groups[None]
 
     def accuracy(self, *place: Any, **named: Any) -> pd.Series:
         return self.rows(*place, **named)["test_accuracy"]

@@ -64,10 +64,7 @@ def fit(
     method = choose("method", method, ("auto", *CHOICES))
     usable = [name for name in CHOICES if len(features.live) or not METHODS[name].needs_features]
     if method not in ("auto", *usable):
-        others = " or ".join(usable)
-        raise UserError(
-            f"The method {method} needs features, and the graph has none. Use {others}."
-        )
+        raise UserError(f"{method} needs features, and there are none. Use {' or '.join(usable)}.")
     methods = usable if method == "auto" else [method]
     known = {k: v for name in methods for k, v in METHODS[name].settings_for("node").items()}
     given = {choose("setting", key.rstrip("_"), sorted(known)): v for key, v in settings.items()}
@@ -77,9 +74,7 @@ def fit(
     y = np.where(np.isin(np.arange(nodes), [*train, *val]), labels.numpy(), -1)
     parts = [(train, val)] if len(val) else folds(y, train, seed)
     if not parts:
-        raise UserError(
-            "There are too few labels to hold any out: no class has two. Give a val_mask."
-        )
+        raise UserError("There are too few labels to hold out: no class has two. Give a val_mask.")
     graph = as_graph(getattr(data, "edge_index", None), nodes)
     selection = Selection(graph, features, y, parts, seed, changes, on_start)
     tried = list(selection.candidates(methods))

@@ -17,15 +17,12 @@ def bank(source: Path, study: str, out: Path, data: Path | None) -> None:
 
     SOURCE is another runs.csv, or the output folder of a run, which may still be going.
     """
-    from goodie.records.runs import read_runs
     from goodie.study import steps
     from goodie.study.plan import Plan
     from goodie.study.request import Request
 
     plan = Plan(Request.of({"study": study, "out": out, "data": data, "reuse": source.resolve()}))
-    runs, lock = plan.folder.runs, plan.folder.lock()
-    before = len(read_runs(runs)) if runs.exists() else 0
+    click.get_current_context().call_on_close(plan.folder.lock().release)
     steps.adopt(plan)
     steps.aggregate(plan)
-    lock.release()
-    click.echo(f"{runs} had {before:,} records, and has {len(plan.results):,}.")
+    click.echo(f"{plan.folder.runs} now has {len(plan.results):,} records.")

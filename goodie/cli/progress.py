@@ -20,13 +20,8 @@ def watch(process: subprocess.Popen[bytes], plan: Plan) -> None:
     total, count = sum(costs.values()), len(costs)
     console, started = Console(), time.monotonic()
     logged = started
-    with Progress(
-        BarColumn(),
-        TextColumn("{task.description}", markup=False),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    ) as bar:
+    parts = (BarColumn(), TextColumn("{task.description}", markup=False))
+    with Progress(*parts, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=total or None)
         while process.poll() is None:
             ended = [costs.get(note.name, 0) for note in plan.folder.live("ended").glob("*")]

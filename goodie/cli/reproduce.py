@@ -1,7 +1,6 @@
 """`goodie reproduce`"""
 
 import re
-import tempfile
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -11,20 +10,25 @@ import click
 from goodie.cli import options
 from goodie.errors import UserError
 
-_DRY_RUN = {"-n", "--dry-run", "--dryrun"}
-_INSPECTION = r"-[lSD]|--(lint|list.*|.*dag|.*graph|(detailed-)?summary|report(=.*)?|help)"
+_DRY_RUN = r"-[pkFq]*n[pkFq]*|--dry-?run"
+_INSPECTION = r"-[lSD]|--(lint|list.*|.*dag|.*graph|(detailed-)?summary|report|help)"
 
 
 class _PassesOn(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """What follows `--` is Snakemake's, also when no study is named before it."""
         end = args.index("--") if "--" in args else len(args)
-        rest, ctx.meta["config"] = args[end + 1 :], {}
+        rest = [part for word in args[end + 1 :] for part in re.split("(?<=^--report)=", word)]
+        ctx.meta["config"] = {}
         if "--config" in rest:  # it would replace ours, so it joins the request
             start = rest.index("--config")
             pairs = list(takewhile(re.compile(r"\w+=").match, rest[start + 1 :]))
             ctx.meta["config"] = dict(pair.split("=", 1) for pair in pairs)
             del rest[start : start + 1 + len(pairs)]
+        if "--report" in rest:  # Snakemake would write it into a scratch folder
+            at = rest.index("--report") + 1
+            named = rest[at:] and not rest[at].startswith("-")
+            rest.insert(at, str(Path(rest.pop(at) if named else "report.html").resolve()))
         ctx.meta["snakemake"] = rest
         return super().parse_args(ctx, args[:end])
 
@@ -63,7 +67,7 @@ def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) ->
     chosen, passed = Profile(profile), ctx.meta["snakemake"]
     account, partition = config.pop("account"), config.pop("partition")
     inspects = any(re.fullmatch(_INSPECTION, word) for word in passed)
-    only_reads = dry_run or inspects or bool(_DRY_RUN & set(passed))
+    only_reads = dry_run or inspects or any(re.fullmatch(_DRY_RUN, word) for word in passed)
     request = chosen.request(config | ctx.meta["config"])
     # --keep-going ends the list of resources, so that a target can follow.
     flags = [*chosen.flags(request, account, partition, only_reads), "--keep-going", *passed]
@@ -73,8 +77,7 @@ def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) ->
     plan.require_files(t.dataset for t in plan.pending if not (only_reads and t.dataset.size.nodes))
     if only_reads:
         flags += [] if inspects else ["--dry-run", "--quiet", "rules", "host", "reason"]
-        with tempfile.TemporaryDirectory() as scratch:  # for Snakemake's own files
-            status = launch.start(plan, Path(scratch), flags).wait()
+        status = launch.inspect(plan, flags)
         if not inspects:
             click.echo(f"\n{describe(plan)}")  # last, so that it stays on the screen
         ctx.exit(status)

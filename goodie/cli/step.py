@@ -15,13 +15,12 @@ from goodie.files import digest, write_text
 @click.argument("words", nargs=-1)
 def step(config: dict[str, str], rule: str, words: tuple[str, ...]) -> None:
     """Do one RULE's job for the request in CONFIG. A quick one imports little."""
-    out = Path(config["out"])
-    folder = out / Path(config["study"]).stem
+    folder = Path(config["out"], Path(config["study"]).stem)
     if rule == "recall":
         from goodie.records.runs import write_runs
         from goodie.records.store import Store
 
-        write_runs(Path(words[0]), list(filter(None, map(Store(out).get, words[1:]))))
+        write_runs(Path(words[0]), list(filter(None, map(Store(folder.parent).get, words[1:]))))
     elif rule == "notebook":
         from goodie.analysis.notebooks import execute
 

@@ -40,7 +40,5 @@ def correct_and_smooth(
 def fit(problem: Problem, settings: Settings) -> Fit:
     base = mlp.fit(problem, settings)
     soft, known = base.scores.softmax(dim=1), problem.one_hot(problem.train_mask)
-    scores = correct_and_smooth(
-        problem.graph, soft, known, settings["alpha"], settings["autoscale"]
-    )
-    return replace(base, scores=scores)
+    alpha, autoscale = settings["alpha"], settings["autoscale"]
+    return replace(base, scores=correct_and_smooth(problem.graph, soft, known, alpha, autoscale))

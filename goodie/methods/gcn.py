@@ -108,10 +108,9 @@ def symmetric(problem: Problem, settings: Settings) -> Fit:
 @Method("gcn-nm", "GCN-NM", tasks=BOTH_TASKS, cost=Cost(dense=0.4), look=(SKY, "^"))
 def neighbour_mean(problem: Problem, settings: Settings) -> Fit:
     """A gap takes the mean over the neighbours that observe that feature."""
-    filled = problem.features.map(
-        lambda x, mask: x + (1 - mask) * observed_mean(problem.graph.binary, x, mask)
-    )
-    return train_gcn(problem, problem.features.as_input(filled), settings)
+    features, links = problem.features, problem.graph.binary
+    filled = features.map(lambda x, mask: x + (1 - mask) * observed_mean(links, x, mask))
+    return train_gcn(problem, features.as_input(filled), settings)
 
 
 @Method("fp", "FP", tasks=BOTH_TASKS, needs_features=True, cost=Cost(dense=1), look=(BLUE, "s"))

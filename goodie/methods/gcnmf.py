@@ -140,7 +140,5 @@ class MixtureLayer(Hidden):
 
 @Method("gcnmf", "GCNMF", settings=SETTINGS, cost=COST, look=(GREEN, "P"))
 def fit(problem: Problem, settings: Settings) -> Fit:
-    model = GCN(
-        problem, MixtureLayer(problem, settings), problem.graph.symmetric, settings["dropout"]
-    )
-    return train(model, problem, settings)
+    hidden, operator = MixtureLayer(problem, settings), problem.graph.symmetric
+    return train(GCN(problem, hidden, operator, settings["dropout"]), problem, settings)

@@ -57,9 +57,8 @@ class GoodieModel(Model):
     def __init__(self, problem: Problem, settings: Settings) -> None:
         super().__init__()
         graph, is_train, features = problem.graph, problem.train_mask, problem.propagated
-        y = spread_labels(
-            graph, problem.one_hot(is_train), settings["alpha"], settings["label_step"]
-        )
+        known = problem.one_hot(is_train)
+        y = spread_labels(graph, known, settings["alpha"], settings["label_step"])
         self.operator = graph.mean if settings["aggregation"] == "mean" else graph.symmetric
         self.labels = Constant.of(y).aggregated(self.operator)
         self.features = features.aggregated(self.operator)
@@ -84,10 +83,8 @@ class GoodieModel(Model):
             self.contrast = contrast_loss(y, is_train, form, tau)
 
     def embed(self) -> tuple[Tensor, Tensor | None]:
-        network = self.network
-        return network.fuse(
-            self.labels @ network.label_weight, self.features @ network.feature_weight
-        )
+        net = self.network
+        return net.fuse(self.labels @ net.label_weight, self.features @ net.feature_weight)
 
     def shared(self) -> tuple[Tensor, Tensor]:
         z, _ = self.embed()

@@ -2,6 +2,7 @@
 
 import platform
 import re
+import shutil
 import subprocess
 from functools import cache
 from importlib.metadata import version
@@ -14,10 +15,8 @@ from goodie.paths import PACKAGE
 def commit() -> str:
     """The checkout's commit, or "" for an installed package."""
     command = ["git", f"--git-dir={PACKAGE.parent / '.git'}", "rev-parse", "--short=10", "HEAD"]
-    try:
-        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
-    except FileNotFoundError:
-        return ""
+    found = shutil.which("git") and subprocess.run(command, capture_output=True, text=True).stdout
+    return (found or "").strip()
 
 
 @cache

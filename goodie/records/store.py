@@ -48,8 +48,8 @@ class Store:
             seen = Seen(*json.loads((self.root / "datasets" / f"{name}.json").read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
             return Seen([])
-        # The first release noted one fingerprint, and file times that say nothing now.
-        return Seen([seen.fingerprints]) if isinstance(seen.fingerprints, str) else seen
+        is_one = isinstance(seen.fingerprints, str)  # as the first release wrote it
+        return Seen([str(seen.fingerprints)], seen.origin) if is_one else seen
 
     def note_dataset(self, name: str, seen: Seen) -> None:
         write_text(self.root / "datasets" / f"{name}.json", json.dumps(seen))

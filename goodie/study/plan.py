@@ -15,6 +15,10 @@ from goodie.study.folder import Folder
 from goodie.study.request import Request
 from goodie.study.study import Study, load_study
 
+NO_FILES = "any"
+_WAY_OUT = "Put it there, drop --data and GOODIE_DATA to download it, or narrow --datasets."
+_WHERE_TABLES_ARE = "Paths in a study are relative to its file, or to --data."
+
 
 class Plan:
     """A snapshot: each answer is looked up once, when it is first needed."""
@@ -51,10 +55,10 @@ class Plan:
         return {record["key"]: record for record in records}, projections
 
     def _origin(self, name: str) -> str:
-        """A hash of the dataset's files, at far less cost than parsing them. "" without any."""
+        """A hash of the dataset's files, at far less cost than parsing them."""
         files = self.datasets[name].source.files(self.request.data)
         present = files and all(file.is_file() for file in files)
-        return digest(*(file.read_bytes() for file in files)) if present else ""
+        return digest(*(file.read_bytes() for file in files)) if present else NO_FILES
 
     def _fingerprints(self, name: str) -> list[str]:
         """Those under which the dataset's records count, as far as is known without reading it."""
@@ -67,7 +71,11 @@ class Plan:
     def may_have_changed(self, name: str) -> bool:
         """Records from elsewhere are trusted until their dataset has to be read."""
         last = "" if self.datasets[name].fingerprint else self.store.dataset(name).origin
-        return bool(last) and self.origin(name) not in ("", last)
+        if not last or self.origin(name) in (NO_FILES, last):
+            return False
+        files = self.datasets[name].source.files(self.request.data)
+        # The first release noted the files' sizes and times.
+        return last != digest([(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files])
 
     def _record(self, trial: Trial) -> Record | None:
         for key in map(trial.key, self.fingerprints(trial.dataset.name)):
@@ -111,10 +119,5 @@ class Plan:
     def require_files(self, datasets: Iterable[Dataset]) -> None:
         for dataset in {dataset.name: dataset for dataset in datasets}.values():
             if missing := [f for f in dataset.source.files(self.request.data) if not f.is_file()]:
-                way_out = (
-                    "Put it there, drop --data and GOODIE_DATA to download it, or narrow "
-                    "--datasets."
-                    if dataset.size.nodes
-                    else "Paths in a study are relative to its file, or to --data."
-                )
+                way_out = _WAY_OUT if dataset.size.nodes else _WHERE_TABLES_ARE
                 raise UserError(f"{dataset.title}: the file {missing[0]} is missing. {way_out}")

@@ -3,7 +3,6 @@
 import random
 import time
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
@@ -25,7 +24,7 @@ class Runner:
 
     def __init__(self, graph: Graph, device: torch.device, store: Store | None = None) -> None:
         self.graph, self.device, self.store = graph, device, store
-        self._exams: dict[tuple[Any, ...], Exam] = {}
+        self._exams: dict[object, Exam] = {}
 
     def exam(self, trial: Trial) -> Exam:
         if (inputs := (trial.cell, trial.seed, trial.dataset.split)) not in self._exams:

@@ -4,8 +4,8 @@ import os
 import traceback
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from typing import Any
 
+from goodie.data.graph import Graph
 from goodie.errors import UserError
 from goodie.files import write_text
 from goodie.records.runs import write_projections, write_runs
@@ -13,6 +13,7 @@ from goodie.records.store import Seen, Store
 from goodie.spec.trial import Trial
 from goodie.study.blocks import Block, members
 from goodie.study.cards import claim_card
+from goodie.study.derived import embedding, embedding_path, project
 from goodie.study.folder import Folder
 from goodie.study.plan import Plan
 from goodie.study.request import Request
@@ -35,7 +36,7 @@ def adopt(plan: Plan) -> None:
                 store.set_aside(key, reason)
 
 
-def _plan(request: Request, dataset: str, graph: Any = None) -> Plan:
+def _plan(request: Request, dataset: str, graph: Graph | None = None) -> Plan:
     """Of one dataset, and of the store alone, which has adopted all that counts."""
     study = load_study(request.study, request.data, dataset, graph)
     study = replace(study, trials=study.narrowed(request.only, strict=False))
@@ -55,9 +56,6 @@ def prepare(request: Request, name: str) -> None:
 
 def embed(request: Request, dataset: str, kind: str, seed: str) -> None:
     """The output is a link into the store, where all studies share the embedding."""
-    from goodie.data.graph import Graph
-    from goodie.study.derived import embedding, embedding_path
-
     folder, store = Folder(request.out / request.study.stem), Store(request.out)
     given = (Graph.load(folder.graph(dataset)), kind, int(seed), store)
     embedding(*given)
@@ -67,8 +65,6 @@ def embed(request: Request, dataset: str, kind: str, seed: str) -> None:
 
 def train(request: Request, *wildcards: str) -> None:
     """A trial that raises an error leaves a gap in the file. Only a lack of memory is retried."""
-    from goodie.data.graph import Graph
-
     block = Block(*wildcards)
     graph = Graph.load(Folder(request.out / request.study.stem).graph(block.dataset))
     plan = _plan(request, block.dataset, graph)
@@ -89,10 +85,9 @@ def train(request: Request, *wildcards: str) -> None:
     write_runs(plan.folder.cell(block), list(filter(None, map(plan.record, wanted))))
 
 
-def _run(plan: Plan, graph: Any, trials: list[Trial]) -> None:
+def _run(plan: Plan, graph: Graph, trials: list[Trial]) -> None:
     import torch
 
-    from goodie.study.derived import project
     from goodie.study.runner import Runner
     from goodie.training.device import pick_device
 

@@ -34,9 +34,7 @@ def encode(
                 meaning = "missing" if fitting else "a category (empty the cell if it is missing)"
                 kinds[f"A placeholder such as NA or ? read as {meaning}"].append(column.name)
             if (width := width + by_text.shape[1]) * len(labelled) > MOST_CELLS:
-                raise UserError(
-                    f"{column.path} is past the limit of {MOST_CELLS:,} feature values."
-                )
+                raise UserError(f"{column.path} is past the limit of {MOST_CELLS:,} values.")
             blocks.append(column.mapped(by_text.astype(np.float32)))
     return np.hstack(blocks), [f"{kind}: {listed(names)}." for kind, names in kinds.items()]
 

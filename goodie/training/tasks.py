@@ -44,11 +44,9 @@ class LinkTask:
 
     outputs = 16
 
-    def __init__(
-        self, nodes: int, train: np.ndarray, val: np.ndarray, val_absent: np.ndarray
-    ) -> None:
+    def __init__(self, nodes: int, train: np.ndarray, val: np.ndarray, absent: np.ndarray) -> None:
         self.train_rows = self.val_rows = np.arange(nodes)
-        self.train, self.val = train, np.hstack([val, val_absent])
+        self.train, self.val = train, np.hstack([val, absent])
         # Training can't know the held-out edges, so it may draw one of them as a negative.
         self.negatives = NonEdges(train, nodes)
 

@@ -3,10 +3,12 @@
 import json
 import math
 import os
+import re
 import shlex
 import sys
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -14,6 +16,8 @@ from zipfile import BadZipFile
 from snakemake.io import ancient
 
 from goodie import allocator
+from goodie.analysis.outputs import Output
+from goodie.data.graph import Graph
 from goodie.errors import UserError
 from goodie.paths import PACKAGE
 from goodie.records.runs import read_runs
@@ -22,19 +26,21 @@ from goodie.study.blocks import Block, members
 from goodie.study.cost import embedding_seconds, trial_megabytes, trial_seconds
 from goodie.study.folder import Folder
 from goodie.study.plan import Plan
+from goodie.workflow.run import is_launched
 
 
 class Dag:
     def __init__(self, plan: Plan, workflow: Any) -> None:
         self.plan, self.workflow = plan, workflow
         # Paths as a person would type them: relative, if the results are in the working folder.
-        path, here = plan.folder.path, Path.cwd()
+        path = plan.folder.path
+        here = path if is_launched(plan) else Path.cwd()
         self.folder = Folder(path.relative_to(here) if path.is_relative_to(here) else path)
         if {"{", "}"} & set(str(self.folder.path)):
             raise UserError(f"Snakemake reads the braces in {path} as wildcards. Rename it.")
         self.asked: set[Block] = set()  # the blocks that this run trains
         self.gathers = False  # whether it goes on to `runs.csv`
-        self._prepared: set[str] = set()
+        self._is_prepared = cache(self._check_graph)
 
     def path(self, name: str) -> str:
         return str(self.folder.path / name)
@@ -56,7 +62,7 @@ class Dag:
 
     def trials(self, wildcards: Any) -> list[Trial]:
         if not (trials := members(self.plan.cells, block := Block(**wildcards))):
-            raise UserError(f"The study has no cell {block}. --summary lists its files.")
+            sys.exit(f"Error: The study has no cell {block}. --summary lists its files.")
         return trials
 
     def _is_stored(self, wildcards: Any) -> bool:
@@ -68,46 +74,48 @@ class Dag:
             return read_runs(file) == records
         return False
 
-    def _is_current(self, wildcards: Any) -> bool:
-        records = list(map(self.plan.record, self.trials(wildcards)))
-        file = self.folder.cell(Block(**wildcards))
-        return self._is_stored(wildcards) and self._holds(file, records)
+    def _check_graph(self, name: str) -> bool:
+        with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):
+            found = Graph.load(self.folder.graph(name)).fingerprint
+            return found in self.plan.fingerprints(name) and not self.plan.may_have_changed(name)
+        return False
 
     def dataset_files(self, wildcards: Any) -> list[Any]:
         files = self.plan.datasets[wildcards.dataset].source.files(self.plan.request.data)
         return [ancient(os.path.normpath(file)) for file in files if file.is_file()]
 
     def graph(self, wildcards: Any) -> list[Any]:
-        from goodie.data.graph import Graph
-
-        name, file = wildcards.dataset, self.folder.graph(wildcards.dataset)
-        if name not in self._prepared:
-            self._prepared.add(name)
-            try:
-                sound = Graph.load(file).fingerprint in self.plan.fingerprints(name)
-            except (OSError, ValueError, KeyError, EOFError, BadZipFile):
-                sound = False
-            if not sound or self.plan.may_have_changed(name):
-                self._outdated(file)
-        return [ancient(str(file))]
+        if not self._is_prepared(wildcards.dataset):
+            self._outdated(self.folder.graph(wildcards.dataset))
+        return [ancient(str(self.folder.graph(wildcards.dataset)))]
 
     def train_inputs(self, wildcards: Any) -> list[Any]:
-        name = wildcards.dataset
-        if self._is_stored(wildcards):  # `recall` mends its file, so nothing is needed
-            return [ancient(str(file)) for file in [self.folder.graph(name)] if file.exists()]
+        if self._is_stored(wildcards):  # then `recall` mends its file
+            return [ancient(str(self.folder.graph(wildcards.dataset)))]
         self.asked.add(block := Block(**wildcards))
         self._outdated(self.folder.cell(block))
         left = self.plan.unfinished(self.trials(wildcards))
         walks = {(kind, trial.seed) for trial in left if (kind := trial.method.embedding)}
-        files = (self.folder.embedding(name, *walk) for walk in sorted(walks))
+        files = (self.folder.embedding(block.dataset, *walk) for walk in sorted(walks))
         return [*self.graph(wildcards), *(ancient(str(file)) for file in files)]
 
     def recall_inputs(self, wildcards: Any) -> list[str]:
-        """An error here makes Snakemake turn to `train`."""
-        if not self._is_stored(wildcards) or self._is_current(wildcards):
-            raise LookupError("There is nothing to recall from the store.")
-        self._outdated(self.folder.cell(Block(**wildcards)))
-        return []
+        """An input that no rule makes has Snakemake turn to `train`."""
+        if self._is_stored(wildcards):
+            file = self.folder.cell(Block(**wildcards))
+            if not self._holds(file, list(map(self.plan.record, self.trials(wildcards)))):
+                self._outdated(file)
+                return []
+            if not self._is_prepared(wildcards.dataset):
+                return []
+        return [self.path("nothing to recall")]
+
+    def report_inputs(self, outputs: list[Output]) -> list[str]:
+        page = self.folder.path / "report.html"
+        shown = re.findall('<h3 id="(.+?)"', page.read_text("utf-8")) if page.exists() else ()
+        if set(shown) != {f"{output.kind}-{output.name}" for output in outputs}:
+            self._outdated(page)
+        return [self.path(file) for output in outputs for file in output.files]
 
     def keys(self, wildcards: Any) -> list[str]:
         return [record["key"] for record in map(self.plan.record, self.trials(wildcards)) if record]
@@ -122,13 +130,13 @@ class Dag:
         return [str(self.folder.cell(block)) for block in plan.blocks]
 
     def _work(self, wildcards: Any) -> tuple[float, list[Trial]]:
-        """Of `train`, or else of `embed`: its seconds, and the trials that set its memory."""
-        if "seeds" in wildcards.keys():  # noqa: SIM118
-            trials = self.trials(wildcards)
-            return sum(map(trial_seconds, self.plan.unfinished(trials))), trials
-        trials = [t for t in self.plan.selected if t.method.embedding == wildcards.kind]
-        trials = [trial for trial in trials if trial.dataset.name == wildcards.dataset]
-        return embedding_seconds(trials[0].dataset), trials[:1]
+        """Of `embed` or of `train`: its seconds, and the trials that set its memory."""
+        if wildcards.get("kind"):
+            dataset = self.plan.datasets[wildcards.dataset]
+            walks = (t for t in self.plan.selected if t.dataset is dataset and t.method.embedding)
+            return embedding_seconds(dataset), [next(walks)]
+        trials = self.trials(wildcards)
+        return sum(map(trial_seconds, self.plan.unfinished(trials))), trials
 
     def seconds(self, wildcards: Any) -> int:
         return round(self._work(wildcards)[0])

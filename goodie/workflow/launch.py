@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,26 +15,37 @@ from goodie.errors import UserError
 from goodie.paths import ROOT, python_path
 from goodie.study.plan import Plan
 from goodie.study.summary import failures
-from goodie.workflow.run import LOCKED, kill_descendants, on_stop
+from goodie.workflow.run import LAUNCHED, kill_descendants, on_stop, outputs
 
 GRACE = 30  # seconds for Snakemake to cancel a cluster's jobs
 _PR_SET_PDEATHSIG = 1
 
 
-def start(plan: Plan, folder: Path, flags: list[str], **how: Any) -> subprocess.Popen[bytes]:
+def _start(plan: Plan, folder: Path, flags: list[str], **how: Any) -> subprocess.Popen[bytes]:
     config = [f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in plan.request.config().items()]
     command = [sys.executable, "-m", "snakemake", *flags, "--snakefile", str(ROOT / "Snakefile")]
     command += ["--directory", str(folder), "--config", *config]
-    how["env"] = os.environ | {"PYTHONPATH": python_path(), LOCKED: str(folder)}
+    how["env"] = os.environ | {"PYTHONPATH": python_path(), LAUNCHED: str(plan.folder.path)}
     # Linux then signals it when this process dies, so that even `kill -9` stops the jobs.
     how["preexec_fn"] = lambda: ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
     return subprocess.Popen(command, **how)
 
 
+def inspect(plan: Plan, flags: list[str]) -> int:
+    """Snakemake writes files of its own, so it gets a scratch folder of links to the study's."""
+    folder = plan.folder.path
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, ".snakemake").mkdir()
+        for entry in (*folder.glob("[!.]*"), *folder.glob(".snakemake/metadata")):
+            (link := scratch / entry.relative_to(folder)).symlink_to(entry)
+            os.utime(link, ns=(0, entry.stat().st_mtime_ns), follow_symlinks=False)
+        return _start(plan, Path(scratch), flags).wait()
+
+
 def execute(plan: Plan, flags: list[str], watch: Callable[..., None]) -> int:
     (log := plan.folder.path / "logs" / "snakemake.log").parent.mkdir(exist_ok=True)
     with log.open("wb") as file:
-        process = start(plan, plan.folder.path, flags, stdout=file, stderr=file)
+        process = _start(plan, plan.folder.path, flags, stdout=file, stderr=file)
     try:
         on_stop(lambda number, _: sys.exit(128 + number))
         watch(process, plan)
@@ -53,7 +65,7 @@ def _conclude(plan: Plan, status: int, log: Path) -> int:
     folder, gaps = plan.folder.path, failures(plan, plan.selected) if status else ""
     headline, report = folder / "tables" / "node_classification.md", folder / "report.html"
     if report.exists() and (gaps or not status):
-        if headline.exists():
+        if headline.exists() and "tables/node_classification" in map(str, outputs(plan.study)):
             print(f"\n{headline.read_text(encoding='utf-8')}")
         print(f"Report:  {report}")
         print(f"Records: {plan.folder.runs}, beside figures/, tables/ and notebooks/")

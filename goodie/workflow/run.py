@@ -16,8 +16,12 @@ from goodie.study.plan import Plan
 from goodie.study.study import Study
 from goodie.study.summary import failures
 
-LOCKED = "GOODIE_LOCKED"  # a variable that names the folder which `goodie reproduce` holds
+LAUNCHED = "GOODIE_FOLDER"  # `goodie reproduce` holds this folder, and has Snakemake work in it
 STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def is_launched(plan: Plan) -> bool:
+    return os.environ.get(LAUNCHED) == str(plan.folder.path)
 
 
 def outputs(study: Study) -> list[Output]:
@@ -61,7 +65,7 @@ class Run:
         plan = self.plan
         with one_message():
             plan.require_files(plan.datasets[block.dataset] for block in sorted(self.asked))
-            if os.environ.get(LOCKED) != str(plan.folder.path):
+            if not is_launched(plan):
                 self.lock = plan.folder.lock()
                 plan = plan.anew()  # it may have waited for another run
             steps.adopt(plan)
@@ -83,9 +87,9 @@ class Run:
         """A job died for good or a dataset failed, which holds back the report. Draw the rest."""
         if self.stopped or not wants_report:
             return
-        from goodie.analysis.notebooks import draw_all
-
         plan = self.plan.anew()
-        if plan.results and plan.pending:
+        if plan.pending and (plan.results or plan.folder.runs.exists()):
+            from goodie.analysis.notebooks import draw_all
+
             steps.aggregate(plan)
             draw_all(plan.folder.runs, plan.folder.path, outputs(plan.study), plan.study.name)

@@ -1,5 +1,6 @@
 # What every rule shares. Reading it changes no file.
 
+import re
 from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
@@ -34,7 +35,7 @@ container: str(plan.request.container) if DeploymentMethod.APPTAINER in DEPLOYME
 
 
 wildcard_constraints:
-    dataset="[^/]+",
+    dataset="|".join(map(re.escape, plan.datasets)),
     seeds=r"[\d,-]+",
 
 

@@ -29,7 +29,7 @@ for notebook, drawn in by_notebook(OUTPUTS).items():
 rule report_page:
     input:
         dag.path("runs.csv"),
-        [dag.path(file) for output in OUTPUTS for file in output.files],
+        lambda wildcards: dag.report_inputs(OUTPUTS),
         DRAWING_CODE,
     output:
         dag.path("report.html"),
