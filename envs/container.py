@@ -6,6 +6,7 @@ It needs no `.venv`. Folders are mounted under their own paths, so printed paths
 import argparse
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -49,12 +50,21 @@ def mount(folder, writable):
     ]
 
 
+def profile_device(name):
+    """From the profile's files, without a YAML parser: the host may have none."""
+    folder = Path(name) if Path(name).is_absolute() else ROOT / "workflow/profiles" / name.lower()
+    text = "\n".join(file.read_text() for file in sorted(folder.glob("*.yaml")))
+    found = re.search(r"""^[^#\n]*\bdevice\s*[:=]\s*["']?(\w+)""", text, re.MULTILINE)
+    return found[1].lower() if found else "cpu"
+
+
 def main(arguments):
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--data", default=os.environ.get("GOODIE_DATA"))
     parser.add_argument("--out", default="results")
     parser.add_argument("--profile", default="local")
     parser.add_argument("--device", default="")
+    parser.add_argument("--reuse")
     end = arguments.index("--") if "--" in arguments else len(arguments)
     given, rest = parser.parse_known_args(
         [word for word in arguments[:end] if word != "--container"]
@@ -67,8 +77,9 @@ def main(arguments):
 
     image = image_name()
     if subprocess.run([engine, "image", "inspect", image], capture_output=True).returncode:
-        base = ["--build-arg", "BASE_IMAGE"] * ("BASE_IMAGE" in os.environ)
-        if subprocess.run([engine, "build", "--tag", image, *base, str(ROOT)]).returncode:
+        names = re.findall(r"^ARG (\w+)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)
+        lent = [word for name in names if name in os.environ for word in ("--build-arg", name)]
+        if subprocess.run([engine, "build", "--tag", image, *lent, str(ROOT)]).returncode:
             fail("The image could not be built, as shown above.")
 
     out = Path(given.out).resolve()
@@ -86,17 +97,27 @@ def main(arguments):
     if given.data:
         folders[Path(given.data).resolve()] = False
         rest += ["--data", str(Path(given.data).resolve())]
+    if given.reuse:  # the image doesn't hold the committed records
+        reused = (
+            ROOT / "results/measured/runs.csv" if given.reuse == "measured" else Path(given.reuse)
+        )
+        if not (reused := reused.resolve()).exists():
+            fail(f"--reuse {reused} is missing.")
+        folders[reused if reused.is_dir() else reused.parent] = False
+        rest += ["--reuse", str(reused)]
     for folder in (out, cache):
         folder.mkdir(parents=True, exist_ok=True)  # else the engine would make it, as root
         folders[folder] = True
 
     flags = ["--rm", "--init", "--env", f"GOODIE_CACHE={cache}", *["--tty"] * sys.stdout.isatty()]
     flags += [flag for folder, writable in folders.items() for flag in mount(folder, writable)]
+    # SELinux would deny the mounts. Relabelling them instead would change the user's own folders.
+    flags += ["--security-opt", "label=disable"]
     # Under rootless Docker, the container's root is the calling user.
     is_mapped = engine == "docker" and "rootless" in info
     flags += ["--user", "0:0" if is_mapped else f"{os.getuid()}:{os.getgid()}"]
     flags += ["--userns=keep-id"] * (engine == "podman" and os.getuid() != 0)
-    device = given.device.lower() or ("cuda" if given.profile.lower() == "gpu" else "cpu")
+    device = given.device.lower() or profile_device(given.profile)
     if device == "cuda" or (device == "auto" and shutil.which("nvidia-smi")):
         flags += ["--gpus", "all"] if engine == "docker" else ["--device", "nvidia.com/gpu=all"]
         flags += ["--env", "CUDA_VISIBLE_DEVICES"] * ("CUDA_VISIBLE_DEVICES" in os.environ)

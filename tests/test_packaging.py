@@ -1,5 +1,6 @@
 """The pins, the set-up scripts and the container's command line."""
 
+import hashlib
 import json
 import os
 import re
@@ -62,11 +63,11 @@ def launch(tmp_path):
     (programs := tmp_path / "bin").mkdir()
     (programs / "dirname").symlink_to(shutil.which("dirname"))
 
-    def run(*arguments, python=sys.executable, **scripts):
+    def run(*arguments, python=sys.executable, more=(), **scripts):
         for name, script in scripts.items():
             (programs / name).write_text(f"#!/bin/sh\n{script}\n")
             (programs / name).chmod(0o755)
-        variables = {"PATH": str(programs), "HOME": str(tmp_path), "PYTHON": python}
+        variables = {"PATH": str(programs), "HOME": str(tmp_path), "PYTHON": python, **dict(more)}
         command = [ROOT / "reproduce", *arguments]
         return subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
 
@@ -125,3 +126,51 @@ def test_the_container_gets_data_results_and_cards(launch, engine, gpus, built, 
         "3",
     ]
     assert words[words.index("reproduce") + 1 :] == inside
+
+
+def test_the_container_gets_a_custom_profiles_cards_pips_settings_and_reused_records(
+    launch, tmp_path
+):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "config.yaml").write_text("# device=cpu\nconfig: [device=cuda]")
+    script = '[ "$1" = image ] && exit 1\nprintf "%s\\n" "$@"'
+    arguments = ["--container", "--profile", "mine", "--reuse", "measured"]
+    printed = launch(*arguments, docker=script, more={"PIP_CERT": "my.pem"}).stdout.replace(
+        "\n", " "
+    )
+    for words in ("--gpus all", "--build-arg PIP_CERT", "--security-opt label=disable"):
+        assert words in printed
+    assert "PIP_INDEX_URL" not in printed
+    assert f'"target={ROOT}/results/measured",readonly' in printed
+
+
+@pytest.mark.parametrize(
+    ("programs", "choice", "builds"),
+    [
+        ({}, "", ["+cpu", "+cpu", ""]),
+        ({}, "cpu", ["+cpu", "+cpu"]),
+        ({}, "CU126", ["+cu126", "+cu126"]),
+        ({"sbatch": ""}, "", [""]),
+        ({"nvidia-smi": "echo Failed to initialize NVML"}, "", ["+cpu", "+cpu", ""]),
+        ({"nvidia-smi": "echo 9.0, 580.65.06"}, "", [""]),
+        ({"nvidia-smi": "echo 9.0, 580.65.06; echo 7.0, 580.65.06"}, "", ["+cu126", "+cu126"]),
+        ({"nvidia-smi": "echo 8.0, 550.54.15"}, "", ["+cu126", "+cu126"]),
+        ({"nvidia-smi": "echo 12.0, 575.57.08"}, "", ["+cu129", "+cu129"]),
+    ],
+)
+def test_set_up_takes_the_torch_that_suits(programs, choice, builds, tmp_path):
+    """pip is a stand-in that notes its arguments and fails, so that every way is tried."""
+    shutil.copytree(ROOT / "envs", tmp_path / "envs")
+    (bin := tmp_path / ".venv" / "bin").mkdir(parents=True)
+    (bin.parent / ".stamp-python").write_text(hashlib.sha256(b"").hexdigest())
+    for name, script in (programs | {"python": 'echo "$@" >> asked; exit 1'}).items():
+        (bin / name).write_text(f"#!/bin/sh\n{script}\n")
+        (bin / name).chmod(0o755)
+    command = [sys.executable, "envs/make_venv.py", "requirements.txt"]
+    done = subprocess.run(
+        command, cwd=tmp_path, env={"PATH": str(bin), "GOODIE_TORCH": choice}, capture_output=True
+    )
+    assert (done.returncode, b"setting up torch failed" in done.stderr) == (2, True)
+    asked = (tmp_path / "asked").read_text()
+    assert re.findall(r"torch==[\d.]+(\S*)", asked) == builds
+    assert ("--extra-index-url" in asked) == any(builds)

@@ -9,6 +9,7 @@ from hypothesis import given, strategies
 from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
 from goodie.data.masks import MASKS
+from goodie.files import write_text
 from goodie.methods import METHODS
 from goodie.paths import PACKAGE, STUDIES
 from goodie.records.store import Store
@@ -16,7 +17,7 @@ from goodie.spec.dataset import SplitRule
 from goodie.spec.settings import Setting
 from goodie.spec.trial import parse_seeds, spell_seeds
 from goodie.study import blocks, code, cost
-from goodie.study.cards import claim_card
+from goodie.study.machine import claim_card, megabytes
 from goodie.study.study import load_study
 from goodie.study.summary import describe
 from tests.helpers import TINY, goodie, plan, refused, runner, trial
@@ -238,10 +239,32 @@ def test_seeds_have_a_short_spelling(seeds):
     assert spell_seeds([*range(1000), 1001]) == "0-999,1001"
 
 
-def test_jobs_spread_over_the_cards(tmp_path, monkeypatch):
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,5")
-    with claim_card(tmp_path, 2) as first:
-        with claim_card(tmp_path, 2) as second, claim_card(tmp_path, 2) as third:
+def test_jobs_spread_over_the_cards(tmp_path):
+    with claim_card(tmp_path, ["2", "5"], 2) as first:
+        with (
+            claim_card(tmp_path, ["2", "5"], 2) as second,
+            claim_card(tmp_path, ["2", "5"], 2) as third,
+        ):
             assert (first, second, third) == ("2", "5", "2")
-        with claim_card(tmp_path, 2) as again:
+        with claim_card(tmp_path, ["2", "5"], 2) as again:
             assert again == "5"
+
+
+@pytest.mark.parametrize(
+    ("group", "files", "variables", "expected"),
+    [
+        ("0::/job/step", {"job/memory.max": 300 << 20, "job/step/memory.max": "max"}, {}, 300),
+        ("4:memory:/job\n0::/", {"memory/job/memory.limit_in_bytes": 200 << 20}, {}, 200),
+        ("0::/", {"memory.max": 300 << 20}, {"MEM_PER_NODE": 100}, 100),
+        ("0::/", {}, {"MEM_PER_CPU": 50, "CPUS_ON_NODE": 3}, 150),
+    ],
+)
+def test_the_memory_budget_is_the_tightest_limit(
+    group, files, variables, expected, tmp_path, monkeypatch
+):
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (files | {"proc/self/cgroup": group}).items():
+        write_text(tmp_path / name, f"{text}\n")
+    for name, value in variables.items():
+        monkeypatch.setenv(f"SLURM_{name}", str(value))
+    assert megabytes(tmp_path) == expected

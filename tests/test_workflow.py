@@ -3,6 +3,7 @@
 import hashlib
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,7 @@ from itertools import islice
 import psutil
 import pytest
 
+from goodie.paths import ROOT
 from goodie.records.runs import read_runs
 from goodie.study.folder import Folder
 from tests.helpers import COMMAND, environment, metrics, shell, snakemake
@@ -255,3 +257,28 @@ def test_a_damaged_dataset_is_one_message_and_stops_no_other(tmp_path):
     assert "Traceback" not in printed
     assert len(read_runs(tmp_path / "results" / "mine" / "runs.csv")) == 3
     assert "Synthetic graph" in (tmp_path / "results" / "mine" / "report.html").read_text()
+
+
+@pytest.mark.parametrize(("more", "device"), [([], "cuda"), (["device=cpu"], "cpu")])
+def test_a_profile_keeps_its_device_beside_a_config(more, device, tmp_path):
+    (tmp_path / "mine.yaml").write_text(STUDY)
+    flags = [
+        "-np",
+        "--profile",
+        ROOT / "workflow/profiles/gpu",
+        "--config",
+        "study=mine.yaml",
+        *more,
+    ]
+    assert set(re.findall(r'"device": "(\w+)"', snakemake(*flags, cwd=tmp_path))) == {device}
+
+
+def test_auto_spreads_over_the_cards(tmp_path):
+    """The cards are only names here, so the trials train on the CPU."""
+    (tmp_path / "mine.yaml").write_text(
+        "datasets: synthetic\nmethods: gcn\nmissing_rates: 0, 1\nseeds: 0"
+    )
+    flags = ["--device", "auto", "--", "--cores", "2", "aggregate"]
+    shell("reproduce", "mine.yaml", *flags, cwd=tmp_path, CUDA_VISIBLE_DEVICES="92,95")
+    logs = "".join(log.read_text() for log in tmp_path.rglob("0.log"))
+    assert sorted(re.findall(r"CUDA_VISIBLE_DEVICES=(.*)", logs)) == ["92", "95"]

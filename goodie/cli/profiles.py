@@ -1,6 +1,5 @@
 """A Snakemake profile, and the flags that go with it."""
 
-import os
 import re
 import shutil
 import sys
@@ -11,7 +10,7 @@ import yaml
 
 from goodie.errors import UserError, choose
 from goodie.paths import PROFILES
-from goodie.study.cards import visible_cards
+from goodie.study.machine import megabytes, visible_cards
 from goodie.study.request import Request
 
 
@@ -28,13 +27,10 @@ class Profile:
 
     def request(self, given: dict[str, Any]) -> Request:
         """The profile's `config`, under what the command line gives."""
-        listed = self.settings.get("config", {})
-        config = dict(listed if isinstance(listed, dict) else (x.split("=", 1) for x in listed))
+        listed, file = self.settings.get("config", {}), self.settings.get("configfile")
+        config = yaml.safe_load((self.folder / file).read_bytes()) if isinstance(file, str) else {}
+        config |= dict(listed if isinstance(listed, dict) else (x.split("=", 1) for x in listed))
         config |= {key: value for key, value in given.items() if value is not None}
-        if not self.is_local:
-            config["jobs_per_card"] = 0  # the scheduler assigns the card
-        elif str(config.get("device")).lower() == "cuda":
-            config.setdefault("jobs_per_card", 1)
         return Request.of(config)
 
     def flags(
@@ -44,10 +40,9 @@ class Profile:
         if self.is_local:
             if account or partition:
                 raise UserError("--account and --partition need --profile slurm.")
-            memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2**20
-            flags += ["--resources", f"mem_mb={memory}"]
-            if request.jobs_per_card and request.device != "cpu" and not dry_run:
-                flags.append(f"gpu={len(visible_cards()) * request.jobs_per_card}")
+            flags += ["--resources", f"mem_mb={megabytes()}"]
+            if request.device != "cpu" and not dry_run and (cards := visible_cards(request.device)):
+                flags.append(f"gpu={len(cards) * request.jobs_per_card}")
         elif self.settings["executor"] == "slurm" and not dry_run and not shutil.which("sbatch"):
             raise UserError("Slurm's sbatch is not on the PATH. Run this on a login node.")
         elif re.search(r"""[\s'"`$&;|<>()\\]""", sys.executable) and not dry_run:

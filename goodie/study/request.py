@@ -20,7 +20,7 @@ class Request:
     data: Path | None = None
     reuse: Path | None = None  # a `runs.csv`, or another output folder
     device: str = "cpu"
-    jobs_per_card: int = 0  # if set, jobs share out this machine's cards among themselves
+    jobs_per_card: int = 1  # local jobs share out this machine's cards; with 0 a scheduler does
     retrain_stale: bool = False
     container: Path = ROOT / "goodie.sif"
     only: Mapping[str, str] = field(default_factory=dict)
@@ -37,7 +37,7 @@ class Request:
             find_study(given.get("study", "demo")),
             Path(given.get("out", "results")).resolve(),
             device=choose("device", given.get("device", "cpu"), ("cpu", "cuda", "auto")),
-            jobs_per_card=int(given.get("jobs_per_card", 0)),
+            jobs_per_card=int(given.get("jobs_per_card", 1)),
             retrain_stale=given.get("retrain_stale", "0").lower() not in ("0", "false", "no"),
             only={k: given[k].strip("[]").replace("'", "") for k in NARROWING if k in given},
             **paths,
@@ -46,4 +46,6 @@ class Request:
     def config(self) -> dict[str, str]:
         """What `of` reads back as this request, in any working folder."""
         values = vars(self) | dict(self.only)
-        return {key: str(value) for key, value in values.items() if value and key != "only"}
+        return {
+            key: str(value) for key, value in values.items() if value is not None and key != "only"
+        }

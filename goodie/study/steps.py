@@ -12,9 +12,9 @@ from goodie.records.runs import write_projections, write_runs
 from goodie.records.store import Seen, Store
 from goodie.spec.trial import Trial
 from goodie.study.blocks import Block, members
-from goodie.study.cards import claim_card
 from goodie.study.derived import embedding, embedding_path, project
 from goodie.study.folder import Folder
+from goodie.study.machine import claim_card, visible_cards
 from goodie.study.plan import Plan
 from goodie.study.request import Request
 from goodie.study.study import load_study
@@ -75,8 +75,9 @@ def train(request: Request, *wildcards: str) -> None:
     suspects = {trial.method.name for trial in trials if (running / trial.identity).exists()}
     trials.sort(key=lambda trial: trial.method.name in suspects)
     with ExitStack() as stack:
-        if trials and request.jobs_per_card and request.device != "cpu":
-            seat = claim_card(plan.store.root / "cards", request.jobs_per_card)
+        shares = trials and request.jobs_per_card and request.device != "cpu"
+        if shares and (cards := visible_cards(request.device)):
+            seat = claim_card(plan.store.root / "cards", cards, request.jobs_per_card)
             os.environ["CUDA_VISIBLE_DEVICES"] = stack.enter_context(seat)
         print(f"{len(trials)} trials, CUDA_VISIBLE_DEVICES={os.getenv('CUDA_VISIBLE_DEVICES', '')}")
         if trials:

@@ -49,8 +49,11 @@ class Dag:
         """The start of a job's command line. A deployed environment brings its own Python."""
         variables = {"PYTHONPATH": PACKAGE.parent} | allocator.GLIBC
         words = ["env", *(f"{name}={value}" for name, value in variables.items())]
-        request = json.dumps(replace(self.plan.request, reuse=None).config())  # that is adopted
-        return shlex.join([*words, python or sys.executable, "-m", "goodie", "step", request])
+        request = replace(self.plan.request, reuse=None)  # those records are adopted by then
+        if self.workflow.remote_exec:  # the scheduler has assigned the card
+            request = replace(request, jobs_per_card=0)
+        config = json.dumps(request.config())
+        return shlex.join([*words, python or sys.executable, "-m", "goodie", "step", config])
 
     def _outdated(self, file: Path) -> None:
         """Snakemake compares times. Only the store knows that a file lacks a trial or a revision.

@@ -1,6 +1,6 @@
 # This machine, with jobs spread over its CUDA cards.
 cores: all
-config: [device=cuda, jobs_per_card=1]
+configfile: device.yaml  # not `config`, which a --config on the command line would replace
 # The default scheduler takes seconds for each decision when thousands of jobs are ready.
 scheduler: greedy
 scheduler-subsample: 100

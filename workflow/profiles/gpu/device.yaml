@@ -1,0 +1,2 @@
+device: cuda
+jobs_per_card: 1
