@@ -30,8 +30,7 @@ class Profile:
         listed, file = self.settings.get("config", {}), self.settings.get("configfile")
         config = yaml.safe_load((self.folder / file).read_bytes()) if isinstance(file, str) else {}
         config |= dict(listed if isinstance(listed, dict) else (x.split("=", 1) for x in listed))
-        config |= {key: value for key, value in given.items() if value is not None}
-        return Request.of(config)
+        return Request.of(config | {key: one for key, one in given.items() if one is not None})
 
     def flags(
         self, request: Request, account: str | None, partition: str | None, dry_run: bool

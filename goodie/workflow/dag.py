@@ -33,8 +33,7 @@ class Dag:
     def __init__(self, plan: Plan, workflow: Any) -> None:
         self.plan, self.workflow = plan, workflow
         # Paths as a person would type them: relative, if the results are in the working folder.
-        path = plan.folder.path
-        here = path if is_launched(plan) else Path.cwd()
+        path, here = plan.folder.path, plan.folder.path if is_launched(plan) else Path.cwd()
         self.folder = Folder(path.relative_to(here) if path.is_relative_to(here) else path)
         if {"{", "}"} & set(str(self.folder.path)):
             raise UserError(f"Snakemake reads the braces in {path} as wildcards. Rename it.")
