@@ -137,6 +137,7 @@ def test_a_damaged_record_is_noticed(damage, tmp_path):
         (lambda t: t[:-30], "cut off"),
         (lambda t: t[:-2] + "2\n", "newer goodie"),
         (lambda t: t.replace(",", ";"), "no column"),
+        (lambda t: t.replace("test_accuracy", "Accuracy"), "no column 'test_accuracy'"),
     ],
 )
 def test_a_runs_file_that_cannot_be_read_whole_is_refused(damage, words, tmp_path):
@@ -154,14 +155,12 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-def test_a_column_may_be_absent_or_unknown(tmp_path):
+def test_a_later_column_may_be_absent_or_unknown(tmp_path):
     (record,) = records("--method", "lp", "--seeds", "0")
     write_runs(path := tmp_path / "runs.csv", [record | {"later": "kept"}])
     assert read_runs(path) == [record | {"later": "kept"}]
-    pd.read_csv(path, dtype=str).drop(columns=["later", "split", "epochs"]).to_csv(
-        path, index=False
-    )
-    assert read_runs(path) == [record | {"split": "", "epochs": None}]
+    pd.read_csv(path, dtype=str).drop(columns=["later", "split"]).to_csv(path, index=False)
+    assert read_runs(path) == [record | {"split": ""}]
 
 
 def test_banking_adds_a_studys_records_and_loses_none(tmp_path):

@@ -40,7 +40,5 @@ class Difference:
 def paired(first: pd.Series, second: pd.Series) -> Difference | None:
     """`first` − `second` over the seeds, their index, that both have."""
     gaps = (first - second).dropna()
-    if gaps.empty:
-        return None
     margin = stdtrit(len(gaps) - 1, 0.975) * gaps.sem() if len(gaps) > 1 else math.inf
-    return Difference(float(gaps.mean()), float(margin), len(gaps))
+    return Difference(float(gaps.mean()), float(margin), len(gaps)) if len(gaps) else None

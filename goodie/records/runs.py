@@ -8,7 +8,7 @@ from pathlib import Path
 
 from goodie.errors import UserError
 from goodie.files import atomic, write_text
-from goodie.records.schema import COLUMNS, REQUIRED, Record, complete
+from goodie.records.schema import COLUMNS, FIRST_COLUMNS, REQUIRED, Record, complete
 
 
 def _text(value: object) -> object:
@@ -29,7 +29,7 @@ def read_runs(path: Path) -> list[Record]:
     except (OSError, UnicodeError) as error:
         raise UserError(f"Can't read {path}: {error}") from None
     rows = csv.DictReader(lines)
-    if absent := [name for name in REQUIRED if name not in (rows.fieldnames or ())]:
+    if absent := [name for name in FIRST_COLUMNS if name not in (rows.fieldnames or ())]:
         raise UserError(
             f"{path} is not a runs.csv as goodie writes it: its first line, split at commas, "
             f"has no column '{absent[0]}'."

@@ -31,6 +31,12 @@ COLUMNS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("versions", "commit", "source", "revision", "fingerprint", "key"), str),
     "format": int,
 }
+# Every file has the first release's columns, so an absent one of those was renamed or deleted.
+FIRST_COLUMNS = """task dataset method variant mask missing_rate seed val_accuracy test_accuracy
+    test_macro_f1 val_auc test_auc test_ap attention_labels attention_features epochs best_epoch
+    train_seconds train_cpu_seconds seconds cpu_seconds observed_entries nodes edges features
+    classes train_size val_size test_size settings chosen device hardware threads versions commit
+    source revision fingerprint key format""".split()  # noqa: SIM905
 REQUIRED = ("task", "dataset", "method", "seed", "settings", "key", "format")
 
 

@@ -25,11 +25,9 @@ def megabytes(root: Path = Path("/")) -> int:
         name = "memory.limit_in_bytes" if kind else "memory.max"  # versions 1 and 2
         for level in (Path(group), *Path(group).parents):
             with suppress(OSError):
-                limits.append(
-                    Path(f"{root}/sys/fs/cgroup/{kind}/{level}/{name}").read_text().strip()
-                )
+                limits.append(Path(f"{root}/sys/fs/cgroup/{kind}/{level}/{name}").read_text())
     node, each, cpus = (int(os.getenv(f"SLURM_{name}") or 0) for name in _GRANT)
-    found = (int(limit) // 2**20 for limit in limits if limit.isdigit())
+    found = (int(limit) // 2**20 for limit in limits if limit.strip().isdigit())
     return min(filter(None, [*found, node, each * cpus]))
 
 

@@ -85,10 +85,8 @@ class Run:
 
     def fail(self, wants_report: bool) -> None:
         """A job died for good or a dataset failed, which holds back the report. Draw the rest."""
-        if self.stopped or not wants_report:
-            return
-        plan = self.plan.anew()
-        if plan.pending and (plan.results or plan.folder.runs.exists()):
+        plan, wanted = self.plan.anew(), wants_report and not self.stopped
+        if wanted and plan.pending and (plan.results or plan.folder.runs.exists()):
             from goodie.analysis.notebooks import draw_all
 
             steps.aggregate(plan)
