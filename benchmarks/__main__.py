@@ -3,6 +3,7 @@ import torch
 
 from benchmarks.epochs import epochs, pseudocon, trials
 from benchmarks.growth import growth, memory
+from benchmarks.mixture import mixture
 from benchmarks.overhead import overhead
 from goodie.cli import options
 from goodie.errors import UserError
@@ -10,7 +11,8 @@ from goodie.records.provenance import versions
 from goodie.study.runner import hardware
 from goodie.training.device import pick_device
 
-PARTS = {part.__name__: part for part in (epochs, pseudocon, trials, growth, memory, overhead)}
+USUAL, SLOW = (epochs, pseudocon, trials, growth), (memory, mixture, overhead)
+PARTS = {part.__name__: part for part in (*USUAL, *SLOW)}
 
 
 @click.command()
@@ -18,12 +20,12 @@ PARTS = {part.__name__: part for part in (epochs, pseudocon, trials, growth, mem
 @options.data
 @click.option("--device", default="cpu", show_default=True, help="cpu, cuda or cuda:N.")
 def main(parts, data, device):
-    """Print a Markdown table for each of PARTS. The default is all but memory and overhead."""
+    """Print a Markdown table for each of PARTS. The default is all but the slow three."""
     torch.set_num_threads(1)
     try:
         device = pick_device(device)
         print(f"{hardware(device)}, one thread; {versions()}")
-        for name in parts or list(PARTS)[:4]:
+        for name in parts or list(PARTS)[: len(USUAL)]:
             print(f"\n{PARTS[name].__doc__}\n")
             for number, row in enumerate(PARTS[name](data, device)):
                 print("|", " | ".join(map(str, row)), "|", flush=True)

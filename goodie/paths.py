@@ -1,6 +1,7 @@
 """Where the package's own files are, in a checkout and in an installed wheel."""
 
 import os
+import site
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
@@ -12,5 +13,10 @@ NOTEBOOKS = ROOT / "notebooks"
 
 
 def python_path() -> str:
-    """PYTHONPATH for a child process that must import this very package."""
-    return os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
+    """PYTHONPATH for a child process that must import this very package.
+
+    Never site-packages, which would also reach the pip that builds a conda environment.
+    """
+    home = str(Path(__file__).absolute().parent.parent)  # not through a link: see `deployment`
+    is_installed = home in (*site.getsitepackages(), site.getusersitepackages())
+    return os.pathsep.join(filter(None, [home * (not is_installed), os.environ.get("PYTHONPATH")]))

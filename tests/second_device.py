@@ -13,6 +13,10 @@ aten = torch.ops.aten
 _INDEXING = (aten.index, aten.index_put, aten.index_put_, aten._index_put_impl_)
 
 
+_READS = (aten._local_scalar_dense, aten.nonzero, aten.masked_select, aten._unique2, aten.equal)
+waits = []  # the calls at which a host would wait for its card: reads, and blocking copies
+
+
 class MixedDevicesError(Exception):
     pass
 
@@ -42,6 +46,9 @@ def _dispatch(func, args, kwargs):
     if held and strays and func is not aten.copy_.default:
         raise MixedDevicesError(f"{func} got tensors on two devices.")
     target = kwargs.get("device") or (DEVICE if held else None)
+    crosses = func is aten._to_copy.default and bool(held) != (target == DEVICE)
+    if (held and func.overloadpacket in _READS) or (crosses and not kwargs.get("non_blocking")):
+        waits.append(func)
     if kwargs.get("device") == DEVICE:
         kwargs["device"] = torch.device("cpu")
     args, kwargs = tree_map_only(OnDevice, lambda one: one.held, (args, kwargs))

@@ -42,6 +42,7 @@ GresTypes=gpu
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000 Gres=gpu:2
 PartitionName=other Nodes=localhost Default=YES State=DOWN
 PartitionName=cards Nodes=localhost State=UP
+PartitionName=cores Nodes=localhost State=UP
 END
 slurmctld
 slurmd

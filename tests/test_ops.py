@@ -17,6 +17,7 @@ from goodie.data.graph import Graph
 from goodie.methods.skipgram import random_walks
 from goodie.ops import partition
 from goodie.ops.dropout import noise
+from goodie.ops.mixture import MixtureSum
 from goodie.ops.products import Dense, Sparse, linear
 from goodie.training.tasks import LinkTask
 from tests.helpers import CELLS, awkward_graph, runner, trial
@@ -137,3 +138,25 @@ def test_walks_have_node2vecs_bias(q, shares):
     walks = np.vstack([random_walks(graph, 1, q, random) for _ in range(30)])
     after = Counter(walks[:, 2:][(walks[:, :-2] == 0) & (walks[:, 1:-1] == 1)])
     assert [after[node] / after.total() for node in (0, 2, 3)] == pytest.approx(shares, abs=0.03)
+
+
+def test_a_mixtures_sum_skips_only_terms_of_weight_zero():
+    """Rows drift between components, and in the end need them all."""
+    generator, prepared = torch.Generator().manual_seed(0), []
+    table = torch.rand(200, 5, 3, generator=generator)
+    logits = 1e4 * torch.rand(200, 5, generator=generator)
+
+    def prepare(rows):
+        prepared.append(len(rows))
+        return lambda k, x, scale: table[rows][:, k] * x[:, None] * scale
+
+    total = MixtureSum(prepare)
+    for step in range(30):
+        logits[step] = logits[step].roll(1)
+        inputs = [logits * (step < 28), torch.rand(200, 3, generator=generator), torch.rand(3)]
+        weights, x, scale = (one.requires_grad_() for one in inputs)
+        ours = total(weights.softmax(dim=1), x, scale)
+        plain = (weights.softmax(dim=1)[:, :, None] * table * x[:, None] * scale).sum(dim=1)
+        assert_close(ours, plain)
+        assert_close(*(torch.autograd.grad(one.square().sum(), inputs) for one in (ours, plain)))
+    assert sum(prepared) < 30 * 200 / 4

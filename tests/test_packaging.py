@@ -160,7 +160,8 @@ def test_the_container_gets_a_custom_profiles_cards_pips_settings_and_reused_rec
 )
 def test_set_up_takes_the_torch_that_suits(programs, choice, builds, tmp_path):
     """pip is a stand-in that notes its arguments and fails, so that every way is tried."""
-    shutil.copytree(ROOT / "envs", tmp_path / "envs")
+    for name in ("envs", "goodie"):
+        shutil.copytree(ROOT / name, tmp_path / name)
     (bin := tmp_path / ".venv" / "bin").mkdir(parents=True)
     (bin.parent / ".stamp-python").write_text(hashlib.sha256(b"").hexdigest())
     for name, script in (programs | {"python": 'echo "$@" >> asked; exit 1'}).items():

@@ -6,8 +6,9 @@ from torch.testing import assert_close
 
 from goodie.methods import gcn
 from goodie.ops.dropout import noise
+from goodie.training.loop import GPU_LOOKS_EVERY, on_epoch
 from tests.helpers import runner, trial
-from tests.second_device import MixedDevicesError, second_device
+from tests.second_device import MixedDevicesError, second_device, waits
 from tests.test_trials import EVERY
 
 pytestmark = pytest.mark.usefixtures("float64")
@@ -36,6 +37,17 @@ def test_methods(method, task, mask, rate):
 )
 def test_variants(variant):
     agree(trial("goodie", **SHORT, **variant))
+
+
+@pytest.mark.parametrize(("method", "task"), EVERY)
+def test_the_host_waits_only_to_look_at_the_stopping_state(method, task):
+    counts = []
+    token = on_epoch.set(lambda epoch: counts.append(len(waits)))
+    with second_device() as device:
+        runner(device=device).run(trial(method, rate=0.98, task=task, max_epochs=12))
+    on_epoch.reset(token)
+    assert bool(counts) == ("max_epochs" in trial(method, task=task).settings)
+    assert not counts or counts[11] - counts[1] == 10 // GPU_LOOKS_EVERY, waits[counts[1] :]
 
 
 def test_a_planted_mix_is_caught(monkeypatch):

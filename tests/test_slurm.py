@@ -22,6 +22,7 @@ methods: [fp, goodie, {name: own, file: own.py}]
 missing_rates: [0, 0.5, 0.9]
 seeds: 0-1
 settings: {max_epochs: 30}
+experiments: [{}, {methods: [node2vec-feat], missing_rates: [0.5], seeds: 0}]
 figures: []
 tables: []
 """
@@ -53,7 +54,8 @@ def test_a_study_through_the_slurm_profile(tmp_path):
     for record in (record for record in local if record["missing_rate"] == 0):
         Store(tmp_path / "my out").put(record)
     command = [*COMMAND, "reproduce", study, "--out", tmp_path / "my out", "--profile", "slurm"]
-    command += ["--account", "lab", "--partition", "cards", "--device", "auto"]
+    command += ["--account", "lab", "--partition", "cards", "--cpu-partition", "cores"]
+    command += ["--device", "auto"]
     # This Slurm has no accounting database to ask.
     command += [
         "--",
@@ -70,7 +72,7 @@ def test_a_study_through_the_slurm_profile(tmp_path):
             env=environment(),
             capture_output=True,
             text=True,
-            timeout=150,
+            timeout=240,
         )
         if done.returncode == 77:
             pytest.skip(f"Slurm did not start: {done.stderr}")
@@ -78,11 +80,20 @@ def test_a_study_through_the_slurm_profile(tmp_path):
         assert done.returncode == 0, done.stderr + (logs / "snakemake.log").read_text()
         jobs = Path(folder, "jobs.log").read_text().splitlines()
 
-    assert len(jobs) == 2  # preparing, drawing and the cell that the store has are not submitted
-    assert all("Partition=cards" in job and "Account=lab" in job for job in jobs)
-    cards = [
-        re.findall(r"CUDA_VISIBLE_DEVICES=(.*)", log.read_text()) for log in logs.rglob("*.all.log")
+        submitted = re.findall(
+            r"SLURM jobid (\d+) .*?/rule_([a-z]+)/", (logs / "snakemake.log").read_text()
+        )
+
+    # Preparing, drawing and the cell that the store has are not submitted.
+    went = {job["JobId"]: job for job in (dict(re.findall(r"(\w+)=(\S*)", line)) for line in jobs)}
+    assert {job["Account"] for job in went.values()} == {"lab"}
+    assert sorted((rule, went[number]["Partition"]) for number, rule in submitted) == [
+        ("embed", "cores"),
+        ("probe", "cards"),
+        *[("train", "cards")] * 3,
     ]
-    assert sorted(cards) == [["0"], ["1"]]
+    printed = "".join(map(Path.read_text, logs.rglob("*.all.log")))
+    cards = re.findall(r"CUDA_VISIBLE_DEVICES=(.*)", printed)
+    assert (len(cards), set(cards)) == (3, {"0", "1"})
     expected = {record["key"]: [record[name] for name in (*MEASURES, "epochs")] for record in local}
     assert metrics(logs.parent / "runs.csv") == expected

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import random
-import re
 import shutil
 import signal
 import subprocess
@@ -14,10 +13,13 @@ from itertools import islice
 import psutil
 import pytest
 
-from goodie.paths import ROOT
+from goodie.data.generated import generate
 from goodie.records.runs import read_runs
+from goodie.study import steps
+from goodie.study.cost import total_seconds, trial_seconds
 from goodie.study.folder import Folder
-from tests.helpers import COMMAND, environment, metrics, shell, snakemake
+from goodie.study.plan import Plan
+from tests.helpers import COMMAND, environment, metrics, plan, runner, shell, snakemake
 
 STUDY = """
 datasets: [synthetic]
@@ -259,26 +261,34 @@ def test_a_damaged_dataset_is_one_message_and_stops_no_other(tmp_path):
     assert "Synthetic graph" in (tmp_path / "results" / "mine" / "report.html").read_text()
 
 
-@pytest.mark.parametrize(("more", "device"), [([], "cuda"), (["device=cpu"], "cpu")])
-def test_a_profile_keeps_its_device_beside_a_config(more, device, tmp_path):
-    (tmp_path / "mine.yaml").write_text(STUDY)
-    flags = [
-        "-np",
-        "--profile",
-        ROOT / "workflow/profiles/gpu",
-        "--config",
-        "study=mine.yaml",
-        *more,
-    ]
-    assert set(re.findall(r'"device": "(\w+)"', snakemake(*flags, cwd=tmp_path))) == {device}
+COUNTS = """
+from pathlib import Path
+
+def fit(problem, settings):
+    with Path(__file__).with_suffix(".txt").open("a") as file:
+        file.write(".")
+    return problem.x.nan_to_num()[:, :4]
+"""
 
 
-def test_auto_spreads_over_the_cards(tmp_path):
-    """The cards are only names here, so the trials train on the CPU."""
-    (tmp_path / "mine.yaml").write_text(
-        "datasets: synthetic\nmethods: gcn\nmissing_rates: 0, 1\nseeds: 0"
+def test_rates_0_and_1_are_trained_once_for_both_masks(tmp_path):
+    (tmp_path / "counts.py").write_text(COUNTS)
+    (study := tmp_path / "mine.yaml").write_text(
+        "datasets: synthetic\nmethods: [{name: counts, file: counts.py}]\nseeds: 0\n"
+        "masks: uniform, structural\nmissing_rates: 0, 0.5, 1"
     )
-    flags = ["--device", "auto", "--", "--cores", "2", "aggregate"]
-    shell("reproduce", "mine.yaml", *flags, cwd=tmp_path, CUDA_VISIBLE_DEVICES="92,95")
-    logs = "".join(log.read_text() for log in tmp_path.rglob("0.log"))
-    assert sorted(re.findall(r"CUDA_VISIBLE_DEVICES=(.*)", logs)) == ["92", "95"]
+    ends = plan(study, tmp_path, missing_rates="0,1")
+    assert total_seconds(ends.selected) == sum(map(trial_seconds, ends.selected)) / 2
+    assert [block.mask for block in ends.blocks] == ["any", "any"]
+    # Rate 1 meets its twin in the store, and rate 0 in its own job.
+    for only in ({"masks": "structural", "missing_rates": "1"}, {}):
+        request = plan(study, tmp_path, **only).request
+        steps.prepare(request, "synthetic")
+        for block in Plan(request).blocks:
+            steps.train(request, *block)
+    assert (tmp_path / "counts.txt").read_text() == "." * 4
+    done = Plan(request)
+    for one in done.selected:
+        fresh = runner(generate()).run(one)[0]
+        for name in ("key", "mask", "observed_entries", "test_accuracy"):
+            assert done.record(one)[name] == fresh[name]

@@ -32,13 +32,11 @@ class Profile:
         config |= dict(listed if isinstance(listed, dict) else (x.split("=", 1) for x in listed))
         return Request.of(config | {key: one for key, one in given.items() if one is not None})
 
-    def flags(
-        self, request: Request, account: str | None, partition: str | None, dry_run: bool
-    ) -> list[str]:
+    def flags(self, request: Request, account: str | None, dry_run: bool) -> list[str]:
         flags = ["--profile", str(self.folder), "--workflow-profile", str(PROFILES / "default")]
         if self.is_local:
-            if account or partition:
-                raise UserError("--account and --partition need --profile slurm.")
+            if account or request.partition or request.cpu_partition:
+                raise UserError("--account, --partition and --cpu-partition need --profile slurm.")
             flags += ["--resources", f"mem_mb={megabytes()}"]
             if request.device != "cpu" and not dry_run and (cards := visible_cards(request.device)):
                 flags.append(f"gpu={len(cards) * request.jobs_per_card}")
@@ -49,12 +47,10 @@ class Profile:
                 f"Snakemake can't start cluster jobs with {sys.executable}, since it doesn't quote "
                 "that path. Set goodie up in a folder whose path has no spaces or shell characters."
             )
-        if account or partition:
+        if account:
             # The flag replaces the profile's defaults, so those are repeated.
             defaults = self.settings.get("default-resources", {})
             if isinstance(defaults, dict):
                 defaults = [f"{key}={value}" for key, value in defaults.items()]
-            named = {"slurm_account": account, "slurm_partition": partition}
-            flags += ["--default-resources", *defaults]
-            flags += [f"{key}={value!r}" for key, value in named.items() if value]
+            flags += ["--default-resources", *defaults, f"slurm_account={account!r}"]
         return flags

@@ -50,7 +50,8 @@ class _PassesOn(click.Command):
 @click.option("--device", help="cpu, cuda or auto. The default is the profile's.")
 @click.option("--jobs-per-card", type=click.IntRange(1), help="With the gpu profile. Default: 1.")
 @click.option("--account", help="The Slurm account.")
-@click.option("--partition", help="The Slurm partition.")
+@click.option("--partition", help="The Slurm partition for training jobs.")
+@click.option("--cpu-partition", help="The one for jobs that need no card.")
 @click.option("--retrain-stale", is_flag=True, help="Retrain records that other source code made.")
 @click.pass_context
 def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) -> None:
@@ -65,12 +66,12 @@ def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) ->
     from goodie.workflow.run import outputs
 
     chosen, passed = Profile(profile), ctx.meta["snakemake"]
-    account, partition = config.pop("account"), config.pop("partition")
+    account = config.pop("account")
     inspects = any(re.fullmatch(_INSPECTION, word) for word in passed)
     only_reads = dry_run or inspects or any(re.fullmatch(_DRY_RUN, word) for word in passed)
     request = chosen.request(config | ctx.meta["config"])
     # --keep-going ends the list of resources, so that a target can follow.
-    flags = [*chosen.flags(request, account, partition, only_reads), "--keep-going", *passed]
+    flags = [*chosen.flags(request, account, only_reads), "--keep-going", *passed]
     plan = Plan(request)
     outputs(plan.study)  # every mistake is found before anything is written
     # A dry run needs no dataset but a user's tables, whose size is unknown without them.

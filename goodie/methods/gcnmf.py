@@ -14,8 +14,9 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
 from goodie.methods.gcn import GCN, Hidden
-from goodie.ops.constant import SPARSE_BELOW, Constant
+from goodie.ops.constant import Constant
 from goodie.ops.features import Features
+from goodie.ops.mixture import MixtureSum, Terms
 from goodie.ops.products import Sparse
 from goodie.spec.colours import GREEN
 from goodie.spec.method import Cost, Method
@@ -25,6 +26,7 @@ from goodie.training.model import glorot
 from goodie.training.problem import Fit, Problem, Settings
 
 LEAST_VARIANCE = 1e-6  # scikit-learn's floor, and so the variance of a constant column
+DENSE_FROM = 0.03  # a mask's density; its sparse products here outgrow the cache sooner than most
 SETTINGS = {"components": Setting(5, "[1, 64]")}
 COST = Cost(
     node_seconds=4e-6,
@@ -85,55 +87,57 @@ class MixtureLayer(Hidden):
         self.bias = nn.Parameter(torch.zeros(self.width))
 
         self.squares = Constant.of_sparse(features.values.power(2), features.device)
-        self.observed = features.indicator(features.mask)
-        # The gaps 1 − M are `whole` rows of ones, plus `sign` times a part that is cheap to apply.
-        self.whole: Tensor = torch.ones(problem.num_nodes, 1)
+        self.observed = features.indicator(features.mask, DENSE_FROM)
+        # The gaps 1 − M are `whole` rows of ones less a `part`, or else one of the two alone.
+        self.whole: Tensor | None = torch.ones(problem.num_nodes, 1)
         self.part: Constant | None = self.observed
-        self.sign = -1
         if features.whole_rows:
             self.whole, self.part = self.whole * ~features.mask, None
-        elif features.observed_entries >= SPARSE_BELOW * features.mask.numel():
-            self.whole, self.part, self.sign = 0 * self.whole, features.indicator(~features.mask), 1
+        elif features.observed_entries >= DENSE_FROM * features.mask.numel():
+            self.whole, self.part = None, features.indicator(~features.mask, DENSE_FROM)
 
     def over(self, rows: np.ndarray) -> Callable[[], Tensor]:
-        operator, device = self.operator.rows(rows), self.features.device
-        row_sums = operator.times(torch.ones_like(self.whole)).to(device)
+        operator, nodes = self.operator.rows(rows), len(self.features.mask)
+        row_sums = operator.times(torch.ones(nodes, 1)).to(self.features.device)
         filled = self.features.zero_filled.aggregated(operator)
-        gap_means, gap_variances = self._gaps(operator), self._gaps(Sparse(operator.csr.power(2)))
-        select = Sparse(sp.eye_array(len(self.whole))).rows(rows)
+        select = Sparse(sp.eye_array(nodes)).rows(rows)
         x, squares, observed = (
             constant.aggregated(select)
             for constant in (self.features.zero_filled, self.squares, self.observed)
         )
+        mixture = MixtureSum(lambda some: self._expectation(operator.rows(some)))
 
         def hidden() -> Tensor:
-            variances, weight = self.log_variances.exp(), self.weight
-            known = filled.times_full(weight) + row_sums * self.bias
-            expected = _ExpectedReLU.apply(
-                known[:, None] + gap_means(self.means, weight),
-                gap_variances(variances, weight.square()),
-            )
+            variances = self.log_variances.exp()
             deviance = (
                 squares.times_full(variances.reciprocal().T)
                 - 2 * x.times_full((self.means / variances).T)
                 + observed.times_full((self.means.square() / variances + self.log_variances).T)
             )
+            known = filled.times_full(self.weight) + row_sums * self.bias
             responsibilities = (self.log_weights - deviance / 2).softmax(dim=1)
-            return (responsibilities[:, :, None] * expected).sum(dim=1)
+            return mixture(responsibilities, known, variances, self.weight.square())
 
         return hidden
 
+    def _expectation(self, operator: Sparse) -> Terms:
+        to_means, to_variances = self._gaps(operator), self._gaps(Sparse(operator.csr.power(2)))
+        return lambda k, known, variances, squared_weight: _ExpectedReLU.apply(
+            known[:, None] + to_means(self.means[k], self.weight),
+            to_variances(variances[k], squared_weight),
+        )
+
     def _gaps(self, operator: Sparse) -> Callable[[Tensor, Tensor], Tensor]:
         """(values, W) → operator ((1 − M) ⊙ values_k) W, as rows × components × width."""
-        whole = operator.times(self.whole).to(self.features.device)[:, :, None]
+        whole = None if self.whole is None else operator.times(self.whole).to(self.features.device)
         part = self.part.aggregated(operator) if self.part else None
 
         def product(values: Tensor, weight: Tensor) -> Tensor:
-            result = whole * (values @ weight)
-            if part is None:
-                return result
-            stacked = part.live_rows(values.T)[:, :, None] * part.live_rows(weight)[:, None]
-            return result.add((part @ stacked.flatten(1)).view_as(result), alpha=self.sign)
+            terms = [] if whole is None else [whole[:, :, None] * (values @ weight)]
+            if part is not None:
+                stacked = part.live_rows(values.T)[:, :, None] * part.live_rows(weight)[:, None]
+                terms.append((part @ stacked.flatten(1)).unflatten(1, stacked.shape[1:]))
+            return terms[0] - terms[1] if len(terms) == 2 else terms[0]
 
         return product
 

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from goodie.ops.products import Dense, Sparse
+from goodie.ops.products import Dense, Sparse, beside
 
 SPARSE_BELOW = 0.15  # the density at which a CSR product costs as much as a dense one
 
@@ -63,7 +63,7 @@ class Constant:
         """The rows of a full weight matrix that `@` takes."""
         if len(self.columns) == self.width:
             return weight
-        return weight.index_select(0, torch.as_tensor(self.columns, device=weight.device))
+        return weight.index_select(0, beside(self.columns, weight))
 
     def times_full(self, weight: Tensor) -> Tensor:
         return self @ self.live_rows(weight)

@@ -95,7 +95,7 @@ class Features:
     def as_input(self, live_columns: Tensor) -> Constant:
         return Constant.of(live_columns, self.live, self.width)
 
-    def indicator(self, mask: Tensor) -> Constant:
+    def indicator(self, mask: Tensor, sparse_below: float = SPARSE_BELOW) -> Constant:
         """A mask shaped like this one's, as an N × F input of zeros and ones."""
         columns, dtype = np.arange(self.width), torch.get_default_dtype()
         if self.whole_rows:
@@ -103,7 +103,7 @@ class Features:
             return Constant(
                 tuple(Dense(f.to(self.device, dtype)) for f in factors), columns, self.width
             )
-        if int(mask.count_nonzero()) < SPARSE_BELOW * mask.numel():
+        if int(mask.count_nonzero()) < sparse_below * mask.numel():
             return Constant.of_sparse(
                 sp.csr_array(mask.numpy(), dtype=self.values.dtype), self.device
             )

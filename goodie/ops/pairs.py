@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from goodie.ops.adjacency import Adjacency
-from goodie.ops.products import Sparse
+from goodie.ops.products import Sparse, beside, csr_product
 
 
 def _pair_products(left: Tensor, right: Tensor, pairs: Tensor) -> Tensor:
@@ -23,28 +23,36 @@ def _pair_products(left: Tensor, right: Tensor, pairs: Tensor) -> Tensor:
     )
 
 
+def _by_node(ends: Tensor, nodes: int) -> tuple[Tensor, Tensor]:
+    """The order that sorts `ends` and keeps ties as they are, and where each node's run starts."""
+    if ends.is_cpu:  # SciPy sorts by counting, several times as fast
+        places = np.arange(len(ends) + 1)
+        found = sp.csc_array((places[1:] > 0, ends.numpy(), places), (nodes, len(ends))).tocsr()
+        return torch.as_tensor(found.indices).long(), torch.as_tensor(found.indptr).long()
+    ranked, order = ends.sort(stable=True)
+    return order, torch.searchsorted(ranked, torch.arange(nodes + 1, device=ends.device))
+
+
 class _InnerProducts(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, z: Tensor, pairs: np.ndarray) -> Tensor:
-        ctx.save_for_backward(z)
-        ctx.pairs = pairs
-        return _pair_products(z, z, torch.as_tensor(pairs, device=z.device))
+    def forward(ctx: Any, z: Tensor, pairs: Tensor) -> Tensor:
+        ctx.save_for_backward(z, pairs)
+        return _pair_products(z, z, pairs)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
         # A sparse product in place of a scatter: faster, and repeatable on a GPU.
-        z, (sources, targets) = ctx.saved_tensors[0].detach(), ctx.pairs
-        shape, order = (len(z), len(sources)), np.arange(len(sources) + 1)
+        z, (sources, targets) = (saved.detach() for saved in ctx.saved_tensors)
         result = torch.zeros_like(z)
         for ends, others in ((sources, targets), (targets, sources)):
-            by_node = sp.csc_array((grad.cpu().numpy(), ends, order), shape).tocsr()
-            entries = (by_node.data, others[by_node.indices], by_node.indptr)
-            result += Sparse(sp.csr_array(entries, (len(z), len(z)))).times(z)
+            order, starts = _by_node(ends, len(z))
+            columns, values = others.index_select(0, order), grad.index_select(0, order)
+            result += csr_product(starts, columns, values, z)
         return result, None
 
 
 def inner_products(z: Tensor, pairs: np.ndarray) -> Tensor:
-    return _InnerProducts.apply(z, pairs)
+    return _InnerProducts.apply(z, beside(pairs, z))
 
 
 class LearnedEdges:
@@ -79,8 +87,10 @@ class _LearnedProduct(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
         edges, (values, x) = ctx.edges, (saved.detach() for saved in ctx.saved_tensors)
-        # Only the rows near training nodes have a gradient, and only their entries get one.
-        active = grad.abs().amax(dim=1).bool().index_select(0, edges.entries[0]).nonzero().flatten()
-        to_values = torch.zeros_like(values)
-        to_values[active] = _pair_products(grad, x, edges.entries.index_select(1, active))
+        if not grad.is_cpu:  # looking for zeros would stall a GPU
+            to_values = _pair_products(grad, x, edges.entries)
+        else:  # only the rows near training nodes have a gradient, and only their entries get one
+            active = grad.abs().amax(dim=1).bool().index_select(0, edges.entries[0]).nonzero()[:, 0]
+            to_values = torch.zeros_like(values)
+            to_values[active] = _pair_products(grad, x, edges.entries.index_select(1, active))
         return None, to_values, edges.pattern.times(grad, values.index_select(0, edges.mirror))

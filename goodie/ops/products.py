@@ -14,6 +14,11 @@ from torch import Tensor
 _ONEDNN = torch.backends.mkldnn.is_available()
 
 
+def beside(array: np.ndarray, like: Tensor) -> Tensor:
+    """On the device of `like`. A blocking copy would wait for all the work queued there."""
+    return torch.as_tensor(array).to(like.device, non_blocking=True)
+
+
 def matmul(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
     """`left @ right + bias`, outside autograd.
 
@@ -30,6 +35,15 @@ def transposed_matmul(left: Tensor, right: Tensor) -> Tensor:
     if left.shape[1] <= right.shape[1]:
         return matmul(left.T, right)
     return matmul(right.T, left).T.contiguous()
+
+
+def csr_product(starts: Tensor, columns: Tensor, values: Tensor, x: Tensor) -> Tensor:
+    """A weighted embedding bag is a CSR product.
+
+    It is several times as fast as `torch.sparse.mm` on a CPU, and sums in a fixed order on a GPU.
+    """
+    weighted: dict[str, Any] = {"mode": "sum", "per_sample_weights": values}
+    return F.embedding_bag(columns, x.contiguous(), starts, include_last_offset=True, **weighted)
 
 
 class _Linear(torch.autograd.Function):
@@ -100,22 +114,11 @@ class Sparse:
         return self._tensors[place]
 
     def times(self, x: Tensor, values: Tensor | None = None) -> Tensor:
-        """The product outside autograd, with `values` in place of the stored ones if given.
-
-        A weighted embedding bag is a CSR product. It is several times as fast as `torch.sparse.mm`
-        on a CPU, and sums each row in a fixed order on a GPU.
-        """
+        """The product outside autograd, with `values` in place of the stored ones if given."""
         if not (self.csr.nnz and x.numel()):
             return x.new_zeros(self.csr.shape[0], x.shape[1])
         starts, columns, stored = self.tensors(x)
-        return F.embedding_bag(
-            columns,
-            x.contiguous(),
-            starts,
-            mode="sum",
-            per_sample_weights=stored if values is None else values,
-            include_last_offset=True,
-        )
+        return csr_product(starts, columns, stored if values is None else values, x)
 
     def transposed_times(self, x: Tensor) -> Tensor:
         return self.transposed.times(x)

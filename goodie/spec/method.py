@@ -59,3 +59,6 @@ class Mask(Declaration):
 
     That is N × F, or N × 1 for whole nodes. The title ends the sentence "Test accuracy when …".
     """
+
+    _: KW_ONLY
+    plain_ends: bool = False  # rate 0 hides nothing and rate 1 everything, as with others so marked

@@ -47,6 +47,11 @@ class Trial:
     def observed(self) -> float:
         return 1 - (self.missing_rate or 0)
 
+    @property
+    def needs_no_mask(self) -> bool:
+        """Nothing or everything is hidden, so the same trial under another mask may stand in."""
+        return bool(self.mask and self.mask.plain_ends and self.missing_rate in (0, 1))
+
     @cached_property
     def identity(self) -> str:
         """All that shapes the result, but the dataset's content.

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from goodie.spec.settings import spell
-from goodie.spec.trial import Cell, Trial, parse_seeds, spell_seeds
-from goodie.study.cost import trial_seconds
+from goodie.spec.trial import Trial, parse_seeds, spell_seeds
+from goodie.study.cost import total_seconds
 
 FEWEST_JOBS = 6  # so that a small study still spreads over cores
 MOST_JOBS = 400  # roughly, so that a large one doesn't flood a cluster's queue
@@ -17,7 +17,11 @@ MOST_SEEDS = 20  # so that a file name stays short
 
 
 class Block(NamedTuple):
-    """The workflow's wildcards. Methods that see no features have the mask `none` at rate `any`."""
+    """The workflow's wildcards.
+
+    Methods that see no features have the mask `none` at rate `any`, and twins share the mask `any`.
+    Those that wait for a random-walk embedding have jobs of their own, with the task `node+walks`.
+    """
 
     task: str
     dataset: str
@@ -26,9 +30,12 @@ class Block(NamedTuple):
     seeds: str
 
     @staticmethod
-    def of(cell: Cell, seeds: str = "") -> "Block":
-        rate = spell(cell.missing_rate) if cell.mask else "any"
-        return Block(cell.task, cell.dataset, cell.mask or "none", rate, seeds)
+    def of(trial: Trial) -> "Block":
+        task = trial.task + "+walks" * bool(trial.method.embedding)
+        if trial.mask is None:
+            return Block(task, trial.dataset.name, "none", "any", "")
+        mask = "any" if trial.needs_no_mask else trial.mask.name
+        return Block(task, trial.dataset.name, mask, spell(trial.missing_rate), "")
 
     def __str__(self) -> str:
         return "/".join(self)
@@ -40,8 +47,8 @@ Cells = Mapping[Block, list[Trial]]  # by blocks that name no seeds
 def by_cell(trials: list[Trial]) -> Cells:
     cells = defaultdict(list)
     for trial in trials:
-        cells[trial.cell].append(trial)
-    return {Block.of(cell): members for cell, members in cells.items()}
+        cells[Block.of(trial)].append(trial)
+    return dict(cells)
 
 
 def members(cells: Cells, block: Block) -> list[Trial]:
@@ -53,7 +60,7 @@ def members(cells: Cells, block: Block) -> list[Trial]:
 
 def divide(cells: Cells) -> list[Block]:
     """By the trials' costs and not by what is finished, so a file keeps its name between runs."""
-    seconds = {cell: sum(map(trial_seconds, trials)) for cell, trials in cells.items()}
+    seconds = {cell: total_seconds(trials) for cell, trials in cells.items()}
     total = sum(seconds.values())
     longest = max(total / MOST_JOBS, min(total / FEWEST_JOBS, USUAL_SECONDS), SHORTEST_SECONDS)
     blocks = []

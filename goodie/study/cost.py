@@ -1,5 +1,9 @@
 """Rough costs, to size jobs and to ask a scheduler. No result depends on them."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
+from goodie.data.masks import MASKS
 from goodie.spec.dataset import Dataset
 from goodie.spec.trial import Trial
 
@@ -19,6 +23,18 @@ def trial_seconds(trial: Trial) -> float:
     epoch = 7e-4 + cost.node_seconds * size.nodes + flops / _FLOPS + is_link * size.edges * 2e-7
     epochs = min(limit, _EPOCHS[trial.task], 2 * settings["patience"] + 600 * is_link)
     return epoch * epochs + 3e-9 * size.nodes * size.features * (1 + 10 * share * observed)
+
+
+def twins(trial: Trial) -> list[Trial]:
+    """The same trial under the other masks that hide just what its own does."""
+    others = (mask for mask in MASKS.values() if trial.needs_no_mask and mask is not trial.mask)
+    return [replace(trial, mask=mask) for mask in others if mask.plain_ends]
+
+
+def total_seconds(trials: Iterable[Trial]) -> float:
+    """Twins are trained once."""
+    distinct = {min(one.identity for one in (t, *twins(t))): t for t in trials}
+    return sum(map(trial_seconds, distinct.values()))
 
 
 def embedding_seconds(dataset: Dataset) -> float:

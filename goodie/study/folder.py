@@ -24,6 +24,10 @@ class Folder:
     def runs(self) -> Path:
         return self.path / "runs.csv"
 
+    @property
+    def device(self) -> Path:
+        return self.path / "device.txt"
+
     def graph(self, dataset: str) -> Path:
         return self.path / "graphs" / f"{dataset}.npz"
 

@@ -11,6 +11,7 @@ from goodie.records.store import DamagedRecordError, Store
 from goodie.spec.dataset import Dataset
 from goodie.spec.trial import Trial
 from goodie.study import blocks, code
+from goodie.study.cost import twins
 from goodie.study.folder import Folder
 from goodie.study.request import Request
 from goodie.study.study import Study, load_study
@@ -98,6 +99,14 @@ class Plan:
         if record is None or (self.request.retrain_stale and self.is_stale(trial)):
             return False
         return trial.identity not in self.study.projected or bool(self.projection(record["key"]))
+
+    def stand_in(self, trial: Trial) -> Record | None:
+        """The trial's record, made from that of a finished twin."""
+        needs_fit = trial.identity in self.study.projected
+        for twin in twins(trial) if not needs_fit else ():
+            if (record := self.record(twin)) and not self.is_stale(twin):
+                return record | trial.columns() | {"key": trial.key(record["fingerprint"])}
+        return None
 
     def unfinished(self, trials: Iterable[Trial]) -> list[Trial]:
         return [trial for trial in trials if not self.is_finished(trial)]

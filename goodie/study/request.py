@@ -21,6 +21,8 @@ class Request:
     reuse: Path | None = None  # a `runs.csv`, or another output folder
     device: str = "cpu"
     jobs_per_card: int = 1  # local jobs share out this machine's cards; with 0 a scheduler does
+    partition: str = ""  # Slurm's, for the training jobs
+    cpu_partition: str = ""  # and for those that never need a card
     retrain_stale: bool = False
     container: Path = ROOT / "goodie.sif"
     only: Mapping[str, str] = field(default_factory=dict)
@@ -38,6 +40,8 @@ class Request:
             Path(given.get("out", "results")).resolve(),
             device=choose("device", given.get("device", "cpu"), ("cpu", "cuda", "auto")),
             jobs_per_card=int(given.get("jobs_per_card", 1)),
+            partition=given.get("partition", ""),
+            cpu_partition=given.get("cpu_partition", ""),
             retrain_stale=given.get("retrain_stale", "0").lower() not in ("0", "false", "no"),
             only={k: given[k].strip("[]").replace("'", "") for k in NARROWING if k in given},
             **paths,

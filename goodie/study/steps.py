@@ -54,6 +54,21 @@ def prepare(request: Request, name: str) -> None:
     graph.save(plan.folder.graph(name))
 
 
+def probe(request: Request) -> None:
+    """Try every card where the training jobs will run, so that a wrong set-up fails only once."""
+    import torch
+
+    from goodie.records.provenance import versions
+    from goodie.study.runner import hardware
+    from goodie.training.device import pick_device
+
+    devices = [pick_device(request.device)]
+    if devices[0].type == "cuda":
+        devices += [pick_device(f"cuda:{card}") for card in range(1, torch.cuda.device_count())]
+    lines = [*map(hardware, devices), versions(), ""]
+    write_text(Folder(request.out / request.study.stem).device, "\n".join(lines))
+
+
 def embed(request: Request, dataset: str, kind: str, seed: str) -> None:
     """The output is a link into the store, where all studies share the embedding."""
     folder, store = Folder(request.out / request.study.stem), Store(request.out)
@@ -100,9 +115,11 @@ def _run(plan: Plan, graph: Graph, trials: list[Trial]) -> None:
         write_text(marker, str(trial))
         print(f"{trial}: ", end="", flush=True)
         try:
-            record, fit = runner.run(trial)
-            if trial.identity in plan.study.projected and fit.embedding is not None:
-                project(plan.store, record["key"], fit.embedding.cpu().numpy(), graph.labels)
+            plan.record.cache_clear()  # its twin may just have ended
+            if not (record := plan.stand_in(trial)):
+                record, fit = runner.run(trial)
+                if trial.identity in plan.study.projected and fit.embedding is not None:
+                    project(plan.store, record["key"], fit.embedding.cpu().numpy(), graph.labels)
         except (Exception, SystemExit) as error:
             starved |= isinstance(error, MemoryError | torch.OutOfMemoryError)
             starved |= "can't allocate memory" in str(error)  # torch's CPU allocator

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from goodie.spec.settings import spell
 from goodie.spec.trial import Trial, spell_seeds
 from goodie.study.blocks import members
-from goodie.study.cost import duration, embedding_seconds, trial_seconds
+from goodie.study.cost import duration, embedding_seconds, total_seconds
 from goodie.study.plan import Plan
 
 FAILURES_SHOWN = 20
@@ -31,7 +31,7 @@ def describe(plan: Plan) -> str:
     if left:
         walks = {(t.dataset.name, t.method.embedding, t.seed) for t in left if t.method.embedding}
         seconds = sum(embedding_seconds(plan.datasets[name]) for name, *_ in walks)
-        seconds += sum(map(trial_seconds, left))
+        seconds += total_seconds(left)
         jobs = len(walks) + sum(bool(plan.unfinished(members(plan.cells, b))) for b in plan.blocks)
         lines.append(
             f"Training takes roughly {duration(seconds)} of one CPU "

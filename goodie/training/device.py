@@ -4,6 +4,7 @@ import re
 
 import torch
 
+from goodie import torch_build
 from goodie.errors import UserError
 
 
@@ -18,5 +19,26 @@ def pick_device(name: str | torch.device) -> torch.device:
         raise UserError(
             f"The device {name} was asked for, but torch {torch.__version__} finds {cards} CUDA "
             "cards. Check nvidia-smi and CUDA_VISIBLE_DEVICES, or use --device cpu."
+            + ("" if cards else _advice())
         )
-    return torch.device("cuda", int(wanted[1] or 0))
+    device = torch.device("cuda", int(wanted[1] or 0))
+    try:  # a build that has no kernels for a card still lists it
+        torch.ones(1, device=device).add_(1).item()
+    except RuntimeError as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        message = f"torch {torch.__version__} can't compute on {device}: {cause}."
+        raise UserError(message + _advice()) from None
+    return device
+
+
+def _advice() -> str:
+    """Which build to install, if the driver shows cards that need another one."""
+    build = torch_build.suitable() if torch_build.cards() else None
+    if build in (None, torch_build.named(torch.version.cuda)):
+        return ""
+    pin = f"torch=={torch.__version__.partition('+')[0]}"
+    words = " ".join(torch_build.attempts(pin, str(build))[-1][:3])
+    return (
+        f" These cards need torch's {build} build: run `GOODIE_TORCH={build} ./reproduce …` in a "
+        f"checkout, or else `pip install --force-reinstall {words}`."
+    )

@@ -104,7 +104,7 @@ def train(model: nn.Module, problem: Problem, settings: Settings, *inputs: Any) 
                 if len(task.val_rows):
                     best.offer(epoch, task.score(model.for_validation(shared)))
                 else:
-                    best.offer(epoch, torch.tensor(epoch, device=problem.device))
+                    best.offer(epoch, best.score.new_full((), epoch))
             if report:
                 report(epoch)
             if epoch % looks_every == 0 and epoch >= int(best.epoch) + patience:

@@ -19,13 +19,14 @@ from goodie import allocator
 from goodie.analysis.outputs import Output
 from goodie.data.graph import Graph
 from goodie.errors import UserError
-from goodie.paths import PACKAGE
+from goodie.paths import python_path
 from goodie.records.runs import read_runs
 from goodie.spec.trial import Trial
 from goodie.study.blocks import Block, members
-from goodie.study.cost import embedding_seconds, trial_megabytes, trial_seconds
+from goodie.study.cost import embedding_seconds, total_seconds, trial_megabytes
 from goodie.study.folder import Folder
 from goodie.study.plan import Plan
+from goodie.workflow import deployment
 from goodie.workflow.run import is_launched
 
 
@@ -44,15 +45,16 @@ class Dag:
     def path(self, name: str) -> str:
         return str(self.folder.path / name)
 
-    def command(self, python: str | None) -> str:
+    def command(self, is_deployed: bool) -> str:
         """The start of a job's command line. A deployed environment brings its own Python."""
-        variables = {"PYTHONPATH": PACKAGE.parent} | allocator.GLIBC
-        words = ["env", *(f"{name}={value}" for name, value in variables.items())]
+        paths = deployment.variables(self.plan) if is_deployed else {"PYTHONPATH": python_path()}
+        words = ["env", *(f"{name}={value}" for name, value in (paths | allocator.GLIBC).items())]
+        words.append("python" if is_deployed else sys.executable)
         request = replace(self.plan.request, reuse=None)  # those records are adopted by then
         if self.workflow.remote_exec:  # the scheduler has assigned the card
             request = replace(request, jobs_per_card=0)
         config = json.dumps(request.config())
-        return shlex.join([*words, python or sys.executable, "-m", "goodie", "step", config])
+        return shlex.join([*words, "-m", "goodie", "step", config])
 
     def _outdated(self, file: Path) -> None:
         """Snakemake compares times. Only the store knows that a file lacks a trial or a revision.
@@ -91,6 +93,13 @@ class Dag:
             self._outdated(self.folder.graph(wildcards.dataset))
         return [ancient(str(self.folder.graph(wildcards.dataset)))]
 
+    def shared_inputs(self, wildcards: Any) -> list[Any]:
+        """The graph and, unless the device is the CPU, this run's own check of the cards."""
+        if self.plan.request.device == "cpu":
+            return self.graph(wildcards)
+        self._outdated(self.folder.device)
+        return [*self.graph(wildcards), ancient(str(self.folder.device))]
+
     def train_inputs(self, wildcards: Any) -> list[Any]:
         if self._is_stored(wildcards):  # then `recall` mends its file
             return [ancient(str(self.folder.graph(wildcards.dataset)))]
@@ -99,7 +108,7 @@ class Dag:
         left = self.plan.unfinished(self.trials(wildcards))
         walks = {(kind, trial.seed) for trial in left if (kind := trial.method.embedding)}
         files = (self.folder.embedding(block.dataset, *walk) for walk in sorted(walks))
-        return [*self.graph(wildcards), *(ancient(str(file)) for file in files)]
+        return [*self.shared_inputs(wildcards), *(ancient(str(file)) for file in files)]
 
     def recall_inputs(self, wildcards: Any) -> list[str]:
         """An input that no rule makes has Snakemake turn to `train`."""
@@ -131,6 +140,16 @@ class Dag:
             self._outdated(self.folder.runs)
         return [str(self.folder.cell(block)) for block in plan.blocks]
 
+    def place(self, trains: bool) -> dict[str, object]:
+        """A job's card and partition. One that needs no card stays out of the cards' partition."""
+        request = self.plan.request
+        on_card = request.device != "cpu"
+        partition = request.partition
+        if not trains:
+            partition = request.cpu_partition or partition * (not on_card)
+        resources = {"gpu": int(trains and on_card), "slurm_partition": partition}
+        return {name: value for name, value in resources.items() if value}
+
     def _work(self, wildcards: Any) -> tuple[float, list[Trial]]:
         """Of `embed` or of `train`: its seconds, and the trials that set its memory."""
         if wildcards.get("kind"):
@@ -138,7 +157,7 @@ class Dag:
             walks = (t for t in self.plan.selected if t.dataset is dataset and t.method.embedding)
             return embedding_seconds(dataset), [next(walks)]
         trials = self.trials(wildcards)
-        return sum(map(trial_seconds, self.plan.unfinished(trials))), trials
+        return total_seconds(self.plan.unfinished(trials)), trials
 
     def seconds(self, wildcards: Any) -> int:
         return round(self._work(wildcards)[0])

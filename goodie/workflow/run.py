@@ -15,6 +15,7 @@ from goodie.study.blocks import Block, members
 from goodie.study.plan import Plan
 from goodie.study.study import Study
 from goodie.study.summary import failures
+from goodie.workflow import deployment
 
 LAUNCHED = "GOODIE_FOLDER"  # `goodie reproduce` holds this folder, and has Snakemake work in it
 STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -60,7 +61,7 @@ class Run:
     def __init__(self, plan: Plan, asked: set[Block]) -> None:
         self.plan, self.asked, self.stopped = plan, asked, False
 
-    def start(self) -> None:
+    def start(self, is_deployed: bool) -> None:
         on_stop(self._stop)
         plan = self.plan
         with one_message():
@@ -69,6 +70,8 @@ class Run:
                 self.lock = plan.folder.lock()
                 plan = plan.anew()  # it may have waited for another run
             steps.adopt(plan)
+            if is_deployed:
+                deployment.lay_out(plan)
 
     def _stop(self, *_: object) -> None:
         """Left alone, Snakemake would wait for its local jobs. It cancels a cluster's itself."""

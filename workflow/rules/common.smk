@@ -11,6 +11,7 @@ from goodie.study.blocks import Block
 from goodie.study.plan import Plan
 from goodie.study.request import Request
 from goodie.workflow.dag import Dag
+from goodie.workflow.deployment import apptainer_flags
 from goodie.workflow.run import Run, one_message, outputs
 
 if Path("config/config.yaml").exists() and Path("workflow/Snakefile").exists():
@@ -29,6 +30,9 @@ ENVIRONMENT = str(ROOT / "envs" / "environment.yaml")
 DEPLOYMENT = workflow.deployment_settings.deployment_method
 DRAWING_CODE = sorted(str(file) for file in (PACKAGE / "analysis").glob("*.*"))
 
+if DeploymentMethod.APPTAINER in DEPLOYMENT and workflow.is_main_process:  # its jobs inherit them
+    workflow.deployment_settings.apptainer_args += f" {apptainer_flags(plan)}"
+
 
 # Snakemake refuses an image's path that has a space, even when no job runs in the image.
 container: str(plan.request.container) if DeploymentMethod.APPTAINER in DEPLOYMENT else None
@@ -40,7 +44,7 @@ wildcard_constraints:
 
 
 def step(wildcards):
-    return dag.command("python" if DEPLOYMENT else None)
+    return dag.command(bool(DEPLOYMENT))
 
 
 def history(wildcards, output):

@@ -17,9 +17,27 @@ rule prepare:
         "{params.step} prepare {wildcards.dataset:q} > {log:q} 2>&1"
 
 
+# One operation on the cards, in the place and the environment of the training jobs.
+rule probe:
+    output:
+        dag.folder.device,
+    log:
+        dag.path("logs/device.log"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **dag.place(trains=True),
+        mem_mb=2000,
+        runtime=10,
+    params:
+        step=step,
+    shell:
+        "{params.step} probe > {log:q} 2>&1"
+
+
 rule embed:
     input:
-        dag.graph,
+        dag.shared_inputs,
     output:
         dag.folder.embedding("{dataset}", "{kind}", "{seed}"),
     log:
@@ -29,6 +47,7 @@ rule embed:
     conda:
         ENVIRONMENT
     resources:
+        **dag.place(trains=False),
         mem_mb=dag.megabytes,
         runtime=dag.minutes,
     params:

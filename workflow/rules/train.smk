@@ -16,9 +16,9 @@ rule train:
     conda:
         ENVIRONMENT
     resources:
+        **dag.place(trains=True),
         mem_mb=dag.megabytes,
         runtime=dag.minutes,
-        gpu=int(plan.request.device != "cpu"),
     params:
         step=step,
         block=lambda wildcards: list(Block(**wildcards)),

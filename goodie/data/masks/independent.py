@@ -8,12 +8,12 @@ from goodie.data.splits import Split
 from goodie.spec.method import Mask
 
 
-@Mask("uniform", "single entries are missing")
+@Mask("uniform", "single entries are missing", plain_ends=True)
 def uniform(graph: Graph, split: Split, missing_rate: float, generator: Generator) -> Tensor:
     return _flips(graph.nodes, graph.features.shape[1], 1 - missing_rate, generator)
 
 
-@Mask("structural", "whole nodes lack their features")
+@Mask("structural", "whole nodes lack their features", plain_ends=True)
 def structural(graph: Graph, split: Split, missing_rate: float, generator: Generator) -> Tensor:
     return _flips(graph.nodes, 1, 1 - missing_rate, generator)
 
