@@ -1,6 +1,6 @@
 # Written by envs/pin.py.
 name: goodie
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip

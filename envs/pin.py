@@ -35,7 +35,8 @@ if __name__ == "__main__":
     project = tomllib.loads((ENVS.parent / "pyproject.toml").read_text())["project"]
     runtime = pins(project["dependencies"])
     tools = [pin for pin in pins(project["optional-dependencies"]["dev"]) if pin not in runtime]
-    conda = ["name: goodie", "channels: [conda-forge, nodefaults]", "dependencies:"]
+    # No `nodefaults`: conda 26.7 fetches it as a channel, and fails on a mirror that lacks it.
+    conda = ["name: goodie", "channels: [conda-forge]", "dependencies:"]
     conda += ["  - python=3.11", "  - pip", "  - pip:", *(f"      - {pin}" for pin in runtime)]
     files = {"requirements.txt": runtime, "requirements-dev.txt": tools, "environment.yaml": conda}
     for name, lines in files.items():

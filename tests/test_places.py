@@ -59,6 +59,13 @@ def test_cards_that_torch_cant_use_stop_the_run_before_any_job(tmp_path):
     assert not list(tmp_path.rglob("*.all.log"))
 
 
+def test_a_run_that_fails_before_any_job_shows_snakemakes_reason(tmp_path):
+    (tmp_path / "mine.yaml").write_text(STUDY)
+    printed = shell("reproduce", "mine.yaml", "--", "--no-such-flag", status=1, cwd=tmp_path)
+    assert "unrecognized arguments: --no-such-flag" in printed
+    assert "never started" not in printed
+
+
 @pytest.mark.parametrize(
     ("cuda", "card", "advice"),
     [

@@ -72,5 +72,7 @@ def _conclude(plan: Plan, status: int, log: Path) -> int:
     if mistakes := plan.folder.told("errors"):
         raise UserError(" ".join(mistakes))
     if status:
+        if "Job stats:" not in (said := log.read_text(encoding="utf-8", errors="replace")):
+            gaps = said.rpartition("Building DAG of jobs...")[2].strip()  # why no job began
         print(f"{gaps}\nThe run failed. Snakemake's log is {log}.".strip(), file=sys.stderr)
     return int(bool(status))
