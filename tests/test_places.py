@@ -15,7 +15,8 @@ from goodie import torch_build
 from goodie.errors import UserError
 from goodie.paths import PACKAGE, ROOT
 from goodie.training.device import pick_device
-from tests.helpers import shell, snakemake
+from goodie.workflow import deployment
+from tests.helpers import plan, shell, snakemake
 
 STUDY = """
 datasets: synthetic
@@ -122,13 +123,13 @@ def test_apptainer_gets_the_cards_and_every_folder_that_a_job_reads(tmp_path):
     """Snakemake builds the command line. A stand-in notes it, and runs the job on the host."""
     (program := tmp_path / "apptainer").write_text(APPTAINER)
     program.chmod(0o755)
-    mine = shutil.copytree(ROOT / "examples", tmp_path / "it's mine, too")
+    mine = shutil.copytree(ROOT / "examples", tmp_path / "mine: it's here, too")
     (tmp_path / "studies").mkdir()
     text = (mine / "study.yaml").read_text()
     text = re.sub(r"[\w/-]+\.(py|csv)", lambda found: f'"{mine / found[0]}"', text)
     (study := tmp_path / "studies" / "study.yaml").write_text(text)
-    flags = ["--out", tmp_path / "a:out", "--seeds", "0", "--rates", "0.9", "--device", "auto"]
-    flags += ["--methods", "smoothed"]
+    flags = ["--out", tmp_path / "out", "--seeds", "0", "--rates", "0.9", "--device", "auto"]
+    flags += ["--methods", "smoothed,fp"]  # ours is imported through a link
     flags += ["--", "runs.csv", "--sdm", "apptainer", "--apptainer-args=--cleanenv"]
     flags += ["--config", f"container={tmp_path / 'goodie.sif'}"]
     variables = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "GOODIE_DATA": ""}
@@ -140,10 +141,15 @@ def test_apptainer_gets_the_cards_and_every_folder_that_a_job_reads(tmp_path):
     mounts = [dict(field.split("=") for field in fields) for fields in csv.reader(lines)]
     assert all(mount["source"] == mount["destination"] for mount in mounts)
     folders = {Path(mount["source"]) for mount in mounts}
-    assert folders == {ROOT, mine, study.parent, tmp_path / "a:out", tmp_path / "cache"}
+    assert folders == {ROOT, mine, study.parent, tmp_path / "out", tmp_path / "cache"}
     assert all(folder.is_dir() for folder in folders)
     assert {"--nv", "--cleanenv"} <= set(words)
     assert f"GOODIE_CACHE={tmp_path / 'cache'}" in words[-1]
     # Of the host's Python packages, a deployed job sees goodie alone.
     path = Path(re.search(r"PYTHONPATH=(\S+)", words[-1])[1])
     assert [entry.resolve() for entry in path.iterdir()] == [PACKAGE]
+
+
+def test_a_deployed_run_refuses_a_folder_that_python_would_split(tmp_path):
+    with pytest.raises(UserError, match="colon"):
+        deployment.lay_out(plan("demo", tmp_path / "a:b"))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from goodie.data.download import Download
-from goodie.paths import PUBLISHED
+from goodie.paths import PACKAGE, PUBLISHED
 from goodie.spec.dataset import Dataset, Size, SplitRule
 
 _PLANETOID = "https://github.com/kimiyoung/planetoid/raw/master/data"
@@ -25,7 +25,7 @@ _SIX_DIGITS = ("7359aa939adc556c", -32.13014)  # the copy of PubMed behind the c
 
 class Generated:
     def files(self, data: Path | None) -> list[Path]:
-        return [Path(__file__).with_name("generated.py")]
+        return [PACKAGE / "data" / "generated.py"]
 
     def load(self, title: str, data: Path | None) -> Any:
         from goodie.data.generated import generate

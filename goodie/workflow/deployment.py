@@ -1,9 +1,11 @@
 """What a job in a conda environment or an Apptainer image needs of the host."""
 
+import os
 import shlex
 from pathlib import Path
 
 from goodie.data.download import download_folder
+from goodie.errors import UserError
 from goodie.paths import PACKAGE, ROOT
 from goodie.study.plan import Plan
 
@@ -35,6 +37,10 @@ def apptainer_flags(plan: Plan) -> str:
 
 def lay_out(plan: Plan) -> None:
     """Apptainer refuses to mount a folder that is missing."""
+    if os.pathsep in str(plan.folder.path):
+        raise UserError(
+            f"The colon in {plan.folder.path} would split a job's PYTHONPATH. Rename it."
+        )
     if not plan.request.data:
         download_folder().mkdir(parents=True, exist_ok=True)
     (link := package_link(plan)).parent.mkdir(parents=True)
