@@ -3,7 +3,7 @@
 ARG BASE_IMAGE=python:3.11-slim-bookworm
 FROM ${BASE_IMAGE}
 
-# For a build behind a mirror or a proxy. They don't stay in the image.
+# For a mirror, a proxy or another build of torch. `docker history` shows their values.
 ARG PIP_INDEX_URL
 ARG PIP_EXTRA_INDEX_URL
 ARG PIP_FIND_LINKS

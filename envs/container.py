@@ -31,10 +31,18 @@ def find_engine():
     return fail(f"--container needs Docker or Podman. {state}. Install one, or drop --container.")
 
 
+def build_arguments():
+    """The Dockerfile's arguments that are set here. The default base has no file of the user's."""
+    names = re.findall(r"^ARG (\w+)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)
+    if "BASE_IMAGE" not in os.environ:
+        names.remove("PIP_CERT")
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
 def image_name():
-    """It changes with any file that goes into the image."""
+    """It changes with any file or argument that goes into the image."""
     allowed = [line[1:] for line in (ROOT / ".dockerignore").read_text().split() if line[0] == "!"]
-    hashed = hashlib.sha256(os.environ.get("BASE_IMAGE", "").encode())
+    hashed = hashlib.sha256(repr(build_arguments()).encode())
     for top in (ROOT / name for name in ["Dockerfile", *allowed]):
         for file in sorted([top, *top.rglob("*")]):
             if file.is_file() and "__pycache__" not in file.parts:
@@ -77,8 +85,7 @@ def main(arguments):
 
     image = image_name()
     if subprocess.run([engine, "image", "inspect", image], capture_output=True).returncode:
-        names = re.findall(r"^ARG (\w+)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)
-        lent = [word for name in names if name in os.environ for word in ("--build-arg", name)]
+        lent = [word for name in build_arguments() for word in ("--build-arg", name)]
         if subprocess.run([engine, "build", "--tag", image, *lent, str(ROOT)]).returncode:
             fail("The image could not be built, as shown above.")
 

@@ -54,4 +54,4 @@ def attempts(pin: str, build: str) -> list[list[str]]:
     exact = f"{pin}+{wanted}"
     ways = [[exact], [exact, "--extra-index-url", f"{INDEX}/{wanted}", "--retries", "1"]]
     # PyPI's build also runs on a CPU, so it serves where no other index can be reached.
-    return [*ways, [pin]] if wanted == "cpu" and build != "cpu" else ways
+    return ways if wanted == build else [*ways, [pin]]

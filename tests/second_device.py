@@ -42,6 +42,10 @@ def _dispatch(func, args, kwargs):
     checked = given
     if func.overloadpacket in _INDEXING and isinstance(args[0], OnDevice):
         checked = [args[0], *(value for value in args[2:] if isinstance(value, torch.Tensor))]
+        # But it copies an index to the card first, and counts the entries of a boolean one.
+        indices = [index for index in args[1] if index is not None and index.ndim]
+        if any(not isinstance(one, OnDevice) or one.dtype == torch.bool for one in indices):
+            waits.append(func)
     strays = [one for one in checked if not isinstance(one, OnDevice) and one.ndim]
     if held and strays and func is not aten.copy_.default:
         raise MixedDevicesError(f"{func} got tensors on two devices.")
@@ -74,6 +78,7 @@ class _Conversions(TorchFunctionMode):
             return func(*args, **kwargs | {"device": None}).to(DEVICE)
         if args and isinstance(args[0], OnDevice):
             if func is torch.Tensor.tolist:
+                waits.append(func)
                 return args[0].held.tolist()
             if func in (torch.Tensor.__getitem__, torch.Tensor.__setitem__):
                 args = (args[0], *tree_map(_on_cpu, args[1:2]), *map(_scalar, args[2:]))

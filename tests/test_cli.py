@@ -12,7 +12,8 @@ from goodie.errors import UserError
 from goodie.files import atomic
 from goodie.records.runs import read_runs, write_runs
 from goodie.records.store import DamagedRecordError, Store
-from tests.helpers import environment, goodie, refused
+from goodie.study import verification
+from tests.helpers import environment, goodie, refused, runner, trial
 
 RUN = ["run", "--dataset", "synthetic", "--method", "goodie", "--device", "cpu"]
 
@@ -171,3 +172,12 @@ def test_banking_adds_a_studys_records_and_loses_none(tmp_path):
     assert [record["seed"] for record in read_runs(tmp_path / "mine" / "runs.csv")] == [0, 2]
     assert len(Store(tmp_path).everything()[0]) == 3
     refused(goodie("bank", tmp_path / "mine", "--study", study, "--out", tmp_path), "no output")
+
+
+@pytest.mark.parametrize(
+    ("method", "rate", "exact"),
+    [("fp", 0, True), ("gcn-mask", 0.5, True), ("gcn-mask", 0, False), ("gcnmf", 0.5, False)],
+)
+def test_verify_asks_for_equality_where_rounding_is_fixed(method, rate, exact):
+    record = runner().run(trial(method, rate=rate, max_epochs=1))[0]
+    assert verification.same_rounding(record, record, record["fingerprint"]) == exact

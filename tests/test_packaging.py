@@ -135,12 +135,16 @@ def test_the_container_gets_a_custom_profiles_cards_pips_settings_and_reused_rec
     (tmp_path / "mine" / "config.yaml").write_text("# device=cpu\nconfig: [device=cuda]")
     script = '[ "$1" = image ] && exit 1\nprintf "%s\\n" "$@"'
     arguments = ["--container", "--profile", "mine", "--reuse", "measured"]
-    printed = launch(*arguments, docker=script, more={"PIP_CERT": "my.pem"}).stdout.replace(
-        "\n", " "
+    pip = {"PIP_CERT": "my.pem", "PIP_EXTRA_INDEX_URL": "mirror"}
+    printed, based, plain = (
+        launch(*arguments, docker=script, more=more).stdout.replace("\n", " ")
+        for more in (pip, pip | {"BASE_IMAGE": "mine"}, {})
     )
-    for words in ("--gpus all", "--build-arg PIP_CERT", "--security-opt label=disable"):
+    for words in ("--gpus all", "--build-arg PIP_EXTRA_INDEX_URL", "--security-opt label=disable"):
         assert words in printed
     assert "PIP_INDEX_URL" not in printed
+    assert ("PIP_CERT" in printed, "PIP_CERT" in based) == (False, True)
+    assert len(set(re.findall(r"goodie:\w+", printed + based + plain))) == 3
     assert f'"target={ROOT}/results/measured",readonly' in printed
 
 
@@ -153,9 +157,9 @@ def test_the_container_gets_a_custom_profiles_cards_pips_settings_and_reused_rec
         ({"sbatch": ""}, "", [""]),
         ({"nvidia-smi": "echo Failed to initialize NVML"}, "", ["+cpu", "+cpu", ""]),
         ({"nvidia-smi": "echo 9.0, 580.65.06"}, "", [""]),
-        ({"nvidia-smi": "echo 9.0, 580.65.06; echo 7.0, 580.65.06"}, "", ["+cu126", "+cu126"]),
-        ({"nvidia-smi": "echo 8.0, 550.54.15"}, "", ["+cu126", "+cu126"]),
-        ({"nvidia-smi": "echo 12.0, 575.57.08"}, "", ["+cu129", "+cu129"]),
+        ({"nvidia-smi": "echo 9.0, 580.65.06; echo 7.0, 580.65.06"}, "", ["+cu126", "+cu126", ""]),
+        ({"nvidia-smi": "echo 8.0, 550.54.15"}, "", ["+cu126", "+cu126", ""]),
+        ({"nvidia-smi": "echo 12.0, 575.57.08"}, "", ["+cu129", "+cu129", ""]),
     ],
 )
 def test_set_up_takes_the_torch_that_suits(programs, choice, builds, tmp_path):

@@ -26,29 +26,49 @@ seeds: 0
 """
 
 
-@pytest.mark.parametrize(("more", "device"), [([], "cuda"), (["device=cpu"], "cpu")])
+@pytest.mark.parametrize(
+    ("more", "device"),
+    [
+        ("--config study=mine.yaml", "cuda"),
+        ("--config study=mine.yaml device=cpu", "cpu"),
+        ("--configfile keys.yaml", "cuda"),
+    ],
+)
 def test_a_profile_keeps_its_device_beside_a_config(more, device, tmp_path):
     (tmp_path / "mine.yaml").write_text(STUDY)
-    flags = [
-        "-np",
-        "--profile",
-        ROOT / "workflow/profiles/gpu",
-        "--config",
-        "study=mine.yaml",
-        *more,
-    ]
+    (tmp_path / "keys.yaml").write_text("study: mine.yaml")
+    flags = ["-np", "--profile", ROOT / "workflow/profiles/gpu", *more.split()]
     assert set(re.findall(r'"device": "(\w+)"', snakemake(*flags, cwd=tmp_path))) == {device}
 
 
-def test_auto_spreads_over_the_cards(tmp_path):
-    """The cards are only names here, so the trials train on the CPU."""
-    (tmp_path / "mine.yaml").write_text(
-        "datasets: synthetic\nmethods: gcn\nmissing_rates: 0, 1\nseeds: 0"
+@pytest.fixture(scope="module")
+def narrowed(tmp_path_factory):
+    """A run of two rates out of three. The cards are only names here, so it trains on the CPU."""
+    folder = tmp_path_factory.mktemp("narrowed")
+    (folder / "mine.yaml").write_text(
+        "datasets: synthetic\nmethods: gcn\nmissing_rates: 0, 0.5, 1\nseeds: 0"
     )
-    flags = ["--device", "auto", "--", "--cores", "2", "aggregate"]
-    shell("reproduce", "mine.yaml", *flags, cwd=tmp_path, CUDA_VISIBLE_DEVICES="92,95")
-    logs = "".join(log.read_text() for log in tmp_path.rglob("0.log"))
+    flags = ["--rates", "0,1", "--device", "auto", "--", "--cores", "2", "aggregate"]
+    shell("reproduce", "mine.yaml", *flags, cwd=folder, CUDA_VISIBLE_DEVICES="92,95")
+    return folder
+
+
+def test_auto_spreads_over_the_cards(narrowed):
+    logs = "".join(log.read_text() for log in narrowed.rglob("0.log"))
     assert sorted(re.findall(r"CUDA_VISIBLE_DEVICES=(.*)", logs)) == ["92", "95"]
+
+
+@pytest.mark.parametrize(
+    ("device", "first"), [("cpu", []), ("auto", ["probe"]), ("cpu", ["prepare"])]
+)
+def test_the_next_run_trains_what_is_left(narrowed, device, first, tmp_path):
+    """Snakemake looks for no input of a file that is there, nor past a job that runs again."""
+    folder = shutil.copytree(narrowed, tmp_path / "copy")
+    if "prepare" in first:
+        (folder / "results/mine/graphs/synthetic.npz").write_text("damaged")
+    flags = ["-n", "aggregate", "--config", "study=mine.yaml", f"device={device}"]
+    jobs = re.findall(r"^(?:local)?rule (\w+):", snakemake(*flags, cwd=folder), re.MULTILINE)
+    assert jobs == [*first, "train", "aggregate"]
 
 
 def test_cards_that_torch_cant_use_stop_the_run_before_any_job(tmp_path):

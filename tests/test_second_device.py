@@ -13,6 +13,8 @@ from tests.test_trials import EVERY
 
 pytestmark = pytest.mark.usefixtures("float64")
 SHORT = {"max_epochs": 2}
+VARIANTS = [{"fusion": name} for name in ("random", "concat")]
+VARIANTS += [{"contrast": name} for name in ("supcon", "weak", "strong", "scaled")]
 
 
 def agree(one):
@@ -29,22 +31,21 @@ def test_methods(method, task, mask, rate):
     agree(trial(method, mask, rate, task, **SHORT))
 
 
-@pytest.mark.parametrize(
-    "variant",
-    [{"fusion": name} for name in ("random", "concat")]
-    + [{"contrast": name} for name in ("supcon", "weak", "strong", "scaled")],
-    ids=str,
-)
+@pytest.mark.parametrize("variant", VARIANTS, ids=str)
 def test_variants(variant):
     agree(trial("goodie", **SHORT, **variant))
 
 
-@pytest.mark.parametrize(("method", "task"), EVERY)
-def test_the_host_waits_only_to_look_at_the_stopping_state(method, task):
+@pytest.mark.parametrize(
+    ("method", "task", "variant"),
+    [(*one, {}) for one in EVERY] + [("goodie", "node", one) for one in VARIANTS],
+    ids=str,
+)
+def test_the_host_waits_only_to_look_at_the_stopping_state(method, task, variant):
     counts = []
     token = on_epoch.set(lambda epoch: counts.append(len(waits)))
     with second_device() as device:
-        runner(device=device).run(trial(method, rate=0.98, task=task, max_epochs=12))
+        runner(device=device).run(trial(method, rate=0.98, task=task, max_epochs=12, **variant))
     on_epoch.reset(token)
     assert bool(counts) == ("max_epochs" in trial(method, task=task).settings)
     assert not counts or counts[11] - counts[1] == 10 // GPU_LOOKS_EVERY, waits[counts[1] :]

@@ -28,7 +28,10 @@ class Profile:
     def request(self, given: dict[str, Any]) -> Request:
         """The profile's `config`, under what the command line gives."""
         listed, file = self.settings.get("config", {}), self.settings.get("configfile")
-        config = yaml.safe_load((self.folder / file).read_bytes()) if isinstance(file, str) else {}
+        config = {}
+        if isinstance(file, str):  # where Snakemake looks for it
+            path = self.folder / file if (self.folder / file).exists() else Path(file)
+            config = yaml.safe_load(path.read_bytes())
         config |= dict(listed if isinstance(listed, dict) else (x.split("=", 1) for x in listed))
         return Request.of(config | {key: one for key, one in given.items() if one is not None})
 

@@ -27,6 +27,8 @@ class GCNLPA(Model):
         self.first_bias = nn.Parameter(torch.zeros(width))
         self.second = nn.Parameter(glorot(width, self.task.outputs))
         self.second_bias = nn.Parameter(torch.zeros(self.task.outputs))
+        self.train_rows = torch.as_tensor(self.task.train_rows, device=problem.device)
+        self.val_rows = torch.as_tensor(self.task.val_rows, device=problem.device)
         self.edge_logits = nn.Parameter(torch.zeros(problem.graph.entries.shape[1]))
 
     def shared(self) -> tuple[Tensor, Tensor]:
@@ -35,13 +37,13 @@ class GCNLPA(Model):
         return weights, hidden.add_(self.first_bias).relu_()
 
     def for_training(self, shared: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
-        (weights, hidden), y, rows = shared, self.known, self.task.train_rows
+        (weights, hidden), y, rows = shared, self.known, self.train_rows
         for _ in range(LABEL_HOPS):
             y = self.edges.times(weights, y)
         return self._logits(weights, dropout(hidden, self.rate))[rows], self.task.loss(y[rows])
 
     def for_validation(self, shared: tuple[Tensor, Tensor]) -> Tensor:
-        return self._logits(*shared)[self.task.val_rows]
+        return self._logits(*shared)[self.val_rows]
 
     def forward(self) -> Tensor:
         return self._logits(*self.shared())

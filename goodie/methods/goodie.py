@@ -76,8 +76,8 @@ class GoodieModel(Model):
         self.strength, form, tau = settings["lambda"], settings["contrast"], settings["tau"]
         self.contrast: Callable[[Tensor], Tensor] | None = None
         if self.strength and form == "supcon":
-            rows, labels = problem.labels.train_rows, problem.labels.train_labels
-            supervised = PseudoCon(labels, y.new_ones(len(rows)), tau)
+            rows = torch.as_tensor(problem.labels.train_rows, device=y.device)
+            supervised = PseudoCon(problem.labels.train_labels, y.new_ones(len(rows)), tau)
             self.contrast = lambda z: supervised(z[rows])
         elif self.strength and form != "none":
             self.contrast = contrast_loss(y, is_train, form, tau)

@@ -27,7 +27,7 @@ class MixtureSum:
 
     def __call__(self, r: Tensor, x: Tensor, *shared: Tensor) -> Tensor:
         # Looking would stall a GPU, which does better to compute every term.
-        needed = r.detach().numpy() > 0 if r.is_cpu else np.ones(r.shape, bool)
+        needed = r.detach().numpy() != 0 if r.is_cpu else np.ones(r.shape, bool)
         needed |= needed.sum() > SKIP_BELOW * needed.size
         self.age += 1
         # Newcomers are prepared at every call. In time that costs more than regrouping does.

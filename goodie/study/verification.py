@@ -23,7 +23,11 @@ def trial_of(record: Record) -> Trial:
 def same_rounding(stored: Record, fresh: Record, content: str) -> bool:
     """`content` is the hash of the graph just read, which may be another copy of the dataset."""
     is_copy = stored["fingerprint"] != content and fresh["fingerprint"] != content
-    return not is_copy and all(stored[name] == fresh[name] for name in _ROUNDING)
+    # Releases sum GCNMF's terms in different orders. At rate 0, `gcn-mask` rounds by the shape of
+    # its mask, and the record may be a twin's.
+    method = stored["method"]
+    varies = method == "gcnmf" or (method == "gcn-mask" and stored["missing_rate"] == 0)
+    return not (is_copy or varies) and all(stored[name] == fresh[name] for name in _ROUNDING)
 
 
 def mismatches(stored: Record, fresh: Record, exact: bool) -> list[str]:

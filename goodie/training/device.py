@@ -40,5 +40,6 @@ def _advice() -> str:
     words = " ".join(torch_build.attempts(pin, str(build))[-1][:3])
     return (
         f" These cards need torch's {build} build: run `GOODIE_TORCH={build} ./reproduce …` in a "
-        f"checkout, or else `pip install --force-reinstall {words}`."
+        f"checkout, or else `pip install --force-reinstall {words}`. "
+        "For an image or a conda environment, see docs/running.md."
     )

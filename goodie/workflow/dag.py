@@ -88,17 +88,22 @@ class Dag:
         files = self.plan.datasets[wildcards.dataset].source.files(self.plan.request.data)
         return [ancient(os.path.normpath(file)) for file in files if file.is_file()]
 
-    def graph(self, wildcards: Any) -> list[Any]:
-        if not self._is_prepared(wildcards.dataset):
-            self._outdated(self.folder.graph(wildcards.dataset))
-        return [ancient(str(self.folder.graph(wildcards.dataset)))]
+    def _shared_inputs(self, dataset: str) -> list[str]:
+        """The graph and, unless the device is the CPU, this run's own check of the cards.
 
-    def shared_inputs(self, wildcards: Any) -> list[Any]:
-        """The graph and, unless the device is the CPU, this run's own check of the cards."""
+        A job that has to run takes them as they are. Were they `ancient` and built again,
+        Snakemake would pass over that job, even if it is forced.
+        """
+        if not self._is_prepared(dataset):
+            self._outdated(self.folder.graph(dataset))
         if self.plan.request.device == "cpu":
-            return self.graph(wildcards)
+            return [str(self.folder.graph(dataset))]
         self._outdated(self.folder.device)
-        return [*self.graph(wildcards), ancient(str(self.folder.device))]
+        return [str(self.folder.graph(dataset)), str(self.folder.device)]
+
+    def embed_inputs(self, wildcards: Any) -> list[Any]:
+        files = self._shared_inputs(wildcards.dataset)
+        return list(map(ancient, files)) if self.folder.embedding(**wildcards).exists() else files
 
     def train_inputs(self, wildcards: Any) -> list[Any]:
         if self._is_stored(wildcards):  # then `recall` mends its file
@@ -108,7 +113,7 @@ class Dag:
         left = self.plan.unfinished(self.trials(wildcards))
         walks = {(kind, trial.seed) for trial in left if (kind := trial.method.embedding)}
         files = (self.folder.embedding(block.dataset, *walk) for walk in sorted(walks))
-        return [*self.shared_inputs(wildcards), *(ancient(str(file)) for file in files)]
+        return [*self._shared_inputs(block.dataset), *map(str, files)]
 
     def recall_inputs(self, wildcards: Any) -> list[str]:
         """An input that no rule makes has Snakemake turn to `train`."""
@@ -136,7 +141,7 @@ class Dag:
         self.gathers = True
         unknown = any(not plan.store.record_path(key).exists() for key in records)
         unknown |= any(plan.projection(key) != rows for key, rows in projections.items())
-        if unknown or not self._holds(self.folder.runs, plan.results):
+        if unknown or plan.pending or not self._holds(self.folder.runs, plan.results):
             self._outdated(self.folder.runs)
         return [str(self.folder.cell(block)) for block in plan.blocks]
 

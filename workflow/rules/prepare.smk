@@ -37,7 +37,7 @@ rule probe:
 
 rule embed:
     input:
-        dag.shared_inputs,
+        dag.embed_inputs,
     output:
         dag.folder.embedding("{dataset}", "{kind}", "{seed}"),
     log:

@@ -3,7 +3,9 @@ executor: slurm
 jobs: 100
 local-cores: 2
 latency-wait: 60
-configfile: device.yaml  # not `config`, which a --config on the command line would replace
+# Said twice, since --config on the command line replaces the one, and --configfile the other.
+config: [device=cuda]
+configfile: device.yaml
 # The default scheduler takes seconds for each decision when thousands of jobs are ready.
 scheduler: greedy
 scheduler-subsample: 100
