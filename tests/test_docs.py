@@ -65,6 +65,10 @@ def test_commands(line, checkout, request):
         return
     if program == "./reproduce":  # test_packaging covers the container's launcher
         words = ["reproduce", "--dry-run", *(word for word in words if word != "--container")]
+        if "conda" in words and not shutil.which("conda"):
+            pytest.skip("conda is not installed")
+        if "paper" in words and "--seeds" not in words and line != "./reproduce paper --dry-run":
+            words += ["--seeds", "0", "--rates", "0.9999"]  # the whole DAG is planned once
     elif words[0] == "bank":
         goodie("run", "--dataset", "synthetic", "--method", "lp", "--seeds", "0", "--out", words[1])
     elif "cora" in words:

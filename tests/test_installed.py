@@ -19,6 +19,8 @@ def test_an_own_method_and_dataset_reach_the_report(tmp_path):
         "study.yaml",
         "--seeds",
         "0",
+        "--rates",
+        "0.9999",
         "--",
         "--cores",
         "1",

@@ -1,5 +1,7 @@
 """The command group. Each command imports its libraries when it runs, so `--help` is quick."""
 
+import atexit
+import gc
 import os
 from typing import Any
 
@@ -34,3 +36,4 @@ def main() -> None:
     """Learning on graphs with missing features: GOODIE (Yun et al., KDD 2025), reproduced."""
     for name, value in allocator.TORCH.items():
         os.environ.setdefault(name, value)
+    atexit.register(gc.freeze)  # else every job ends by collecting torch's modules, for a second
