@@ -2,6 +2,7 @@ import click
 import torch
 
 from benchmarks.epochs import epochs, pseudocon, trials
+from benchmarks.estimate import estimate
 from benchmarks.growth import growth, memory
 from benchmarks.mixture import mixture
 from benchmarks.overhead import overhead
@@ -11,7 +12,7 @@ from goodie.records.provenance import versions
 from goodie.study.runner import hardware
 from goodie.training.device import pick_device
 
-USUAL, SLOW = (epochs, pseudocon, trials, growth), (memory, mixture, overhead)
+USUAL, SLOW = (epochs, pseudocon, trials, growth, estimate), (memory, mixture, overhead)
 PARTS = {part.__name__: part for part in (*USUAL, *SLOW)}
 
 
