@@ -17,6 +17,8 @@ from goodie.training.loop import train
 from goodie.training.model import Model, glorot
 from goodie.training.problem import Fit, Problem, Settings
 
+NEIGHBOURS_COST = Cost(dense=lambda t: 0.3 * t.observed)  # what they fill in stays sparse
+
 
 class Hidden(nn.Module):
     """A first layer that can be computed for some nodes only."""
@@ -105,7 +107,7 @@ def symmetric(problem: Problem, settings: Settings) -> Fit:
     return train(GCN(problem, hidden, operator, settings["dropout"]), problem, settings)
 
 
-@Method("gcn-nm", "GCN-NM", tasks=BOTH_TASKS, cost=Cost(dense=0.4), look=(SKY, "^"))
+@Method("gcn-nm", "GCN-NM", tasks=BOTH_TASKS, cost=NEIGHBOURS_COST, look=(SKY, "^"))
 def neighbour_mean(problem: Problem, settings: Settings) -> Fit:
     """A gap takes the mean over the neighbours that observe that feature."""
     features, links = problem.features, problem.graph.binary
@@ -113,7 +115,7 @@ def neighbour_mean(problem: Problem, settings: Settings) -> Fit:
     return train_gcn(problem, features.as_input(filled), settings)
 
 
-@Method("fp", "FP", tasks=BOTH_TASKS, needs_features=True, cost=Cost(dense=1), look=(BLUE, "s"))
+@Method("fp", "FP", tasks=BOTH_TASKS, needs_features=True, cost=Cost(dense=0.7), look=(BLUE, "s"))
 def propagated(problem: Problem, settings: Settings) -> Fit:
     """Feature propagation (Rossi et al., 2022)."""
     return train_gcn(problem, problem.propagated, settings)

@@ -30,7 +30,7 @@ DENSE_FROM = 0.03  # a mask's density; its sparse products here outgrow the cach
 SETTINGS = {"components": Setting(5, "[1, 64]")}
 COST = Cost(
     node_seconds=4e-6,
-    dense=lambda t: (t.cell.mask != "structural") * min(8, 48 * t.observed, 48 * (1 - t.observed)),
+    dense=lambda t: (t.cell.mask != "structural") * min(1.5, 24 * t.observed),
     copies=6,
     node_bytes=60_000,
 )

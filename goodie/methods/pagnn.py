@@ -10,7 +10,7 @@ from goodie.training.loop import train
 from goodie.training.problem import Fit, Problem, Settings
 
 
-@Method("pagnn", "PaGNN", cost=Cost(dense=0.3), look=(PINK, "X"))
+@Method("pagnn", "PaGNN", cost=Cost(dense=lambda t: 0.2 * t.observed), look=(PINK, "X"))
 def fit(problem: Problem, settings: Settings) -> Fit:
     symmetric, features = problem.graph.symmetric, problem.features
     row_sums = symmetric.times(torch.ones(problem.num_nodes, 1, device=problem.device))

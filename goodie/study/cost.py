@@ -18,7 +18,9 @@ def trial_seconds(trial: Trial) -> float:
         return 0.05 + size.edges * 3e-6
     observed, is_link = trial.observed, trial.task == "link"
     share = (0 < observed < 1) * (cost.dense(trial) if callable(cost.dense) else cost.dense)
-    live = size.features if cost.fills_all else min(size.features, 50 * size.nodes * observed)
+    # With few nodes observed the input has a low rank, and with few values it has few columns.
+    width = (1 if trial.cell.mask == "structural" else 50) * size.nodes * observed
+    live = size.features if cost.fills_all else min(size.features, width)
     flops = 200 * size.nodes * share * live + 320 * size.nodes**2 * bool(cost.pairs(trial))
     epoch = 7e-4 + cost.node_seconds * size.nodes + flops / _FLOPS + is_link * size.edges * 2e-7
     epochs = min(limit, _EPOCHS[trial.task], 2 * settings["patience"] + 600 * is_link)
