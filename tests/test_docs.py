@@ -46,13 +46,19 @@ COMMANDS = sorted(
 )
 
 
-@pytest.fixture
-def checkout(tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("original")
     for name in ("examples", "results/measured", "workflow/profiles"):
-        shutil.copytree(ROOT / name, tmp_path / name)
-    write_runs(tmp_path / "results/measured/runs.csv", drawn())
+        shutil.copytree(ROOT / name, folder / name)
+    write_runs(folder / "results/measured/runs.csv", drawn())
+    return folder
+
+
+@pytest.fixture
+def checkout(original, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return tmp_path
+    return shutil.copytree(original, tmp_path, dirs_exist_ok=True)
 
 
 @pytest.mark.parametrize("line", [line for line in COMMANDS if line != "./check"])
@@ -64,11 +70,11 @@ def test_commands(line, checkout, request):
         subprocess.run(command, env=environment(), check=True)
         return
     if program == "./reproduce":  # test_packaging covers the container's launcher
-        words = ["reproduce", "--dry-run", *(word for word in words if word != "--container")]
         if "conda" in words and not shutil.which("conda"):
             pytest.skip("conda is not installed")
-        if "paper" in words and "--seeds" not in words and line != "./reproduce paper --dry-run":
-            words += ["--seeds", "0", "--rates", "0.9999"]  # the whole DAG is planned once
+        if "paper" in words and "--dry-run" not in words:  # the whole DAG is planned once
+            words += ["--seeds", "0", "--rates", "0.9999"]
+        words = ["reproduce", "--dry-run", *(word for word in words if word != "--container")]
     elif words[0] == "bank":
         goodie("run", "--dataset", "synthetic", "--method", "lp", "--seeds", "0", "--out", words[1])
     elif "cora" in words:

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import example, given, strategies
 
+from goodie.api import selection
 from goodie.errors import UserError
 from goodie.tables import sheet
 from goodie.tables.graph import Tables, read_graph
@@ -181,7 +182,8 @@ def predict(folder, *more):
     return goodie("predict", *files, "--label", "Topic", "--out", folder / "out.csv", *more)
 
 
-def test_predict(tmp_path):
+def test_predict(tmp_path, monkeypatch):
+    monkeypatch.setitem(selection._DEFAULTS, "max_epochs", 40)
     read(tmp_path)
     result = predict(tmp_path, "--ignore", "town")
     for words in (

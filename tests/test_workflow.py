@@ -108,7 +108,7 @@ def test_snakemake_builds_one_cell_when_asked(finished, tmp_path):
 
 
 def start(study, out):
-    command = [*COMMAND, "reproduce", study, "--out", out, "--", "--cores", "1"]
+    command = [*COMMAND, "reproduce", study, "--out", out, "--", "runs.csv", "--cores", "1"]
     return subprocess.Popen(
         command,
         env=environment(),
@@ -141,7 +141,7 @@ def test_a_damaged_record_is_reported_and_retrained(finished):
     study, out, *_ = finished
     expected, damaged = metrics(out / "small study" / "runs.csv"), min(stored(out))
     damaged.write_text("{")
-    printed = shell("reproduce", study, "--out", out)
+    printed = shell("reproduce", study, "--out", out, "--", "runs.csv")
     assert f"{damaged} is damaged" in printed
     assert "14 done, 1 to train" in printed
     assert metrics(out / "small study" / "runs.csv") == expected

@@ -1,7 +1,5 @@
 """The command group. Each command imports its libraries when it runs, so `--help` is quick."""
 
-import atexit
-import gc
 import os
 from typing import Any
 
@@ -36,4 +34,4 @@ def main() -> None:
     """Learning on graphs with missing features: GOODIE (Yun et al., KDD 2025), reproduced."""
     for name, value in allocator.TORCH.items():
         os.environ.setdefault(name, value)
-    atexit.register(gc.freeze)  # else every job ends by collecting torch's modules, for a second
+    allocator.exit_quickly()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
+from goodie import allocator
 from goodie.analysis.outputs import by_notebook
 from goodie.paths import NOTEBOOKS, PACKAGE, ROOT
 from goodie.study.blocks import Block
@@ -13,6 +14,8 @@ from goodie.study.request import Request
 from goodie.workflow.dag import Dag
 from goodie.workflow.deployment import apptainer_flags
 from goodie.workflow.run import Run, one_message, outputs
+
+allocator.exit_quickly()
 
 if Path("config/config.yaml").exists() and Path("workflow/Snakefile").exists():
 
