@@ -14,6 +14,14 @@ _DATA = os.environ.pop("GOODIE_DATA", None) or os.environ.get("GOODIE_TEST_DATA"
 if _DATA:
     os.environ["GOODIE_TEST_DATA"] = _DATA = str(Path(_DATA).resolve())
 
+SLOWEST = ["workflow", "docs", "slurm", "installed", "places", "release", "extending"]
+
+
+def pytest_collection_modifyitems(items):
+    """The slow files go first, so that the workers end together."""
+    ranks = {f"test_{name}": rank for rank, name in enumerate(SLOWEST)}
+    items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
+
 
 @pytest.fixture(scope="session")
 def data():
