@@ -114,7 +114,8 @@ class Goodie(Plain):
         parts = [self.weights[:, [i]] * branch for i, branch in enumerate(branches)]
         self.z = torch.cat(parts, dim=1) if self.settings["fusion"] == "concat" else sum(parts)
         logits = self.classifier(self.z)
-        return logits.relu() if self.settings["output_activation"] else logits
+        slope = self.settings["output_slope"] if self.settings["output_activation"] else 1
+        return logits if slope == 1 else torch.where(logits > 0, logits, slope * logits)
 
     def penalty(self):
         z, train, tau = self.z, self.is_train, self.settings["tau"]

@@ -79,7 +79,8 @@ def test_training_steps(method, mask, rate):
 @pytest.mark.parametrize(
     "variant",
     [{"fusion": name} for name in ("random", "sum", "mean", "concat")]
-    + [{"contrast": name} for name in ("none", "supcon", "weak", "strong", "scaled")],
+    + [{"contrast": name} for name in ("none", "supcon", "weak", "strong", "scaled")]
+    + [{"output_activation": True, "output_slope": slope} for slope in (0, 0.3)],
     ids=str,
 )
 def test_variants(variant):

@@ -34,7 +34,10 @@ def scores(graph, one):
 
 
 def golden_numbers(method, task):
-    found = scores(awkward_graph(), trial(method, task=task, **SHORT))
+    """At the values that records imply, since a revision stands for those."""
+    found = scores(
+        awkward_graph(), trial(method, task=task, **METHODS[method].former(task) | SHORT)
+    )
     return [float(found.abs().mean()), float(found.std()), float(found[:, 0].mean())]
 
 

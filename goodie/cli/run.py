@@ -12,7 +12,7 @@ from goodie.data.masks import MASKS
 from goodie.errors import UserError, choose
 from goodie.methods import METHODS
 from goodie.records.store import Store
-from goodie.spec.metrics import METRICS
+from goodie.spec.metrics import METRICS, headline
 from goodie.spec.settings import TASKS
 from goodie.spec.trial import make_trial, parse_rate, parse_seeds
 
@@ -56,8 +56,7 @@ def run(
     torch.set_num_threads(threads)
     place, store = pick_device(named["device"]), Store(out) if out else None
     runner = Runner(dataset.load(data), place, store)
-    headline = next(name for name, one in METRICS.items() if one.task == task)
-    metric, digits = f"test_{headline}", METRICS[headline].digits
+    metric, digits = f"test_{headline(task)}", METRICS[headline(task)].digits
     name, values = metric.replace("_", " "), []
     for trial in trials:
         record, _ = runner.run(trial)

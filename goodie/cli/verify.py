@@ -61,6 +61,7 @@ def verify(
             problems = verification.mismatches(stored, fresh, exact)
             failed += bool(problems)
             agreed = "equal" if exact else "within tolerance"
-            click.echo(f"{trial}: " + (f"MISMATCH, {'; '.join(problems)}" if problems else agreed))
+            outcome = f"MISMATCH, {'; '.join(problems)}" if problems else agreed
+            click.echo(f"{trial}: {outcome} ({verification.comparison(stored, fresh)})")
     click.echo(f"{len(drawn) - failed} of {len(drawn)} records agree.")
     raise SystemExit(int(bool(failed)))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from goodie.methods.network import Goodie
@@ -25,6 +26,8 @@ AS_RELEASED = {
     "label_step": Setting("residual", choices=STEPS),
     "aggregation": Setting("mean", choices=AGGREGATIONS),
     "output_activation": Setting(False),
+    # The slides don't name that activation, so it is the paper's LeakyReLU. 0 makes it a ReLU.
+    "output_slope": Setting(0.3, "[0, 1]", implied=0.0, needs="output_activation"),
 }
 SLIDES = AS_RELEASED | {
     "label_step": Setting("restore", choices=STEPS),
@@ -71,7 +74,7 @@ class GoodieModel(Model):
             out_channels=problem.task.outputs,
             fusion=settings["fusion"],
         ).narrowed(features.columns)
-        self.rectified = settings["output_activation"]
+        self.slope = settings["output_slope"] if settings["output_activation"] else None
 
         self.strength, form, tau = settings["lambda"], settings["contrast"], settings["tau"]
         self.contrast: Callable[[Tensor], Tensor] | None = None
@@ -103,7 +106,7 @@ class GoodieModel(Model):
 
     def _logits(self, aggregated: Tensor) -> Tensor:
         logits = aggregated + self.network.bias
-        return logits.relu() if self.rectified else logits
+        return logits if self.slope is None else F.leaky_relu(logits, self.slope)
 
 
 @Method("goodie", "GOODIE", settings=AS_RELEASED, tasks=BOTH_TASKS, look=(VERMILION, "o"), **BOTH)

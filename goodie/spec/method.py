@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from goodie.spec.declared import Declaration
-from goodie.spec.settings import LOOP, NETWORK, SHARED, Setting
+from goodie.spec.settings import FORMER, LOOP, NETWORK, SHARED, Setting
 
 if TYPE_CHECKING:
     from goodie.spec.trial import Trial
@@ -51,6 +51,22 @@ class Method(Declaration):
     def defaults(self, task: str, shared: Mapping[str, Any]) -> dict[str, Any]:
         own = {name: setting.default for name, setting in self.settings.items()}
         return {name: shared.get(name) for name in self.settings_for(task)} | own
+
+    def former(self, task: str) -> dict[str, Any]:
+        """The defaults that have changed, as they were. Records with those are now variants."""
+        changed = {
+            k: s.implied for k, s in self.settings.items() if s.implied not in (..., s.default)
+        }
+        return FORMER.get(task, {}) | changed
+
+    def recorded(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """A record's settings, with those that were added since it was made."""
+        added = {name: s.implied for name, s in self.settings.items() if s.implied is not ...}
+        return self.effective(added | dict(settings))
+
+    def effective(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        idle = {k for k, s in self.settings.items() if s.needs and not settings.get(s.needs)}
+        return {name: value for name, value in settings.items() if name not in idle}
 
 
 @dataclass(frozen=True)

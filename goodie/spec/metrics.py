@@ -28,3 +28,7 @@ METRICS = {
     "ap": Metric("link", "average_precision_score", ("test",)),
 }
 MEASURES = {f"{part}_{name}": metric for name, metric in METRICS.items() for part in metric.parts}
+
+
+def headline(task: str) -> str:
+    return next(name for name, metric in METRICS.items() if metric.task == task)

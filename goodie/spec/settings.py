@@ -24,6 +24,7 @@ class Setting:
     choices: tuple[str, ...] = ()
     default_word: str | None = None  # a choice that means the dataset's default
     implied: Any = ...
+    needs: str = ""  # a flag; while that is off, this setting does nothing and is left out
 
     def parse(self, name: str, value: object) -> Any:
         """The value in its one canonical form."""
@@ -71,8 +72,9 @@ SHARED = {
 }
 LOOP = ("learning_rate", "hidden", "max_epochs", "patience")
 NETWORK = (*LOOP, "dropout")
-_LINK = {"learning_rate": 0.01, "hidden": 32, "dropout": 0.0, "max_epochs": 1000}
+_LINK = {"learning_rate": 0.01, "hidden": 32, "dropout": 0.0}
 TASKS: dict[str, dict[str, Any]] = {"node": {}, "link": _LINK}
+FORMER: dict[str, dict[str, Any]] = {"link": {"max_epochs": 1000}}  # an earlier release's defaults
 
 
 def parse(name: str, value: object) -> Any:

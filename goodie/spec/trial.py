@@ -72,6 +72,16 @@ class Trial:
         """The record's name in the store, for the dataset with that content."""
         return digest(self.identity, fingerprint)
 
+    @property
+    def former(self) -> "Trial | None":
+        """What a study that asks for this trial trained before a default changed."""
+        known, former = self.method.settings_for(self.task), self.method.former(self.task)
+        changes = {
+            k: value for k, value in former.items() if self.settings.get(k) == known[k].default
+        }
+        place = (self.dataset, self.method, self.task, self.mask, self.missing_rate, self.seed)
+        return make_trial(*place, {**self.settings, **changes}) if changes else None
+
     def columns(self) -> dict[str, Any]:
         """What a record says of its trial."""
         return self.cell._asdict() | {
@@ -112,9 +122,13 @@ def make_trial(
         name = choose(f"{method.name} setting", spelled, known)
         value = known[name].parse(name, text)
         settings[name] = defaults[name] if value and value == known[name].default_word else value
-    changed = sorted(name for name in settings if settings[name] != defaults[name])
-    variant = ",".join(f"{name}={spell(settings[name])}" for name in changed)
+    settings = method.effective(settings)
+    variant = spell_variant({k: value for k, value in settings.items() if value != defaults[k]})
     return Trial(task, dataset, method, mask, missing_rate, seed, settings, variant)
+
+
+def spell_variant(changes: Mapping[str, Any]) -> str:
+    return ",".join(f"{name}={spell(changes[name])}" for name in sorted(changes))
 
 
 def parse_rate(text: object) -> float:

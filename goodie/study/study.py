@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,8 @@ class Study:
     file: StudyFile
     trials: list[Trial]
     projected: set[str]  # the identities of the trials whose Z is kept as t-SNE coordinates
-    shown: list[Trial]  # of other studies: they enter the results if finished, and aren't trained
+    # Of other studies, or under former defaults. They aren't trained, but count if finished.
+    shown: list[Trial]
 
     def narrowed(self, wanted: Mapping[str, str], strict: bool = True) -> list[Trial]:
         """The trials with these values of the keys of `NARROWING`, each of which must occur."""
@@ -80,15 +81,15 @@ def load_study(path: Path, data: Path | None = None, only: str = "", graph: Any 
     try:
         file = read_study_file(path)
         study = _expand(file, path, data, only, graph)
-        known = {trial.identity for trial in study.trials}
+        others: list[Trial] = []
         for name in file.also_show if not only else ():
             other = STUDIES / f"{choose('study', name, _shipped())}.yaml"
-            trials = _expand(read_study_file(other), other, data, "", None).trials
-            study.shown.extend(trial for trial in trials if trial.identity not in known)
-            known |= {trial.identity for trial in trials}
+            others += _expand(read_study_file(other), other, data, "", None).trials
     except UserError as error:
         raise UserError(f"In the study {path.name}: {error}") from None
-    return study
+    others += [former for trial in (*study.trials, *others) if (former := trial.former)]
+    known = {trial.identity: trial for trial in (*study.trials, *others)}
+    return replace(study, shown=list(known.values())[len(study.trials) :])
 
 
 def _expand(file: StudyFile, path: Path, data: Path | None, only: str, graph: Any) -> Study:

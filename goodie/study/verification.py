@@ -4,7 +4,7 @@ from goodie.data.datasets import DATASETS
 from goodie.data.masks import MASKS
 from goodie.methods import METHODS
 from goodie.records.schema import Record
-from goodie.spec.metrics import MEASURES
+from goodie.spec.metrics import MEASURES, METRICS, headline
 from goodie.spec.trial import Trial, make_trial
 
 _ROUNDING = ("device", "hardware", "threads", "versions")
@@ -17,7 +17,7 @@ def is_built_in(record: Record) -> bool:
 def trial_of(record: Record) -> Trial:
     dataset, method = DATASETS[record["dataset"]], METHODS[record["method"]]
     place = (record["task"], MASKS.get(record["mask"]), record["missing_rate"], record["seed"])
-    return make_trial(dataset, method, *place, record["settings"])
+    return make_trial(dataset, method, *place, method.recorded(record["settings"]))
 
 
 def same_rounding(stored: Record, fresh: Record, content: str) -> bool:
@@ -28,6 +28,14 @@ def same_rounding(stored: Record, fresh: Record, content: str) -> bool:
     method = stored["method"]
     varies = method == "gcnmf" or (method == "gcn-mask" and stored["missing_rate"] == 0)
     return not (is_copy or varies) and all(stored[name] == fresh[name] for name in _ROUNDING)
+
+
+def comparison(stored: Record, fresh: Record) -> str:
+    """The headline metric, as stored and as found again."""
+    name = headline(fresh["task"])
+    digits, column = METRICS[name].digits, f"test_{name}"
+    old = "none" if stored[column] is None else f"{stored[column]:.{digits}f}"
+    return f"test {name} stored {old}, new {fresh[column]:.{digits}f}"
 
 
 def mismatches(stored: Record, fresh: Record, exact: bool) -> list[str]:

@@ -14,7 +14,8 @@ experiments:
     vary:
       fusion: [random, sum, mean, concat]
       contrast: [none, supcon, weak, strong]
-  - vary: {contrast: [scaled]}
+  - settings: {contrast: scaled}
+    vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
   - seeds: 0
     vary: {contrast: [pseudocon, none]}
     tsne: true

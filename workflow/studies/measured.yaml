@@ -27,7 +27,6 @@ experiments:
 
   # Link prediction
   - task: link
-    datasets: [cora, citeseer, pubmed, coauthor-cs]
     methods: [gcn, gcn-nm, fp, goodie, lp]
     masks: [uniform, structural]
     seeds: 0-9
@@ -44,7 +43,8 @@ experiments:
       fusion: [random, sum, mean, concat]
       contrast: [none, supcon, weak, strong]
   - seeds: 0-9
-    vary: {contrast: [scaled]}
+    settings: {contrast: scaled}
+    vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
   - seeds: 0
     vary: {contrast: [pseudocon, none]}
     tsne: true
@@ -82,7 +82,11 @@ experiments:
     vary: {lambda: [0.01, 1]}
 
   # Experiments on the causes that docs/findings.md gives
-  - vary: {label_step: [restore], aggregation: [symmetric], output_activation: [true]}
+  - seeds: 0-9
+    vary: {label_step: [restore], aggregation: [symmetric], output_activation: [true]}
+  - methods: [goodie-as-described]
+    seeds: 0-9
+    vary: {output_slope: [0.3, 0]}
   - datasets: [pubmed]
     seeds: 0-9
     settings: {contrast: none}
@@ -102,13 +106,9 @@ experiments:
     methods: [fp]
     missing_rates: [0.9998]
     seeds: 0-9
+    settings: {max_epochs: 1000}
   - task: link
     datasets: [cora]
     methods: [fp]
     seeds: 0-9
     settings: {max_epochs: 5000, patience: 1000}
-  - task: link
-    datasets: [citeseer]
-    masks: [structural]
-    seeds: 0-9
-    settings: {lambda: 1}

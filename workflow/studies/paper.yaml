@@ -28,7 +28,8 @@ experiments:
       contrast: [none, supcon, weak, strong]
   - datasets: [cora, citeseer, pubmed, wikics, coauthor-cs]
     masks: [uniform]
-    vary: {contrast: [scaled]}
+    settings: {contrast: scaled}  # validation picks its λ
+    vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
   - datasets: [cora, citeseer]
     masks: [uniform]
     seeds: 0
