@@ -133,11 +133,11 @@ def test_tuned_lp_takes_the_best_on_validation():
     assert_close(fit.scores, grid[np.argmax(right)])
 
 
-@pytest.mark.parametrize("method", ["deepwalk", "node2vec", "node2vec-feat"])
-def test_logistic_regression_on_embeddings(method):
+@pytest.mark.parametrize("method", ["deepwalk", "node2vec", "node2vec-feat", "logistic"])
+def test_logistic_regression(method):
     fit, p = fitted(method)
-    x = p.embedding(method.removesuffix("-feat"))
-    x = np.hstack([x, p.x.nan_to_num()]) if method.endswith("feat") else x
+    parts = [] if method == "logistic" else [p.embedding(method.removesuffix("-feat"))]
+    x = np.hstack(parts + [p.x.nan_to_num()] * (method in ("node2vec-feat", "logistic")))
     classifier = LogisticRegression(max_iter=1000).fit(x[p.train_mask], p.y[p.train_mask])
     assert np.allclose(fit.scores[:, [0, 1, 3]], classifier.predict_proba(x), atol=2e-3)
 

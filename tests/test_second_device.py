@@ -21,7 +21,7 @@ def agree(one):
     expected = runner().run(one)[1].scores
     with second_device() as device:
         scores = runner(device=device).run(one)[1].scores
-        assert scores.device == device or one.method.embedding  # scikit-learn's stay on the CPU
+        assert scores.device == device
         assert_close(scores.cpu(), expected, atol=1e-5, rtol=1e-5)
 
 

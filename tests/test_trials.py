@@ -149,3 +149,16 @@ def test_cuda_agrees_with_the_cpu(method, task, mask, rate, float64):
     record, fit = runner(device="cuda").run(one)
     assert record["device"] == "cuda"
     assert_close(fit.scores.cpu(), scores(awkward_graph(), one), atol=1e-5, rtol=1e-5)
+
+
+@pytest.mark.parametrize("method", [name for name, task in EVERY if task == "link"])
+def test_links_without_self_loops(method):
+    shared = runner()
+    for loops in (True, False):
+        one = trial(method, task="link", self_loops=loops, **SHORT)
+        assert shared.run(one)[1].scores.isfinite().all()
+        exam = shared.exam(one)
+        a = np.eye(shared.graph.nodes) * loops
+        a[tuple(exam.split.train)] = a[tuple(exam.split.train[::-1])] = 1
+        means = a / a.sum(axis=1, keepdims=True).clip(1)
+        assert np.allclose(exam.problem.graph.mean.csr.toarray(), means)

@@ -18,7 +18,7 @@ from goodie.ops.constant import Constant
 from goodie.ops.features import Features
 from goodie.ops.mixture import MixtureSum, Terms
 from goodie.ops.products import Sparse
-from goodie.spec.colours import GREEN
+from goodie.spec.colours import WINE
 from goodie.spec.method import Cost, Method
 from goodie.spec.settings import Setting
 from goodie.training.loop import train
@@ -142,7 +142,7 @@ class MixtureLayer(Hidden):
         return product
 
 
-@Method("gcnmf", "GCNMF", settings=SETTINGS, cost=COST, look=(GREEN, "P"))
+@Method("gcnmf", "GCNMF", settings=SETTINGS, cost=COST, look=(WINE, "P"))
 def fit(problem: Problem, settings: Settings) -> Fit:
     hidden, operator = MixtureLayer(problem, settings), problem.graph.symmetric
     return train(GCN(problem, hidden, operator, settings["dropout"]), problem, settings)

@@ -5,7 +5,7 @@ from torch import Tensor
 from goodie.methods.gcn import train_gcn
 from goodie.ops.confidence import diffuse_by_distance
 from goodie.ops.products import matmul, transposed_matmul
-from goodie.spec.colours import GREEN
+from goodie.spec.colours import TEAL
 from goodie.spec.method import Cost, Method
 from goodie.spec.settings import Setting
 from goodie.training.problem import Fit, Problem, Settings
@@ -25,7 +25,7 @@ def impute(problem: Problem, decay: float, beta: float) -> Tensor:
     return x.addcmul_(1 - trust, matmul(centred.mul_(trust), correlation), value=beta)
 
 
-@Method("pcfi", "PCFI", settings=SETTINGS, cost=Cost(dense=1, copies=6), look=(GREEN, "^"))
+@Method("pcfi", "PCFI", settings=SETTINGS, cost=Cost(dense=1, copies=6), look=(TEAL, "^"))
 def fit(problem: Problem, settings: Settings) -> Fit:
     features = problem.features
     if features.complete or not len(features.live):

@@ -4,11 +4,10 @@ from typing import Any
 
 import scipy.sparse as sp
 import torch
-from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from goodie.methods.gcn import train_gcn
+from goodie.methods.logistic import logistic_regression
 from goodie.spec.colours import INDIGO, ORANGE, TEAL
 from goodie.spec.method import Method
 from goodie.training.problem import Fit, Problem, Settings
@@ -18,29 +17,20 @@ BLIND: dict[str, Any] = {"sees_features": False}
 NODE2VEC: dict[str, Any] = {"embedding": "node2vec"}
 
 
-def _logistic_regression(problem: Problem, x: Any) -> Tensor:
-    rows, labels = problem.labels.train_rows, problem.labels.train_labels.cpu().numpy()
-    with threadpool_limits(torch.get_num_threads()):
-        classifier = LogisticRegression(max_iter=1000).fit(x[rows], labels)
-    scores = torch.zeros(problem.num_nodes, problem.num_classes)
-    scores[:, classifier.classes_] = torch.as_tensor(classifier.predict_proba(x)).to(scores)
-    return scores
-
-
 @Method("deepwalk", "DeepWalk", embedding="deepwalk", look=(INDIGO, "x"), **LOGISTIC, **BLIND)
 def deepwalk(problem: Problem, settings: Settings) -> Tensor:
-    return _logistic_regression(problem, problem.embedding("deepwalk"))
+    return logistic_regression(problem, problem.embedding("deepwalk"))
 
 
 @Method("node2vec", "Node2Vec", look=(TEAL, "+"), **NODE2VEC, **LOGISTIC, **BLIND)
 def node2vec(problem: Problem, settings: Settings) -> Tensor:
-    return _logistic_regression(problem, problem.embedding("node2vec"))
+    return logistic_regression(problem, problem.embedding("node2vec"))
 
 
 @Method("node2vec-feat", "Node2Vec + features", look=(TEAL, "h"), **NODE2VEC, **LOGISTIC)
 def with_features(problem: Problem, settings: Settings) -> Tensor:
     parts = [sp.csr_array(problem.embedding("node2vec")), problem.features.values]
-    return _logistic_regression(problem, sp.hstack(parts, format="csr"))
+    return logistic_regression(problem, sp.hstack(parts, format="csr"))
 
 
 @Method("node2vec-gnn", "Node2Vec + GNN", look=(ORANGE, "*"), **NODE2VEC, **BLIND)

@@ -15,8 +15,8 @@ from goodie.ops.products import Sparse
 class Adjacency:
     """A: undirected, 0/1, one self-loop on every node, whatever `edges` (2 × E) repeats."""
 
-    def __init__(self, edges: np.ndarray, nodes: int) -> None:
-        loops = np.arange(nodes)
+    def __init__(self, edges: np.ndarray, nodes: int, self_loops: bool = True) -> None:
+        loops = np.arange(nodes if self_loops else 0)
         rows = np.concatenate([edges[0], edges[1], loops])
         columns = np.concatenate([edges[1], edges[0], loops])
         matrix = sp.csr_array((np.ones(len(rows)), (rows, columns)), shape=(nodes, nodes))

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from goodie.spec.declared import Declaration
-from goodie.spec.settings import FORMER, LOOP, NETWORK, SHARED, Setting
+from goodie.spec.settings import FOR_LINKS, FORMER, NETWORK, SHARED, Setting
 
 if TYPE_CHECKING:
     from goodie.spec.trial import Trial
@@ -45,8 +45,8 @@ class Method(Declaration):
 
     def settings_for(self, task: str) -> dict[str, Setting]:
         """A link encoder is trained, even where the node method is not."""
-        shared = (*self.takes, *(LOOP if task == "link" else ()))
-        return {name: SHARED[name] for name in shared} | dict(self.settings)
+        shared = {name: SHARED[name] for name in self.takes}
+        return shared | (FOR_LINKS if task == "link" else {}) | dict(self.settings)
 
     def defaults(self, task: str, shared: Mapping[str, Any]) -> dict[str, Any]:
         own = {name: setting.default for name, setting in self.settings.items()}

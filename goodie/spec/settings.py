@@ -72,7 +72,8 @@ SHARED = {
 }
 LOOP = ("learning_rate", "hidden", "max_epochs", "patience")
 NETWORK = (*LOOP, "dropout")
-_LINK = {"learning_rate": 0.01, "hidden": 32, "dropout": 0.0}
+FOR_LINKS = {name: SHARED[name] for name in LOOP} | {"self_loops": Setting(True, implied=True)}
+_LINK = {"learning_rate": 0.01, "hidden": 32, "dropout": 0.0, "self_loops": True}
 TASKS: dict[str, dict[str, Any]] = {"node": {}, "link": _LINK}
 FORMER: dict[str, dict[str, Any]] = {"link": {"max_epochs": 1000}}  # an earlier release's defaults
 

@@ -48,6 +48,10 @@ class Trial:
         return 1 - (self.missing_rate or 0)
 
     @property
+    def self_loops(self) -> bool:
+        return self.task != "link" or self.settings["self_loops"]
+
+    @property
     def needs_no_mask(self) -> bool:
         """Nothing or everything is hidden, so the same trial under another mask may stand in."""
         return bool(self.mask and self.mask.plain_ends and self.missing_rate in (0, 1))

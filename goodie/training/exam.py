@@ -53,7 +53,8 @@ class Exam:
             self.split, self.absent = split_edges(graph, seed)
             edges = self.split.train
             goal = LinkTask(graph.nodes, edges, self.split.val, self.absent.val)
-        self.problem = Problem(Adjacency(edges, graph.nodes), features, labels, goal, seed, walks)
+        adjacency = Adjacency(edges, graph.nodes, trial.self_loops)
+        self.problem = Problem(adjacency, features, labels, goal, seed, walks)
 
     def measure(self, scores: Tensor) -> dict[str, Any]:
         """The record's metrics and counts."""

@@ -58,7 +58,7 @@ experiments:
   # Beyond the paper
   - datasets: [cora, citeseer, amazon-photo]
     methods: [goodie, fp, lp, gcn, pcfi, fisf, gcn-mask, lp-tuned, correct-smooth-fixed,
-              goodie-as-described, lp-all-labels]
+              goodie-as-described, lp-all-labels, logistic]
     masks: [uniform, structural]
     missing_rates: [0, 0.5, 0.9, 0.995, 0.9999]
   - datasets: [cora, citeseer, pubmed, coauthor-cs]
@@ -90,6 +90,10 @@ experiments:
   - datasets: [pubmed]
     seeds: 0-9
     settings: {contrast: none}
+  - methods: [mlp, logistic]
+    missing_rates: [0]
+    seeds: 0-9
+    vary: {eval_dropout: [true, false]}
   - methods: [gcn-mask]
     missing_rates: [0]
     vary: {learning_rate: [0.0005, 0.0001]}
@@ -112,3 +116,31 @@ experiments:
     methods: [fp]
     seeds: 0-9
     settings: {max_epochs: 5000, patience: 1000}
+  - task: link
+    datasets: [cora, citeseer, pubmed]
+    methods: [gcn, gcn-nm]
+    masks: [uniform, structural]
+    seeds: 0-9
+    vary: {self_loops: [true, false]}
+  - task: link
+    datasets: [coauthor-cs]
+    methods: [gcn]
+    masks: [uniform, structural]
+    settings: {self_loops: false}
+  - task: link
+    datasets: [coauthor-cs]
+    methods: [gcn]
+    settings: {patience: 1000}
+  - task: link
+    datasets: [citeseer]
+    masks: [structural]
+    seeds: 0-9
+    settings: {self_loops: false}
+  - task: link
+    datasets: [pubmed]
+    methods: [fp, goodie]
+    vary: {self_loops: [true, false]}
+  - task: link
+    datasets: [pubmed, coauthor-cs]
+    methods: [fp]
+    vary: {max_epochs: [200, 500]}

@@ -1,0 +1,29 @@
+"""Logistic regression, with scikit-learn's default penalty."""
+
+from typing import Any
+
+import scipy.sparse as sp
+import torch
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+from torch import Tensor
+
+from goodie.spec.colours import ORANGE
+from goodie.spec.method import Method
+from goodie.training.problem import Problem, Settings
+
+
+def logistic_regression(problem: Problem, x: Any) -> Tensor:
+    rows, labels = problem.labels.train_rows, problem.labels.train_labels.cpu().numpy()
+    with threadpool_limits(torch.get_num_threads()):
+        classifier = LogisticRegression(max_iter=1000).fit(x[rows], labels)
+    scores = torch.zeros(problem.num_nodes, problem.num_classes)
+    scores[:, classifier.classes_] = torch.as_tensor(classifier.predict_proba(x)).to(scores)
+    return scores.to(problem.device)
+
+
+@Method("logistic", "Logistic regression", takes=(), scores="shares", look=(ORANGE, "p"))
+def fit(problem: Problem, settings: Settings) -> Tensor:
+    """On the zero-filled features: what the paper's MLP gets, and so a control for it."""
+    x = problem.features.values
+    return logistic_regression(problem, x if x.shape[1] else sp.csr_array((problem.num_nodes, 1)))
