@@ -94,6 +94,10 @@ def check_redrawn(folder):
         assert f'id="{output.kind}-{output.name}"' in page
     for table in (MEASURED / "tables").iterdir():
         assert (folder / "tables" / table.name).read_text() == table.read_text(), table.name
+    # Pixels may differ between processors, and the rest of the committed report may not.
+    texts = (page, (MEASURED / "report.html").read_text())
+    new, committed = (re.sub(r"base64,[^\"]+", "", text) for text in texts)
+    assert new == committed
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")

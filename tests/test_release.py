@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from goodie.analysis.runs import Runs
 from goodie.files import digest, write_text
 from goodie.paths import ROOT
 from goodie.records.runs import read_runs, write_runs
 from goodie.study.study import load_study
 from goodie.study.summary import describe
+from goodie.study.verification import is_built_in, trial_of
 from tests.helpers import environment, plan
 
 RELEASE = Path(__file__).with_name("release")
@@ -29,7 +31,8 @@ def release(tmp_path):
 )
 def test_its_studies_keep_their_keys(name, expected):
     trials = load_study(RELEASE / "studies" / f"{name}.yaml").trials
-    assert [len(trials), digest(sorted(trial.key("any") for trial in trials))] == expected
+    keys = sorted((trial.former or trial).key("any") for trial in trials)
+    assert [len(keys), digest(keys)] == expected
 
 
 def test_its_runs_csv_opens_whole(tmp_path):
@@ -42,10 +45,20 @@ def test_its_runs_csv_opens_whole(tmp_path):
     assert [{name: row[name] for name in old[0]} for row in new] == old
 
 
-def test_its_measured_study_has_nothing_to_train(tmp_path):
-    study = RELEASE / "studies" / "measured.yaml"
-    assert "3,505 done, 0 to train" in describe(plan(study, tmp_path, reuse="measured"))
-    assert "70 done" in describe(plan(study, tmp_path, reuse=RELEASE / "sample" / "runs.csv"))
+def test_its_measured_study_trains_only_where_a_default_changed(tmp_path):
+    measured = plan(RELEASE / "studies" / "measured.yaml", tmp_path, reuse="measured")
+    assert all(trial.former for trial in measured.pending)
+    assert all(measured.record(trial.former or trial) for trial in measured.study.trials)
+
+
+def test_its_records_all_stay_and_have_one_name(tmp_path):
+    sample = RELEASE / "sample" / "runs.csv"
+    kept = plan(RELEASE / "studies" / "measured.yaml", tmp_path, reuse=sample).results
+    variants = Runs.read(sample).frame.set_index("key")["variant"].to_dict()
+    assert {record["key"]: record["variant"] for record in kept} == variants
+    assert {"max_epochs=1000", "output_slope=0"} < set(variants.values())
+    for record in filter(is_built_in, read_runs(sample)):
+        assert trial_of(record).key(record["fingerprint"]) == record["key"]
 
 
 @pytest.mark.parametrize("lost", ["store", "study"])

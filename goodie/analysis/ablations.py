@@ -1,110 +1,185 @@
 """Figures that take GOODIE apart."""
 
+from collections.abc import Container, Sequence
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from goodie.analysis import paper, style
-from goodie.analysis.claims import ablation, both_forms, lambda_sweep
-from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title, published
+from goodie.analysis import paper, style, sweeps
+from goodie.analysis.runs import Runs, dataset_title, published
+from goodie.analysis.statistics import paired, seed_count
 
 
-def variants(runs: Runs, key: str, values: tuple[str, ...], datasets: list[str]) -> Figure:
-    """Points side by side at each rate. Bars would need an axis from 0, which hides the gaps."""
-    figure, axes = style.panels(list(map(dataset_title, datasets)), 2)
-    for ax, dataset in zip(axes, datasets, strict=True):
-        by_rate = ablation(runs, dataset, key, values)
-        means = pd.DataFrame([frame.mean() for frame in by_rate.values()])
-        spreads = pd.DataFrame([frame.std(ddof=0) for frame in by_rate.values()])
-        for number, value in enumerate(values):
-            if value in means:
-                x = np.arange(len(means)) + 0.13 * (number - len(values) // 2)
-                how = {"linestyle": "", "elinewidth": 1, **style.nth_look(number)}
-                ax.errorbar(x, means[value], spreads[value], label=value, **how)
-        ax.set_xticks(range(len(by_rate)), [f"{1 - rate:.4g}" for rate in by_rate])
-        ax.set(xlabel="Observed rate", ylabel="Test accuracy (%)")
+def _absent(datasets: list[str], drawn: Container[str]) -> list[str]:
+    return [dataset_title(name) for name in datasets if name not in drawn]
+
+
+def variants(runs: Runs, key: str, values: Sequence[str], datasets: list[str]) -> Figure:
+    """Each variant minus the first value, GOODIE's own. Bars from 0 would hide gaps of a point."""
+    found = {dataset: sweeps.ablation(runs, dataset, key, values) for dataset in datasets}
+    found = {
+        d: {r: f for r, f in by_rate.items() if values[0] in f} for d, by_rate in found.items()
+    }
+    found = {dataset: by_rate for dataset, by_rate in found.items() if by_rate}
+    figure, axes = style.panels(list(map(dataset_title, found)), 2, (4.75, 3.2))
+    for ax, by_rate in zip(axes, found.values(), strict=True):
+        groups = {style.percent(1 - rate): frame for rate, frame in by_rate.items()}
+        means, rates = sweeps.over_rates(by_rate, len(values))
+        if rates > 1 and len(means):
+            groups["mean"] = means
+            ax.axvspan(len(groups) - 1.5, len(groups) - 0.5, color="#f2f2f2", zorder=0)
+        ax.axhline(0, color=style.look(runs, "goodie")["color"], label=f"GOODIE ({values[0]})")
+        for (number, value), (x, frame) in product(
+            enumerate(values[1:]), enumerate(groups.values())
+        ):
+            if value in frame and (gap := paired(frame[value], frame[values[0]])):
+                x, margin = (
+                    x + 0.18 * (number + 1 - len(values) / 2),
+                    gap.margin if gap.seeds > 1 else None,
+                )
+                how = {
+                    "linestyle": "",
+                    "elinewidth": 1,
+                    "markersize": 5,
+                    **style.variant_look(number),
+                }
+                ax.errorbar(x, gap.mean, margin, label=value, **how)
+        ticks = [f"{name}\n({frame[values[0]].mean():.1f})" for name, frame in groups.items()]
+        ax.set_xticks(range(len(groups)), ticks)
+        ax.set(xlim=(-0.5, len(groups) - 0.5), ylabel="Points above GOODIE")
+        ax.set_xlabel("Features observed in % (and GOODIE's accuracy)")
+        style.seeds_title(ax, map(len, groups.values()))
         ax.xaxis.grid(False)
-    return style.finish(figure, values)
+    return style.finish(figure, _absent(datasets, found))
 
 
-def attention(runs: Runs, datasets: list[str]) -> Figure:
-    """On those datasets, and on any other with more than one rate."""
-    swept = [d for d in runs.shown() if d in datasets or runs.rates(dataset=d, method="goodie")[1:]]
-    figure, axes = style.mask_panels(swept, paper.MASKS, 2)
-    for (dataset, mask), ax in axes.items():
-        rates = runs.rates(dataset=dataset, mask=mask)
+def attention(runs: Runs, datasets: list[str], masks: list[str]) -> Figure:
+    places = {}
+    for dataset, mask in product(datasets, masks):
+        if rates := runs.rates(dataset=dataset, mask=mask, method="goodie", variant=""):
+            places[dataset, mask] = {r: runs.rows(dataset, "goodie", mask, r) for r in rates}
+    titles = [style.place_title(*place, masks) for place in places]
+    figure, axes = style.panels(titles, 2, (4.75, 2.3))
+    for ax, by_rate in zip(axes, places.values(), strict=True):
         for branch, method in (("label", "lp"), ("feature", "fp")):
-            column = f"attention_{branch}s"
-            weights = {rate: runs.rows(dataset, "goodie", mask, rate)[column] for rate in rates}
+            weights = {rate: rows[f"attention_{branch}s"] for rate, rows in by_rate.items()}
             style.curve(ax, weights, f"{branch.title()} branch", **style.look(runs, method))
         style.rate_axis(ax, "Mean attention weight")
-        ax.set_ylim(0, 1)
-    return style.finish(figure)
+        style.seeds_title(ax, map(len, by_rate.values()))
+        ax.set_ylim(-0.04, 1.04)
+    return style.finish(figure, style.absent_places(datasets, masks, places))
 
 
 def embeddings(runs: Runs, datasets: list[str]) -> Figure:
     points = pd.DataFrame(columns=["key", "label", "x", "y"])
     if runs.projections and runs.projections.exists():
         points = pd.read_csv(runs.projections, dtype={"key": str})
-    forms = {"contrast=none": "without PseudoCon", "": "with PseudoCon"}
-    places, keys = list(product(datasets, forms)), list(points["key"].unique())
-    titles = [f"{dataset_title(dataset)}, {forms[variant]}" for dataset, variant in places]
-    figure, axes = style.panels(titles, 2, (3.9, 3.4))
-    for ax, (dataset, variant) in zip(axes, places, strict=True):
-        found = runs.where(key=keys, method="goodie", dataset=dataset, variant=variant)
-        for record in found.head(1).itertuples():
-            for label, members in points[points["key"] == record.key].groupby("label"):
-                name = (f"Class {label}" if label >= 0 else "No label") * (label < 16)
-                how = {"linewidths": 0, "label": name, **style.nth_look(label)}
-                ax.scatter(members["x"], members["y"], 6, **how)
-            facts = f"{record.mask} mask, missing rate {record.missing_rate:g}, seed {record.seed}"
-            ax.set_title(f"{ax.get_title()}\n{facts}")
-            ax.set(xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2")
-    return style.finish(figure, columns=7, markerscale=2.2)
+    forms, keys = {"contrast=none": "without", "": "with"}, list(points["key"].unique())
+    records = [
+        record
+        for dataset, variant in product(datasets, forms)
+        for record in runs.where(key=keys, method="goodie", dataset=dataset, variant=variant)[
+            :1
+        ].itertuples()
+    ]
+    titles = [f"{dataset_title(one.dataset)}, {forms[one.variant]} PseudoCon" for one in records]
+    figure, axes = style.panels(titles, 2, (4.2, 3.1))
+    for ax, record in zip(axes, records, strict=True):
+        for label, members in points[points["key"] == record.key].groupby("label"):
+            name = (f"Class {label}" if label >= 0 else "No label") * (label < 16)
+            ax.scatter(
+                members["x"], members["y"], 9, linewidths=0, label=name, **style.nth_look(label)
+            )
+        facts = f"{record.mask} mask, missing rate {record.missing_rate:g}, seed {record.seed}"
+        ax.set(xticks=[], yticks=[])
+        ax.set_xlabel(facts, size=9, color=style.FAINT)
+    drawn = {record.dataset for record in records}
+    return style.finish(
+        figure, _absent(datasets, drawn), columns=8, markerscale=2.2, handletextpad=0
+    )
+
+
+def _epoch_times(ax: Axes, runs: Runs, times: dict[str, pd.DataFrame]) -> None:
+    colours = {
+        "exact": style.look(runs, "goodie")["color"],
+        "scaled": style.variant_look(0)["color"],
+    }
+    for number, (form, colour) in enumerate(colours.items()):
+        x, means = (
+            np.arange(len(times)) + 0.38 * (number - 0.5),
+            [t[form].mean() for t in times.values()],
+        )
+        ax.bar_label(
+            ax.bar(x, means, 0.38, color=colour),
+            [f"{form}\n{mean:.1f}" for mean in means],
+            size=8.5,
+        )
+    ax.set_xticks(range(len(times)), map(dataset_title, times))
+    ax.set(ylabel="Milliseconds", ymargin=0.2)
+    ax.xaxis.grid(False)
 
 
 def scaled_pseudocon(runs: Runs, datasets: list[str]) -> Figure:
-    forms = [both_forms(runs, dataset) for dataset in datasets]
-    figure, axes = style.panels(["Accuracy", "Cost"], 2, (4.4, 3))
-    labels = {"test_accuracy": "Test accuracy (%)", "milliseconds": "Time for an epoch (ms)"}
-    for ax, (column, label) in zip(axes, labels.items(), strict=True):
-        for (number, form), (x, pair) in product(enumerate(("exact", "scaled")), enumerate(forms)):
-            if len(values := pair[number][column]):
-                how = {"color": style.PALETTE[number], "hatch": "//" * number, "label": form}
-                middle, spread = x + 0.38 * (number - 0.5), values.std(ddof=0)
-                bars = ax.bar(middle, values.mean(), 0.38, yerr=spread, **how)
-                ax.bar_label(bars, fmt="%.1f", fontsize=7)
-            elif number == 0 and any(len(exact) for exact, _ in forms):
-                ax.text(x, 0, f"  {NOT_MEASURED}", rotation=90, ha="center", color="#666666")
-        ax.set_xticks(range(len(datasets)), map(dataset_title, datasets))
-        ax.set(xlim=(-0.6, len(datasets) - 0.4), ylabel=label, ymargin=0.12)
-        ax.xaxis.grid(False)
-    return style.finish(figure)
+    """The scaled loss over λ against the exact one at its default, and what an epoch costs."""
+    exact = {d: runs.goodie_with(d, {"contrast": "exact"})["test_accuracy"] for d in datasets}
+    found = {d: sweeps.by_lambda(runs, d, contrast="scaled") for d in datasets if len(exact[d])}
+    found = {
+        dataset: sweep.dropna(axis=1, how="all") for dataset, sweep in found.items() if len(sweep)
+    }
+    times = {d: one for d in found if len(one := sweeps.epoch_milliseconds(runs, d))}
+    titles = [*map(dataset_title, found), *["Time for an epoch"] * bool(times)]
+    figure, axes = style.panels(titles, 3, (4, 2.9))
+    for ax, (dataset, sweep) in zip(axes, found.items(), strict=False):
+        style.level(ax, exact[dataset], "Exact, at its default λ", **style.look(runs, "goodie"))
+        x, mean, spread, how = (
+            np.log10(sweep.columns),
+            sweep.mean(),
+            sweep.std(ddof=0),
+            style.variant_look(0),
+        )
+        ax.errorbar(x, mean, spread, label="Scaled", linewidth=1.5, elinewidth=0.8, **how)
+        if best := sweeps.scaled_lambda(runs, dataset):
+            star = {"marker": "*", "markersize": 15, "linestyle": "", "color": how["color"]}
+            ax.plot(np.log10(best), mean[best], label="Its best λ on validation", **star)
+        ax.set_xticks(np.log10(paper.LAMBDAS[::2]), (f"{value:g}" for value in paper.LAMBDAS[::2]))
+        ax.set(xlabel="λ", ylabel="Test accuracy (%)")
+        style.seeds_title(ax, [len(exact[dataset]), *sweep.count()])
+    if times:
+        _epoch_times(axes[-1], runs, times)
+    return style.finish(figure, _absent(datasets, found))
 
 
-def lambda_sensitivity(runs: Runs, datasets: list[str]) -> Figure:
+def lambda_sensitivity(runs: Runs, datasets: list[str], masks: list[str]) -> Figure:
+    """A row for each graph that has more than its default λ."""
     quoted = published("lambda_sensitivity").set_index(["dataset", "mask", "lambda"])["mean"]
-    titles = [f"{mask.title()} mask" for mask in paper.MASKS]
-    figure, axes = style.panels(titles, 2, (5.6, 0.8 + 0.45 * len(datasets)))
-    for ax, mask in zip(axes, paper.MASKS, strict=True):
-        means = pd.DataFrame([lambda_sweep(runs, d, mask).mean() for d in datasets], dtype=float)
+    found = {place: sweeps.by_lambda(runs, *place) for place in product(datasets, masks)}
+    found = {place: sweep for place, sweep in found.items() if sweep.notna().any().sum() > 1}
+    by_mask = {mask: {d: found[d, mask] for d in datasets if (d, mask) in found} for mask in masks}
+    by_mask = {mask: rows for mask, rows in by_mask.items() if rows}
+    size = (8, 0.7 + 0.55 * max(map(len, by_mask.values()), default=0))
+    figure, axes = style.panels([f"{mask.title()} mask" for mask in by_mask], 1, size)
+    for ax, (mask, rows) in zip(axes, by_mask.items(), strict=True):
+        means = pd.DataFrame({dataset: sweep.mean() for dataset, sweep in rows.items()}).T
         behind = means.rsub(means.max(axis=1), axis=0)
         sns.heatmap(behind, ax=ax, cmap="YlOrBr", vmin=0, vmax=6, cbar=False, linewidths=1)
         for (row, column), ours in np.ndenumerate(means):
-            text, size, colour = "not\nmeasured", 6.0, "#777777"
-            if pd.notna(ours):
-                text, size = f"{ours:.1f}", 8.5
-                colour = "white" if behind.iloc[row, column] > 4 else "black"
-            if theirs := quoted.get((datasets[row], mask, paper.LAMBDAS[column])):
-                text += f"\n[{theirs:.1f}]"
-            ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", c=colour, size=size)
+            theirs = quoted.get((means.index[row], mask, paper.LAMBDAS[column]))
+            text = ("–" if pd.isna(ours) else f"{ours:.1f}") + (
+                f"\n[{theirs:.1f}]" if theirs else ""
+            )
+            colour = "white" if behind.iloc[row, column] > 4 else "black"
+            ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", c=colour)
         ax.set_xticklabels(f"{value:g}" for value in paper.LAMBDAS)
-        ax.set_yticks(np.arange(len(datasets)) + 0.5, map(dataset_title, datasets), rotation=0)
-        ax.set(xlabel="λ (the paper's accuracy is in brackets)", facecolor="#f3f3f3")
+        names = (f"{dataset_title(d)}\n{seed_count(sweep.count())}" for d, sweep in rows.items())
+        ax.set_yticks(np.arange(len(rows)) + 0.5, names, rotation=0)
         ax.grid(False)
-    label = "Points below the row's best"
-    figure.colorbar(axes[0].collections[0], ax=axes, label=label, extend="max")
-    return figure
+    if axes:
+        axes[-1].set_xlabel("λ (the published accuracy is in brackets)")
+        figure.colorbar(
+            axes[0].collections[0], ax=axes, label="Points below the row's best", extend="max"
+        )
+    return style.finish(figure, style.absent_places(datasets, masks, found))

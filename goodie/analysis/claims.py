@@ -1,36 +1,33 @@
-"""The paper's eight claims, each tested by a rule that was fixed before measuring.
+"""The paper's eight claims, each as comparisons that must all go its way."""
 
-A rule is decided on mean paired differences. Their intervals are shown beside it.
-"""
-
-from collections.abc import Callable, Iterator
-from itertools import product
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import permutations, product
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from goodie.analysis import paper
-from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title, method_title, seconds
-from goodie.analysis.statistics import Difference, paired
+from goodie.analysis import paper, sweeps
+from goodie.analysis.evidence import FAILS, HOLDS, OPEN, Case, Comparison, verdict
+from goodie.analysis.runs import Runs, dataset_title, method_title, published
+from goodie.analysis.statistics import paired
 from goodie.analysis.table import Table
-from goodie.analysis.verdicts import qualified
 
-_FEWEST_RATES = 3  # for a rank correlation
-
-
-class Case(NamedTuple):
-    name: str
-    holds: bool
-    evidence: str
-    seeds: int
+SCARCE = 0.9  # a missing rate; the slides draw their line at an observed rate of 0.1
+LAMBDA_RANGE = 3  # points
 
 
-Rule = Callable[[Runs], Iterator[Case]]
-CLAIMS: list[tuple[str, str, Rule]] = []  # in the paper's order
+class Claim(NamedTuple):
+    text: str
+    rule: str
+    cases: Callable[[Runs], Iterator[Case]]
 
 
-def claim(text: str, rule: str) -> Callable[[Rule], None]:
-    return lambda cases: CLAIMS.append((text, rule, cases))
+CLAIMS: list[Claim] = []  # in the paper's order
+
+
+def claim(text: str, rule: str) -> Callable[[Callable[[Runs], Iterator[Case]]], None]:
+    return lambda cases: CLAIMS.append(Claim(text, rule, cases))
 
 
 def _datasets(runs: Runs, among: list[str] = paper.DATASETS) -> list[str]:
@@ -43,29 +40,21 @@ def _rates(runs: Runs, dataset: str, mask: str) -> list[float]:
     return [rate for rate in runs.rates(dataset=dataset, mask=mask) if rate in paper.RATES]
 
 
-def _name(dataset: str, mask: str = "", rate: float | None = None) -> str:
-    observed = "" if rate is None else f"observed {1 - rate:.4g}"
-    return ", ".join(filter(None, [dataset_title(dataset), mask, observed]))
+def _place(mask: str, rate: float) -> str:
+    return f"{mask}, observed {1 - rate:.4g}"
 
 
-def _closest(
-    name: str, gaps: dict[str, Difference | None], slack: float = 0, digits: int = 2
-) -> Iterator[Case]:
-    """A case that needs all of its comparisons to be above 0, or at most `slack` below it."""
-    known = {label: gap for label, gap in gaps.items() if gap}
-    if known and len(known) == len(gaps):
-        label = min(known, key=lambda key: known[key].mean)
-        least, seeds = round(known[label].mean, 9), min(gap.seeds for gap in known.values())
-        holds = least >= -slack if slack else least > 0
-        yield Case(name, holds, f"{label}: {known[label].text(digits)}", seeds)
-
-
-def _gaps(
-    scores: dict[str, pd.Series], firsts: list[str], title: Callable[[str], str] = method_title
-) -> dict[str, Difference | None]:
-    """Each of `firsts` minus each of the others."""
-    pairs = product(firsts, (name for name in scores if name not in firsts))
-    return {f"{title(a)} − {title(b)}": paired(scores[a], scores[b]) for a, b in pairs}
+def _compare(
+    scores: dict[str, pd.Series],
+    pairs: Iterable[tuple[str, str]],
+    bound: float = 0,
+    digits: int = 2,
+) -> list[Comparison]:
+    """Of the pairs that share a seed."""
+    gaps = {
+        f"{method_title(a)} − {method_title(b)}": paired(scores[a], scores[b]) for a, b in pairs
+    }
+    return [Comparison(label, gap, bound, digits) for label, gap in gaps.items() if gap]
 
 
 @claim(
@@ -73,143 +62,159 @@ def _gaps(
     "DeepWalk and Node2Vec both beat GCNMF and PaGNN",
 )
 def structure_wins(runs: Runs) -> Iterator[Case]:
-    walks = ["deepwalk", "node2vec"]
+    walks, networks = ["deepwalk", "node2vec"], ["gcnmf", "pagnn"]
     for dataset, mask in product(_datasets(runs, ["citeseer"]), paper.MASKS):
-        for rate in (rate for rate in _rates(runs, dataset, mask) if rate > 0.9):
-            scores = {m: runs.accuracy(dataset, m, mask, rate) for m in (*walks, "gcnmf", "pagnn")}
-            yield from _closest(_name(dataset, mask, rate), _gaps(scores, walks))
+        for rate in (rate for rate in _rates(runs, dataset, mask) if rate > SCARCE):
+            scores = {m: runs.accuracy(dataset, m, mask, rate) for m in walks + networks}
+            if len(found := _compare(scores, product(walks, networks))) == 4:
+                yield Case(dataset, _place(mask, rate), found)
 
 
-@claim(
-    "GOODIE holds up at every observed rate",
-    "within 1 point of the paper's best baseline, or above it",
-)
+@claim("GOODIE holds up at every observed rate", "at most 1 point below each baseline")
 def holds_up(runs: Runs) -> Iterator[Case]:
+    pairs = [("goodie", method) for method in paper.METHODS if method != "goodie"]
     for dataset, mask in product(_datasets(runs), paper.MASKS):
         for rate in _rates(runs, dataset, mask):
             scores = {m: runs.accuracy(dataset, m, mask, rate) for m in paper.METHODS}
-            gaps = _gaps(scores, ["goodie"])
-            gaps = {label: gap for label, gap in gaps.items() if gap}
-            name = f"{_name(dataset, mask, rate)}, {len(gaps)} of {len(scores) - 1} baselines"
-            yield from _closest(name, gaps, slack=1)
-
-
-def ablation(
-    runs: Runs, dataset: str, key: str, values: tuple[str, ...]
-) -> dict[float, pd.DataFrame]:
-    """For each rate at which any but the first value was run, the accuracy by seed and value.
-
-    Only on shared seeds: the default has often run on more, which would shift its mean.
-    """
-    by_rate = {}
-    for rate in runs.rates(dataset=dataset, mask="uniform"):
-        scores = {v: runs.goodie_with(dataset, key, v, rate=rate)["test_accuracy"] for v in values}
-        if set(run := {v: one for v, one in scores.items() if len(one)}) - {values[0]}:
-            by_rate[rate] = pd.concat(run, axis=1, join="inner")
-    return by_rate
+            if found := _compare(scores, pairs, bound=-1):
+                note = f"only {len(found)} of {len(pairs)} baselines" * (len(found) < len(pairs))
+                yield Case(dataset, _place(mask, rate), found, note, is_whole=not note)
 
 
 def _first_is_best(runs: Runs, key: str, values: tuple[str, ...]) -> Iterator[Case]:
     for dataset in _datasets(runs):
-        frames = ablation(runs, dataset, key, values).values()
-        if whole := [frame for frame in frames if frame.shape[1] == len(values)]:
-            gaps = _gaps(dict(sum(whole[1:], whole[0]) / len(whole)), [values[0]], str)
-            yield from _closest(f"{_name(dataset)}, mean over {len(whole)} rates", gaps)
+        means, rates = sweeps.over_rates(sweeps.ablation(runs, dataset, key, values), len(values))
+        if len(means):
+            found = _compare(dict(means), product(values[:1], values[1:]))
+            yield Case(dataset, f"mean over {rates} rate{'s' * (rates > 1)}", found)
 
 
-@claim("Attention is the best fusion", "the best mean over the ablation's rates")
+@claim("Attention is the best fusion", "it beats random, sum, mean and concat")
 def attention_is_best(runs: Runs) -> Iterator[Case]:
     return _first_is_best(runs, "fusion", paper.FUSIONS)
 
 
 @claim(
     "Attention moves to the feature branch as more is observed",
-    "Spearman correlation with the observed rate above 0.5",
+    "its mean weight is higher at observed rates from 0.1 up than below",
 )
 def attention_moves(runs: Runs) -> Iterator[Case]:
     for dataset, mask in product(_datasets(runs), paper.MASKS):
-        found = {1 - r: runs.rows(dataset, "goodie", mask, r) for r in _rates(runs, dataset, mask)}
-        weights = {observed: r["attention_features"] for observed, r in found.items() if len(r)}
-        if len(weights) >= _FEWEST_RATES:
-            means = pd.DataFrame((observed, one.mean()) for observed, one in weights.items())
-            rho = means.corr("spearman").fillna(0).iloc[0, 1]
-            seeds = min(map(len, weights.values()))
-            evidence = f"Spearman {rho:+.2f} over {len(weights)} rates"
-            yield Case(_name(dataset, mask), round(rho, 9) > 0.5, evidence, seeds)
+        # With nothing observed there is no feature to attend to, which would flatter the claim.
+        rates = [rate for rate in _rates(runs, dataset, mask) if rate < 1]
+        found = {r: runs.rows(dataset, "goodie", mask, r)["attention_features"] for r in rates}
+        weights = pd.DataFrame(found, dtype=float).dropna(axis=1, how="all").dropna()
+        scarce = weights.columns > SCARCE
+        low, high = (weights.loc[:, part].mean(axis=1) for part in (scarce, ~scarce))
+        if gap := paired(high, low):
+            note = f"from {low.mean():.2f} to {high.mean():.2f}"
+            name = f"{mask}, {weights.shape[1]} rates"
+            yield Case(dataset, name, [Comparison("rise in weight", gap)], note)
 
 
 @claim(
     "PseudoCon helps when strong and weak pairs both take part",
-    "it beats none, supcon, strong and weak on the mean over rates",
+    "it beats none, supcon, strong and weak",
 )
 def both_pairs_help(runs: Runs) -> Iterator[Case]:
     return _first_is_best(runs, "contrast", paper.CONTRASTS)
 
 
-def both_forms(runs: Runs, dataset: str) -> list[pd.DataFrame]:
-    """Exact and scaled on the seeds that both ran on like hardware, with milliseconds an epoch."""
-    forms = [runs.goodie_with(dataset, "contrast", form) for form in ("exact", "scaled")]
-    exact, scaled = forms[0].align(forms[1], join="inner", axis=0)
-    alike = [rows[exact["hardware"] == scaled["hardware"]] for rows in (exact, scaled)]
-    return [r.assign(milliseconds=1000 * seconds(r, "train_") / r["epochs"]) for r in alike]
-
-
 @claim(
     "Scaled PseudoCon keeps the accuracy at far lower cost",
-    "at most 1 point below exact, in at most half the time an epoch",
+    "at its best λ on validation, at most 1 point below exact, in half the time an epoch",
 )
 def scaled_is_cheap(runs: Runs) -> Iterator[Case]:
     for dataset in _datasets(runs):
-        exact, scaled = both_forms(runs, dataset)
-        if gap := paired(scaled["test_accuracy"], exact["test_accuracy"]):
-            share = scaled["milliseconds"].mean() / exact["milliseconds"].mean()
-            evidence = f"scaled − exact: {gap.text()}, in {share:.0%} of the time"
-            yield Case(_name(dataset), gap.mean >= -1 and share <= 0.5, evidence, gap.seeds)
+        if (best := sweeps.scaled_lambda(runs, dataset)) is None:
+            continue
+        forms: dict[str, dict[str, Any]] = {
+            "scaled": {"contrast": "scaled", "lambda": best},
+            "exact": {"contrast": "exact"},
+        }
+        scores = {
+            name: runs.goodie_with(dataset, form)["test_accuracy"] for name, form in forms.items()
+        }
+        times = sweeps.epoch_milliseconds(runs, dataset)
+        share = 100 * times["scaled"] / times["exact"]
+        if (found := _compare(scores, [("scaled", "exact")], -1)) and (
+            saved := paired(-share, -100)
+        ):
+            found.append(Comparison("percent of the time saved", saved, 50, 0))
+            yield Case(dataset, f"λ = {best:g}", found, f"in {share.mean():.0f}% of the time")
 
 
-def lambda_sweep(runs: Runs, dataset: str, mask: str) -> pd.DataFrame:
-    """The accuracy by seed and λ."""
-    found = {v: runs.goodie_with(dataset, "lambda", v, mask) for v in paper.LAMBDAS}
-    return pd.concat({value: rows["test_accuracy"] for value, rows in found.items()}, axis=1)
+def published_ranges() -> pd.Series:
+    """The paper's best λ minus its worst, where its heat maps are legible in full."""
+    rows = published("lambda_sensitivity").groupby(["dataset", "mask"], sort=False)["mean"]
+    return (rows.max() - rows.min())[rows.size() == len(paper.LAMBDAS)].round(1)
 
 
-@claim("Accuracy is robust to λ from 1e-5 to 10", "best and worst λ within 3 points")
+@claim(
+    "Accuracy is robust to λ from 1e-5 to 10",
+    f"no λ is more than {LAMBDA_RANGE} points below another",
+)
 def robust_to_lambda(runs: Runs) -> Iterator[Case]:
     for dataset, mask in product(_datasets(runs), paper.MASKS):
-        if len(sweep := lambda_sweep(runs, dataset, mask).dropna()):
-            worst, best = sweep.mean().idxmin(), sweep.mean().idxmax()
-            gaps = {f"λ {worst:g} − λ {best:g}": paired(sweep[worst], sweep[best])}
-            yield from _closest(_name(dataset, mask), gaps, slack=3)
+        if len(sweep := sweeps.by_lambda(runs, dataset, mask).dropna()):
+            scores = {f"λ {value:g}": column for value, column in sweep.items()}
+            theirs = published_ranges().get((dataset, mask))
+            note = f"the paper's range is {theirs}" if theirs else ""
+            yield Case(
+                dataset, mask, _compare(scores, permutations(scores, 2), -LAMBDA_RANGE), note
+            )
 
 
 @claim("GOODIE wins at link prediction", "higher AUC than GCN, GCN-NM and FP")
 def wins_links(runs: Runs) -> Iterator[Case]:
+    methods = ["goodie", "gcn", "gcn-nm", "fp"]
     for dataset, mask in product(_datasets(runs), paper.MASKS):
-        methods = ("goodie", "gcn", "gcn-nm", "fp")
         auc = {name: runs.rows(dataset, name, mask, task="link")["test_auc"] for name in methods}
-        yield from _closest(_name(dataset, mask), _gaps(auc, ["goodie"]), digits=3)
+        if len(found := _compare(auc, product(methods[:1], methods[1:]), digits=3)) == 3:
+            yield Case(dataset, mask, found)
 
 
-def outcome(cases: list[Case]) -> str:
-    if not cases:
-        return NOT_MEASURED
-    share = sum(case.holds for case in cases) / len(cases)
-    verdict = "supported" if share == 1 else "contradicted" if share < 0.5 else "mixed"
-    return qualified(verdict, min(case.seeds for case in cases))
+def _shown(number: int, case: Case) -> dict[str, object]:
+    seeds = case.deciding.gap.seeds
+    return {
+        "Claim": number,
+        "Case": f"{dataset_title(case.dataset)}, {case.name}",
+        "Outcome": case.outcome,
+        "Comparison": case.evidence,
+        "Seeds": f"{seeds}" + f" (another has {case.seeds})" * (case.seeds < seeds),
+    }
+
+
+def _notes() -> list[str]:
+    broken = published_ranges().loc[lambda ranges: ranges > LAMBDA_RANGE].items()
+    places = " and ".join(f"{dataset_title(d)} {mask} ({span})" for (d, mask), span in broken)
+    return [
+        "A verdict is provisional when a comparison is missing or has fewer than 10 seeds.",
+        f"Claim 7's limit of {LAMBDA_RANGE} points is ours. The paper's own numbers break it on "
+        f"{places}.",
+    ]
 
 
 def table(runs: Runs) -> Table:
-    data, shown, details = [], [], []
-    for number, (text, rule, test) in enumerate(CLAIMS, 1):
-        cases = list(test(runs))
-        held, verdict = sum(case.holds for case in cases), outcome(cases)
-        evidence = "; ".join(f"{case.name}: {case.evidence}" for case in cases)
-        data.append((number, text, rule, held, len(cases), verdict, evidence))
-        shown.append((number, text, rule, f"{held} of {len(cases)}", verdict))
-        details += [(number, c.name, "yes" if c.holds else "no", *c[2:]) for c in cases]
-    each = pd.DataFrame(details, columns=["Claim", "Case", "Holds", "Difference", "Seeds"])
-    whole = pd.DataFrame(shown, columns=["", "Claim", "Rule for each case", "Holds in", "Verdict"])
-    parts = {"": whole, "Each case, by its least favourable comparison": each}
-    columns = ["number", "claim", "rule", "held", "cases", "verdict", "evidence"]
-    note = "A verdict is provisional when a case has fewer than 10 seeds."
-    return Table(pd.DataFrame(data, columns=columns), parts, [note])
+    rows, by_graph, each = [], [], []
+    for number, (text, rule, find) in enumerate(CLAIMS, 1):
+        cases = list(find(runs))
+        counts = Counter(case.outcome for case in cases)
+        shown = [_shown(number, case) for case in cases]
+        evidence = " | ".join(f"{one['Case']}: {one['Comparison']}" for one in shown)
+        row = {"number": number, "claim": text, "rule": rule, "held": counts[HOLDS]}
+        row |= {"cases": len(cases), "verdict": verdict(cases), "evidence": evidence}
+        rows.append(row | {"inconclusive": counts[OPEN], "failed": counts[FAILS]})
+        graphs = {d: [case for case in cases if case.dataset == d] for d in _datasets(runs)}
+        by_graph.append(
+            {"Claim": number} | {dataset_title(d): verdict(c) for d, c in graphs.items()}
+        )
+        each += shown
+    data = pd.DataFrame(rows)
+    titles = {"number": "", "claim": "Claim", "verdict": "Verdict", "held": "Hold"}
+    titles |= {"inconclusive": "Inconclusive", "failed": "Fail", "rule": "Rule for each case"}
+    parts = {"": data[list(titles)].rename(columns=titles)}
+    if each:
+        parts["On each graph"] = pd.DataFrame(by_graph)
+        parts["Each case, by its least favourable comparison"] = pd.DataFrame(each)
+    return Table(data, parts, _notes())

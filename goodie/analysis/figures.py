@@ -1,50 +1,147 @@
 """Figures that compare methods."""
 
+from itertools import product
+from typing import Any
+
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from goodie.analysis import style
+from goodie.analysis import paper, style
 from goodie.analysis.ranking import is_ranked, standings
-from goodie.analysis.runs import Runs, method_title
+from goodie.analysis.runs import NOT_MEASURED, Runs, method_title, published
+from goodie.analysis.statistics import TIE_WITHIN
+from goodie.data.datasets import DATASETS
+from goodie.spec.colours import GREEN
+
+MOST_NAMED = 6  # lines in a panel
+_BEST: dict[str, Any] = {"color": GREEN, "marker": "^", "zorder": 3}
+_OTHER: dict[str, Any] = {"color": "#c4c4c4", "linewidth": 0.7, "linestyle": "-", "zorder": 1.5}
+_RING: dict[str, Any] = {"marker": "o", "markersize": 10, "fillstyle": "none", "linestyle": ""}
+
+Curves = dict[str, dict[float, pd.DataFrame]]  # the records by method and missing rate
+
+
+def _curves(runs: Runs, methods: list[str], dataset: str, mask: str) -> Curves:
+    rates = runs.rates(dataset=dataset, mask=mask, variant="", method=methods)
+    found = {m: {rate: runs.rows(dataset, m, mask, rate) for rate in rates} for m in methods}
+    kept = {m: {r: rows for r, rows in curve.items() if len(rows)} for m, curve in found.items()}
+    return {method: curve for method, curve in kept.items() if curve}
+
+
+def best_of(curves: Curves) -> dict[float, pd.Series]:
+    """At each rate that most of them have, the test accuracy of the best on validation."""
+    best = {}
+    for rate in {rate for curve in curves.values() for rate in curve}:
+        rivals = [curve[rate] for curve in curves.values() if rate in curve]
+        if 2 * len(rivals) > len(curves):
+            best[rate] = max(rivals, key=lambda rows: rows["val_accuracy"].mean())["test_accuracy"]
+    return best
+
+
+def _draw(ax: Axes, curve: dict[float, pd.DataFrame], label: str, **how: Any) -> None:
+    scores = {rate: rows["test_accuracy"] for rate, rows in curve.items()}
+    if (first := next(iter(curve.values())))["mask"].iloc[0]:
+        style.curve(ax, scores, label, **how)
+    else:
+        style.level(ax, first["test_accuracy"], label, **how)
+
+
+def _quoted(dataset: str, mask: str) -> dict[str, float]:
+    """The published accuracies at the headline rate. The λ heat map has some more of GOODIE's."""
+    sweep, table = published("lambda_sensitivity"), published("node_classification")
+    default = DATASETS[dataset].defaults("node", mask)["lambda"] if dataset in DATASETS else None
+    rows = pd.concat([sweep[sweep["lambda"] == default].assign(method="goodie"), table])
+    rows = rows[(rows["dataset"] == dataset) & (rows["mask"] == mask)]
+    return dict(zip(rows["method"], rows["mean"], strict=True))
 
 
 def by_rate(
-    runs: Runs, methods: list[str], datasets: list[str], masks: list[str], lead: str = ""
+    runs: Runs,
+    methods: list[str],
+    datasets: list[str],
+    masks: list[str],
+    rest: list[str] | None = None,
+    lead: str = "goodie",
 ) -> Figure:
-    """Accuracy, in a panel for each dataset and mask. `lead` and the user's methods stand out."""
-    figure, axes = style.mask_panels(datasets, masks, 3 if len(masks) == 1 else 2, (4.1, 3.5))
-    for (dataset, mask), ax in axes.items():
-        rates = runs.rates(dataset=dataset, mask=mask, variant="", method=methods)
-        for method in methods:
-            how = style.look(runs, method)
-            if method == lead or method in runs.own_methods:
-                how |= {"linewidth": 2, "markersize": 5.5, "zorder": 5}
-            scores = {rate: runs.accuracy(dataset, method, mask, rate) for rate in rates}
-            if len(level := runs.accuracy(dataset, method, "", -1)):
-                scores, how = {1: level, 0: level}, how | {"linestyle": "--"}
-            style.curve(ax, scores, method_title(method), **how)
+    """Accuracy, in a panel for each dataset and mask that has records.
+
+    `methods` are drawn in their colours, `lead` in bold. Of `rest`, the best at each rate is one
+    line and all are thin grey ones, unless they are few enough to name.
+    """
+    methods = runs.known(methods)
+    rest = [method for method in runs.known(rest or []) if method not in methods]
+    places = {place: _curves(runs, methods + rest, *place) for place in product(datasets, masks)}
+    places = {place: curves for place, curves in places.items() if curves}
+    measured = {method for curves in places.values() for method in curves}
+    absent = [method_title(method) for method in methods if places and method not in measured]
+    named = [
+        m for m in methods + rest if m in measured and (m in methods or len(measured) <= MOST_NAMED)
+    ]
+
+    titles = [style.place_title(*place, masks) for place in places]
+    figure, axes = style.panels(titles, 2 if len(places) in (2, 4) else 3, (4.75, 3.3))
+    for ax, (place, curves) in zip(axes, places.items(), strict=True):
+        for method in (method for method in named if method in curves):
+            bold = {"linewidth": 2.2, "markersize": 4.5, "zorder": 5} if method == lead else {}
+            _draw(
+                ax,
+                curves[method],
+                method_title(method),
+                **{"zorder": 4} | style.look(runs, method) | bold,
+            )
+        others = {method: curve for method, curve in curves.items() if method not in named}
+        style.curve(ax, best_of(others), "Best of the rest", **_BEST)
+        for curve in others.values():
+            _draw(ax, curve, "The rest", band=False, **_OTHER)
+        for method, mean in _quoted(*place).items():
+            if method in named:
+                x, colour = (
+                    style.rate_position([paper.HEADLINE_RATE]),
+                    style.look(runs, method)["color"],
+                )
+                ax.plot(x, mean, color=colour, markeredgewidth=1.2, zorder=6, **_RING)
+                ax.plot([], color=style.FAINT, label="Published", **_RING)
+        if lacking := [method_title(method) for method in named if method not in curves]:
+            text = f"{', '.join(lacking)}: {NOT_MEASURED}"
+            ax.text(
+                1, 0.02, text, transform=ax.transAxes, ha="right", size=9, c=style.FAINT, zorder=7
+            )
+        style.seeds_title(ax, (len(rows) for curve in curves.values() for rows in curve.values()))
         style.rate_axis(ax)
-    return style.finish(figure, map(method_title, methods), columns=4 if len(axes) < 3 else 7)
+    title = f"{masks[0].title()} mask" if len(masks) == 1 else None
+    return style.finish(figure, style.absent_places(datasets, masks, places) + absent, title=title)
 
 
-def leaderboard(runs: Runs) -> Figure:
+def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
     data = standings(runs)
-    data = data[data["outcome"] != ""]
+    data = data[(data["outcome"] != "") & data["method"].isin(runs.known(methods or runs.methods))]
     regimes = list(data.groupby(["mask", "missing_rate"], sort=False))
-    titles = [f"{mask}, missing {rate:g}" for (mask, rate), _ in regimes]
+    titles = [
+        f"{mask.title()},\n{style.percent(1 - rate)}% observed" for (mask, rate), _ in regimes
+    ]
     methods = [method for method in runs.methods if method in set(data["method"])]
     methods.sort(key=is_ranked, reverse=True)
-    size = (2.5, 0.9 + 0.2 * len(methods))
+    size = (3.5, 0.9 + 0.2 * len(methods))
     columns = min(5, max(data.groupby("mask")["missing_rate"].nunique(), default=1))
-    figure, axes = style.panels(titles or ["Leaderboard"], columns, size, sharey=True)
-    for ax, (_, rows) in zip(axes, regimes, strict=False):
+    figure, axes = style.panels(titles, columns, size, sharex=True, sharey=True)
+    for ax, (_, rows) in zip(axes, regimes, strict=True):
         ax.axvline(0, color=style.look(runs, "goodie")["color"], linewidth=1, label="GOODIE")
         for row in rows.itertuples():
             how = style.look(runs, row.method)
-            how["markerfacecolor"] = "white" if row.outcome == "tie" else how["color"]
+            decided = row.seeds > 1 and abs(row.difference) > row.margin
+            how["markerfacecolor"] = how["color"] if decided else "white"
             margin = row.margin if np.isfinite(row.margin) else None
             ax.errorbar(row.difference, methods.index(row.method), xerr=margin, linewidth=1, **how)
         names = [method_title(m) + " (unranked)" * (not is_ranked(m)) for m in methods]
         ax.set_yticks(range(len(methods)), names)
-        ax.set(ylim=(len(methods) - 0.5, -0.5), xlabel="Points above GOODIE")
+        ax.set_xscale("asinh", linear_width=2 * TIE_WITHIN)
+        ax.set_xticks([-30, -5, 0, 5, 30], ["−30", "−5", "0", "5", "30"], minor=False)
+        ax.set(
+            ylim=(len(methods) - 0.5, -0.5),
+            xlim=(-100, 100 if data["difference"].max() > 15 else 20),
+        )
+        if ax.get_subplotspec().is_last_row():  # type: ignore[union-attr]
+            ax.set_xlabel("Points above")
     return style.finish(figure)

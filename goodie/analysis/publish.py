@@ -7,6 +7,7 @@ from typing import Any
 from IPython.display import Image
 from matplotlib.figure import Figure
 
+from goodie.analysis import style
 from goodie.analysis.runs import Runs
 from goodie.analysis.table import SYNTHETIC_NOTE, Table
 from goodie.files import atomic
@@ -34,10 +35,14 @@ class Publisher:
         if self.wanted is not None and f"figures/{name}" not in self.wanted:
             return None
         if self.runs.is_synthetic:
-            figure.suptitle("Synthetic data, from a generated graph", c=WINE, fontweight="bold")
+            style.footer(
+                figure, "Synthetic data, from a generated graph", color=WINE, weight="bold"
+            )
         path = Path(self.out, "figures", f"{name}.png")
         with atomic(path) as draft:
-            figure.savefig(draft, dpi=140)
+            # For the report, which adds the gaps to the caption and leaves out an empty figure.
+            facts = {"Description": figure.get_label(), "Panels": str(len(figure.axes))}
+            figure.savefig(draft, dpi=150, metadata=facts)
         figure.set_layout_engine("none")  # the layout is settled, and costs most of a drawing
         with atomic(path.with_suffix(".pdf")) as draft:
             figure.savefig(draft, metadata={"CreationDate": None})

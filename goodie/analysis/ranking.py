@@ -55,10 +55,14 @@ def _regime(runs: Runs, methods: list[str], mask: str, rate: float) -> Iterator[
         yield row
 
 
-def standings(runs: Runs) -> pd.DataFrame:
-    """Of the rivals, the controls and the user's methods, with four of the paper's."""
+def entrants(runs: Runs) -> list[str]:
+    """The rivals, the controls and the user's methods, with four of the paper's."""
     run = set(runs.where(task="node", variant="")["method"]) - set(paper.METHODS).difference(_KEPT)
-    methods = [method for method in runs.methods if method in run]
+    return [method for method in runs.methods if method in run]
+
+
+def standings(runs: Runs) -> pd.DataFrame:
+    methods = entrants(runs)
     regimes = ((mask, rate) for mask in runs.masks for rate in runs.rates(mask=mask))
     rows = (row for regime in regimes for row in _regime(runs, methods, *regime))
     return pd.DataFrame(rows if any(map(is_ranked, methods)) else [], columns=_COLUMNS)

@@ -2,11 +2,13 @@
 
 import base64
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 from markdown_it import MarkdownIt
 from markupsafe import Markup
+from PIL import Image
 
 from goodie.analysis import claims, setup, verdicts
 from goodie.analysis.outputs import Output
@@ -15,26 +17,45 @@ from goodie.analysis.table import SYNTHETIC_NOTE, Table
 from goodie.files import write_text
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+_FOLDED_FROM = 30  # rows
+
+
+class Item(NamedTuple):
+    output: Output
+    content: Markup
+    gaps: str = ""  # what a figure would show if it were measured
 
 
 def _html(markdown: str) -> Markup:
-    return Markup(_MARKDOWN.render(markdown))
+    def block(text: str) -> Markup:
+        html, rows = Markup(_MARKDOWN.render(text)), len(text.splitlines()) - 2
+        folded = Markup("<details><summary>Show {} rows</summary>{}</details>")
+        return folded.format(rows, html) if rows >= _FOLDED_FROM else html
+
+    return Markup().join(map(block, markdown.split("\n\n")))
 
 
-def _content(out: Path, output: Output) -> Markup:
+def _item(out: Path, output: Output) -> Item:
     if output.kind == "tables":
-        return _html((out / "tables" / f"{output.name}.md").read_text(encoding="utf-8"))
-    image = base64.b64encode((out / "figures" / f"{output.name}.png").read_bytes()).decode()
-    return Markup('<img alt="{}" src="data:image/png;base64,{}">').format(output.title, image)
+        return Item(output, _html((out / f"{output}.md").read_text(encoding="utf-8")))
+    path = out / f"{output}.png"
+    with Image.open(path) as image:
+        facts, inches = image.info, image.width / image.info["dpi"][0]
+    tag = Markup('<figure><img alt="{}" width="{:.0f}" src="data:image/png;base64,{}"></figure>')
+    tag = tag.format(output.title, 100 * inches, base64.b64encode(path.read_bytes()).decode())
+    return Item(
+        output, Markup() if facts.get("Panels") == "0" else tag, facts.get("Description", "")
+    )
 
 
 def write_report(runs_csv: Path, out: Path, outputs: list[Output], title: str) -> None:
     runs = Runs.read(runs_csv)
-    judged = claims.table(runs).parts[""].drop(columns="Rule for each case")
-    overview = {"Numbers": verdicts.table(runs).parts["Counts"], "Claims": judged}
-    items = [(output, _content(out, output), output.folded) for output in outputs]
-    beyond = [item for item in items if item[0].notebook == "leaderboard"]
+    items = [_item(out, output) for output in outputs]
+    beyond = [item for item in items if item.output.notebook == "leaderboard"]
     sections = {"The paper": [i for i in items if i not in beyond], "Beyond the paper": beyond}
+    overview = {"Numbers": verdicts.table(runs).parts["Counts"]}
+    if "tables/claims" not in map(str, outputs):  # else it comes next
+        overview["Claims"] = claims.table(runs).parts[""]
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     page = templates.get_template("report.html").render(
         title=title,

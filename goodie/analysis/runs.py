@@ -12,13 +12,13 @@ import pandas as pd
 from goodie.analysis import paper
 from goodie.analysis.paper import HEADLINE_RATE
 from goodie.data.datasets import DATASETS, SYNTHETIC
-from goodie.errors import UserError
+from goodie.errors import UserError, choose
 from goodie.methods import METHODS
 from goodie.paths import PUBLISHED
 from goodie.records.runs import read_runs
 from goodie.records.schema import COLUMNS, Record
 from goodie.spec.metrics import MEASURES
-from goodie.spec.settings import spell
+from goodie.spec.trial import spell_variant
 
 NOT_MEASURED = "not measured"
 _TRIAL = ["task", "dataset", "method", "variant", "mask", "missing_rate", "seed"]
@@ -45,6 +45,19 @@ def _in_order(names: Any, known: Any) -> list[str]:
     return [name for name in known if name in set(names)] + sorted(set(names) - set(known))
 
 
+def _by_todays_defaults(record: Record) -> Record:
+    """What an earlier release ran as a default is a variant, if that default has changed."""
+    method = METHODS.get(record["method"])
+    # An own dataset can set any default. A record with a split was described by today's rules.
+    if not method or (record["split"] and record["dataset"] not in DATASETS):
+        return record
+    used, former = method.recorded(record["settings"]), method.former(record["task"])
+    if not (kept := {name: value for name, value in former.items() if used.get(name) == value}):
+        return record
+    changes = dict(pair.split("=", 1) for pair in record["variant"].split(",") if "=" in pair)
+    return record | {"variant": spell_variant(changes | kept)}
+
+
 @dataclass(frozen=True)
 class Runs:
     frame: pd.DataFrame
@@ -56,7 +69,8 @@ class Runs:
 
     @staticmethod
     def of(records: list[Record], projections: Path | None = None) -> Runs:
-        frame = pd.DataFrame(records, columns=list(COLUMNS)).drop_duplicates("key")
+        frame = pd.DataFrame(map(_by_todays_defaults, records), columns=list(COLUMNS))
+        frame = frame.drop_duplicates("key")
         frame = frame.astype(dict.fromkeys(("missing_rate", "attention_labels", *MEASURES), float))
         if len(repeated := frame[frame.duplicated(_TRIAL)]):
             trial = " ".join(filter(None, map(str, repeated.iloc[0][_TRIAL].dropna())))
@@ -91,13 +105,19 @@ class Runs:
         return self.rows(*place, **named)["test_accuracy"]
 
     def goodie_with(
-        self, dataset: str, key: str, value: Any, mask: str = "uniform", rate: float = HEADLINE_RATE
+        self,
+        dataset: str,
+        settings: dict[str, Any],
+        mask: str = "uniform",
+        rate: float = HEADLINE_RATE,
     ) -> pd.DataFrame:
-        """GOODIE with at most this one setting changed, whether or not the value is its default."""
-        default = self.rows(dataset, "goodie", mask, rate)
-        if value == "pseudocon" or (len(default) and default["settings"].iloc[0][key] == value):
-            return default
-        return self.rows(dataset, "goodie", mask, rate, f"{key}={spell(value)}")
+        """GOODIE with at most these settings changed, whether or not they are its defaults."""
+        default = self.rows(dataset, "goodie", mask, rate)["settings"]
+        usual = default.iloc[0] if len(default) else {}
+        changes = {
+            k: value for k, value in settings.items() if value not in ("pseudocon", usual.get(k))
+        }
+        return self.rows(dataset, "goodie", mask, rate, spell_variant(changes))
 
     def where(self, **wanted: Any) -> pd.DataFrame:
         rows = self.frame
@@ -108,6 +128,17 @@ class Runs:
     def rates(self, **wanted: Any) -> list[float]:
         """The missing rates of node classification, from the least observed to the most."""
         return sorted(self.where(task="node", **wanted)["missing_rate"].dropna().unique())[::-1]
+
+    def seeds(self, **wanted: Any) -> pd.DataFrame:
+        """How many seeds the selected records have, by method and dataset: the fewest of a cell."""
+        counts = self.where(**wanted).groupby(_TRIAL[:-1], dropna=False).size()
+        return counts.groupby(["method", "dataset"]).min().unstack(fill_value=0)
+
+    def known(self, methods: list[str]) -> list[str]:
+        """So that a misspelt name isn't reported as not measured."""
+        return list(
+            dict.fromkeys(choose("method", m, [*METHODS, *self.own_methods]) for m in methods)
+        )
 
     @cached_property
     def datasets(self) -> list[str]:
@@ -142,7 +173,8 @@ class Runs:
 
         The paper's are all there, measured or not, unless the study has none of them.
         """
+        in_paper = [choose("dataset", name, [*DATASETS, *self.datasets]) for name in in_paper]
         if self.datasets and not set(self.datasets) & set(paper.DATASETS):
             return self.datasets
         others = (name for name in self.datasets if name not in DATASETS or name == SYNTHETIC)
-        return in_paper + [name for name in others if self.rates(dataset=name)]
+        return list(dict.fromkeys(in_paper + [name for name in others if self.rates(dataset=name)]))

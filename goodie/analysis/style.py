@@ -1,8 +1,9 @@
 """What the figures share: a look for each method, the rate axis, and grids of panels."""
 
 import math
-from collections.abc import Iterable
-from itertools import product
+import textwrap
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,16 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title
+from goodie.analysis.statistics import seed_count
 from goodie.methods import METHODS
-from goodie.spec.colours import PALETTE
+from goodie.spec.colours import INDIGO, OLIVE, PALETTE, PINK, SKY
 
-MARKERS = "os^Dv<>PXph*"
+WIDTH = 9.5  # inches, at which 10-point text still reads in a README
+MARKERS = "os^Dv<>PXph"
+FAINT = "#555555"
+_TICKS = [0, 0.0001, 0.001, 0.01, 0.1, 0.5, 1]
 # The observed rate: 0 apart, then decades up to 0.1, then linear.
-_RATE_KNOTS = ([0, 1e-6, 1e-4, 1e-3, 1e-2, 0.1, 1], [0, 0.5, 1.1, 2.3, 3.3, 4.2, 7])
+_RATE_KNOTS = ([0, 1e-6, 1e-4, 1e-3, 1e-2, 0.1, 1], [0, 0.5, 1.1, 2.2, 3.2, 4.2, 7])
 
 
 def look(runs: Runs, method: str) -> dict[str, Any]:
@@ -26,22 +31,32 @@ def look(runs: Runs, method: str) -> dict[str, Any]:
     if method in declared:
         return dict(zip(("color", "marker"), declared[method], strict=True))
     number = sorted({*runs.methods, method} - set(declared)).index(method)
-    return {"color": ("#AA00CC", "#117733", "#661100")[number % 3], "marker": "*d8H"[number % 4]}
+    return {"color": ("#AA00CC", "#661100", "#6699CC")[number % 3], "marker": "*d8H"[number % 4]}
 
 
 def nth_look(number: int) -> dict[str, Any]:
-    return {"color": PALETTE[number % len(PALETTE)], "marker": MARKERS[number % 11]}
+    return {"color": PALETTE[number % len(PALETTE)], "marker": MARKERS[number % len(MARKERS)]}
+
+
+def variant_look(number: int) -> dict[str, Any]:
+    """In colours that GOODIE, LP and FP don't have."""
+    return {"color": (INDIGO, SKY, OLIVE, PINK)[number % 4], "marker": "v^PX<>"[number % 6]}
 
 
 def panels(
-    titles: list[str], columns: int, size: tuple[float, float] = (3.9, 3.0), **shared: Any
+    titles: list[str], columns: int, size: tuple[float, float] = (4.75, 3.0), **shared: Any
 ) -> tuple[Figure, list[Axes]]:
-    rc = {"grid.color": "#ebebeb", "axes.edgecolor": "#bbbbbb", "text.parse_math": False}
-    sns.set_theme("paper", "whitegrid", font="DejaVu Sans", rc=rc | {"pdf.fonttype": 42})
+    """At most `columns` across, and each at most of that `size`."""
+    rc = {"grid.color": "#eeeeee", "axes.edgecolor": "#bbbbbb", "text.parse_math": False}
+    rc |= {"axes.spines.top": False, "axes.spines.right": False, "axes.titlelocation": "left"}
+    sns.set_theme(
+        "paper", "whitegrid", font="DejaVu Sans", font_scale=1.05, rc=rc | {"pdf.fonttype": 42}
+    )
     columns = max(1, min(columns, len(titles)))
-    rows = max(1, math.ceil(len(titles) / columns))
-    figure = Figure((max(6.5, size[0] * columns), size[1] * rows + 0.8), layout="constrained")
-    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    rows = math.ceil(len(titles) / columns)
+    width = min(WIDTH, max(6.5, size[0] * columns))
+    figure = Figure((width, size[1] * rows + 0.8), layout="constrained")
+    axes = list(figure.subplots(max(1, rows), columns, squeeze=False, **shared).flat)
     for spare in axes[len(titles) :]:
         spare.remove()
     for ax, title in zip(axes, titles, strict=False):
@@ -49,19 +64,20 @@ def panels(
     return figure, axes[: len(titles)]
 
 
-def mask_panels(
-    datasets: list[str], masks: list[str], *layout: Any
-) -> tuple[Figure, dict[tuple[str, str], Axes]]:
-    places = list(product(datasets, masks))
-    figure, axes = panels([f"{dataset_title(d)}, {mask} mask" for d, mask in places], *layout)
-    return figure, dict(zip(places, axes, strict=True))
+def place_title(dataset: str, mask: str, masks: Sequence[str]) -> str:
+    return dataset_title(dataset) + f", {mask}" * (len(masks) > 1)
 
 
-def not_measured(ax: Axes) -> None:
-    ax.text(0.5, 0.5, NOT_MEASURED, transform=ax.transAxes, ha="center", va="center", c="#666666")
-    ax.grid(False)
-    ax.tick_params(labelbottom=False, labelleft=False)
-    ax.set(xlabel="", ylabel="", facecolor="#f7f7f7")
+def absent_places(
+    datasets: Sequence[str], masks: Sequence[str], drawn: Iterable[tuple[str, str]]
+) -> list[str]:
+    """A graph by its name alone if it has none of the masks."""
+    drawn, names = set(drawn), []
+    for dataset in datasets:
+        lacking = [mask for mask in masks if (dataset, mask) not in drawn]
+        some = f" ({', '.join(lacking)})" * (len(lacking) < len(masks))
+        names += [dataset_title(dataset) + some] * bool(lacking)
+    return names
 
 
 def rate_position(missing_rates: Iterable[float]) -> np.ndarray:
@@ -71,40 +87,84 @@ def rate_position(missing_rates: Iterable[float]) -> np.ndarray:
     return np.where((observed > 0) & (observed < 0.1), decades, np.interp(observed, knots, places))
 
 
+def percent(share: float) -> str:
+    return f"{100 * share:.4g}"
+
+
 def rate_axis(ax: Axes, ylabel: str = "Test accuracy (%)") -> None:
-    ticks = [0, 0.0001, 0.001, 0.01, 0.1, 0.5, 1]
-    ax.set_xticks(rate_position(1 - tick for tick in ticks), [f"{tick:g}" for tick in ticks])
+    ax.set_xticks(rate_position(1 - tick for tick in _TICKS), map(percent, _TICKS))
     ax.xaxis.set_minor_locator(NullLocator())
-    ax.set(xlim=(-0.25, 7.25), xlabel="Observed rate (logarithmic below 0.1)", ylabel=ylabel)
+    ax.set(xlim=(-0.25, 7.25), xlabel="Features observed (%)")
+    ax.set_ylabel(ylabel if ax.get_subplotspec().is_first_col() else "")  # type: ignore[union-attr]
 
 
-def curve(ax: Axes, by_rate: dict[float, pd.Series], label: str, **how: Any) -> None:
-    """The mean over seeds, in a band of one standard deviation."""
-    if known := {rate: values for rate, values in by_rate.items() if len(values)}:
-        x = rate_position(known)
-        mean, spread = np.array([(v.mean(), v.std(ddof=0)) for v in known.values()]).T
-        how = {"markersize": 4, "linewidth": 1.1, **how}
-        ax.plot(x, mean, label=label, **how)
-        if len(known) > 1:
-            ax.fill_between(x, mean - spread, mean + spread, color=how["color"], alpha=0.1, lw=0)
-        else:
-            ax.errorbar(x, mean, spread, color=how["color"], linewidth=0.8)
+def _runs_of_points(x: np.ndarray) -> list[np.ndarray]:
+    """Split where a line would pass a decade that wasn't measured."""
+    decades = rate_position(1 - tick for tick in _TICKS[1:5])
+    skips = [((decades > a + 1e-6) & (decades < b - 1e-6)).any() for a, b in pairwise(x)]
+    return np.split(np.arange(len(x)), np.flatnonzero(skips) + 1)
 
 
-def finish(figure: Figure, expected: Iterable[str] = (), columns: int = 5, **how: Any) -> Figure:
-    """Mark the empty panels, and add one legend, which also names the lines that are absent."""
+def curve(
+    ax: Axes, by_rate: dict[float, pd.Series], label: str, band: bool = True, **how: Any
+) -> None:
+    """The mean over seeds, in a band of one standard deviation. It is dotted across a gap."""
+    known = {rate: values for rate, values in sorted(by_rate.items())[::-1] if len(values)}
+    if not known:
+        return
+    x = rate_position(known)
+    mean, spread = np.array([(v.mean(), v.std(ddof=0)) for v in known.values()]).T
+    how = {"markersize": 4, "linewidth": 1.5, **how}
+    parts = _runs_of_points(x)
+    for before, after in pairwise(parts):
+        gap = [before[-1], after[0]]
+        ax.plot(x[gap], mean[gap], ":", color=how["color"], linewidth=min(1.5, how["linewidth"]))
+    for part in parts:
+        ax.plot(x[part], mean[part], label=label, **how)
+        low, high = (mean - spread)[part], (mean + spread)[part]
+        if band and len(part) > 1:
+            ax.fill_between(x[part], low, high, color=how["color"], alpha=0.15, linewidth=0)
+        elif band:
+            ax.vlines(x[part], low, high, color=how["color"], alpha=0.25, linewidth=6)
+
+
+def level(ax: Axes, values: pd.Series, label: str, band: bool = True, **how: Any) -> None:
+    """For what doesn't depend on the axis."""
+    mean, spread = values.mean(), values.std(ddof=0)
+    how = {"markersize": 4, "linewidth": 1.5, "linestyle": "--", **how}
+    ax.plot([0.02, 0.98], [mean, mean], transform=ax.get_yaxis_transform(), label=label, **how)
+    ax.axhspan(mean - spread, mean + spread, color=how["color"], alpha=0.08 * band, linewidth=0)
+
+
+def seeds_title(ax: Axes, counts: Iterable[int]) -> None:
+    ax.set_title(seed_count(counts), loc="right", size=9, color=FAINT)
+
+
+def footer(figure: Figure, line: str, **how: Any) -> None:
+    lines = filter(
+        None, [figure.get_supxlabel(), textwrap.fill(line, int(13 * figure.get_figwidth()))]
+    )
+    figure.supxlabel("\n".join(lines), **{"size": 9, "color": FAINT} | how)
+
+
+def finish(figure: Figure, absent: Iterable[str] = (), columns: int = 7, **how: Any) -> Figure:
+    """Add one legend, and name what has no records. That line is also the figure's label."""
     entries: dict[str, Any] = {}
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-        if not ax.has_data():
-            not_measured(ax)
-    order = list(dict.fromkeys([*expected, *entries]))
-    if present := [label for label in order if label in entries]:
-        absent = [label for label in order if label not in entries]
-        lines = [", ".join(absent[start : start + 5]) for start in range(0, len(absent), 5)]
-        title = f"{NOT_MEASURED.capitalize()}: " + ",\n".join(lines) if absent else None
-        handles = [entries[label] for label in present]
-        how |= {"loc": "outside lower center", "frameon": False}
-        figure.legend(handles, present, ncols=columns, title=title, **how)
+    if entries:
+        how |= {"frameon": False, "columnspacing": 1.2}
+        grid = figure.axes[0].get_gridspec()
+        if grid and grid.nrows * grid.ncols > len(figure.axes):  # the last row has room
+            spare = figure.add_subplot(grid[-1, -1])
+            spare.set_axis_off()
+            spare.legend(entries.values(), entries, loc="center", labelspacing=0.9, **how)
+        else:
+            how |= {"ncols": min(columns, int(figure.get_figwidth() / 1.2))}
+            figure.legend(entries.values(), entries, loc="outside upper center", **how)
+    if (names := ", ".join(absent)) or not figure.axes:
+        line = NOT_MEASURED.capitalize() + f": {names}" * bool(names) + "."
+        figure.set_label(line)
+        footer(figure, line)
     return figure

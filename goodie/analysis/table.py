@@ -15,9 +15,10 @@ SYNTHETIC_NOTE = (
 )
 _WORDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater"}
 _MATHS = {"±": "pm", "×": "times", "α": "alpha", "λ": "lambda", "τ": "tau", "✓": "surd"}
+_MATHS |= {"≈": "approx", "✗": "times"}
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"}
 _LATEX |= {character: f"\\text{word}{{}}" for character, word in (_WORDS | {"|": "bar"}).items()}
-_LATEX |= {character: f"$\\{word}$" for character, word in (_MATHS | {"✗": "times"}).items()}
+_LATEX |= {character: f"$\\{word}$" for character, word in _MATHS.items()}
 _LATEX |= {"[": "{[}", "]": "{]}", "*": "{*}", "“": "``", "”": "''", "−": "$-$"}
 _AS_TEXT = {"index": False, "tablefmt": "github", "disable_numparse": True}
 _WRAPPED_FROM = 45  # characters in a LaTeX cell

@@ -1,5 +1,6 @@
 """Tables of results, ours beside the published values."""
 
+from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
@@ -12,11 +13,13 @@ from goodie.analysis.statistics import moments, paired, summary
 from goodie.analysis.table import Table
 from goodie.spec.metrics import METRICS
 
-_MARKS = f"✓ reproduced, ✗ not reproduced. A cell with n under 10 seeds is provisional. {CREDIT}"
+_MARKS = {verdicts.REPRODUCED: " ✓", verdicts.VAGUE: " ≈", verdicts.MISSED: " ✗"}
+_KEY = ",".join(f"{mark} {verdict}" for verdict, mark in _MARKS.items()).strip()
+_KEY += f". A cell with n under 10 seeds is provisional. {CREDIT}"
 
 
 def _marked(ours: pd.Series, digits: int, verdict: str = "") -> str:
-    mark = {verdicts.REPRODUCED: " ✓", verdicts.MISSED: " ✗"}.get(verdict.partition(" (")[0], "")
+    mark = _MARKS.get(verdict.partition(" (")[0], "")
     seeds = f" (n={len(ours)})" * (0 < len(ours) < verdicts.FULL_SEEDS)
     return summary(ours, digits) + mark + seeds
 
@@ -49,11 +52,12 @@ def _beside_paper(
     return tidy, pd.DataFrame(grid, columns=["Dataset", "", *map(method_title, methods)])
 
 
-def node_classification(runs: Runs) -> Table:
-    methods = [*published("node_classification")["method"].unique(), *runs.own_methods]
+def node_classification(runs: Runs, methods: list[str] | None = None) -> Table:
+    quoted = published("node_classification")["method"].unique()
+    methods = runs.known(methods or [*quoted, *runs.own_methods])
     tidy, grid = _beside_paper(runs, "node_classification", methods, "uniform", "accuracy")
     parts = {f"Test accuracy in percent, uniform mask, missing rate {HEADLINE_RATE}": grid}
-    own, notes = [], [_MARKS]
+    own, notes = [], [_KEY]
     for dataset, method, mask in product(runs.datasets, runs.own_methods, runs.masks):
         for rate in runs.rates(dataset=dataset, mask=mask):
             ours, theirs = (runs.accuracy(dataset, one, mask, rate) for one in (method, "goodie"))
@@ -72,23 +76,44 @@ def node_classification(runs: Runs) -> Table:
     return Table(pd.DataFrame(tidy), parts, notes)
 
 
+def _at_the_cap(rows: pd.DataFrame) -> int:
+    """The trials that `max_epochs` ended, and not validation."""
+    return sum(row.epochs == row.settings.get("max_epochs") for row in rows.itertuples())
+
+
+def _link_variants(runs: Runs) -> Iterator[dict[str, Any]]:
+    """Beside the paper's value at the same rate, but with no verdict: they aren't the protocol."""
+    keys = ["dataset", "method", "mask", "missing_rate"]
+    quotes = published("link_prediction").set_index([*keys, "metric"])["mean"]
+    for (variant, *place), seeds in runs.where(task="link").groupby(
+        ["variant", *keys], dropna=False
+    ):
+        dataset, method, mask, rate = place
+        if variant or (mask and rate != HEADLINE_RATE) or method not in paper.METHODS:
+            row = {
+                "Variant": variant,
+                "Dataset": dataset_title(dataset),
+                "Method": method_title(method),
+            }
+            row |= {"Mask": mask, "Missing rate": rate if mask else ""}
+            for metric in ("auc", "ap"):
+                quote = quotes.get((*place, metric))
+                row[metric.upper()] = summary(seeds[f"test_{metric}"], 3)
+                row[f"Paper's {metric.upper()}"] = f"{quote:.2f}" if quote else ""
+            yield row | {"Seeds": len(seeds), "At the cap": _at_the_cap(seeds)}
+
+
 def link_prediction(runs: Runs, methods: list[str]) -> Table:
-    tidy, parts, others = [], {}, []
+    tidy, parts, methods = [], {}, runs.known(methods)
     for metric, mask in product(("auc", "ap"), runs.masks):
         rows, grid = _beside_paper(runs, "link_prediction", methods, mask, metric)
         tidy += rows
         parts[f"{metric.upper()}, {mask} mask, missing rate {HEADLINE_RATE}"] = grid
-    keys = ["dataset", "method", "variant", "mask", "missing_rate"]
-    for place, seeds in runs.where(task="link").groupby(keys, dropna=False):
-        dataset, method, variant, mask, rate = place
-        if variant or (mask and rate != HEADLINE_RATE):
-            scores = (summary(seeds[name], 3) for name in ("test_auc", "test_ap"))
-            titles = (dataset_title(dataset), method_title(method))
-            others.append((*titles, variant, mask, rate, *scores, len(seeds)))
-    if others:
-        columns = ["Dataset", "Method", "Variant", "Mask", "Missing rate", "AUC", "AP", "Seeds"]
-        parts["Variants and other rates"] = pd.DataFrame(others, columns=columns).fillna("")
-    return Table(pd.DataFrame(tidy), parts, [_MARKS])
+    if others := list(_link_variants(runs)):
+        parts["Variants, controls and other rates"] = pd.DataFrame(others)
+    trials = runs.where(task="link", variant="")
+    capped = f"{_at_the_cap(trials)} of {len(trials)} default trials reached the cap on epochs."
+    return Table(pd.DataFrame(tidy), parts, [_KEY] + [capped] * bool(len(trials)))
 
 
 def accuracy_by_rate(runs: Runs, methods: list[str]) -> Table:

@@ -14,7 +14,8 @@ from goodie.spec.metrics import METRICS
 
 FULL_SEEDS = 10
 _ROUNDING = 1e-9
-REPRODUCED, MISSED = "reproduced", "not reproduced"
+WIDE = 3  # times a metric's floor: a tolerance above that would pass almost any method
+REPRODUCED, VAGUE, MISSED = "reproduced", "too noisy to tell", "not reproduced"
 _TABLES = {
     "node_classification": "Node classification",
     "link_prediction": "Link prediction",
@@ -22,8 +23,8 @@ _TABLES = {
 }
 
 
-def qualified(verdict: str, seeds: int) -> str:
-    return verdict if seeds >= FULL_SEEDS else f"{verdict} (provisional)"
+def qualified(verdict: str, is_final: bool) -> str:
+    return verdict if is_final else f"{verdict} (provisional)"
 
 
 def judge(ours: pd.Series, mean: float, std: float, floor: float) -> dict[str, Any]:
@@ -35,7 +36,12 @@ def judge(ours: pd.Series, mean: float, std: float, floor: float) -> dict[str, A
         return {"seeds": 0, "verdict": NOT_MEASURED}
     error = math.sqrt(ours.var(ddof=0) / len(ours) + std**2 / FULL_SEEDS)
     tolerance, gap = floor if math.isnan(error) else max(floor, 2 * error), ours.mean() - mean
-    verdict = qualified(REPRODUCED if abs(gap) <= tolerance + _ROUNDING else MISSED, len(ours))
+    # Equal in every printed digit is no luck, however much the seeds differ.
+    is_equal = max(abs(gap), abs(ours.std(ddof=0) - std)) <= floor / 200
+    verdict = REPRODUCED if tolerance <= WIDE * floor or is_equal else VAGUE
+    verdict = qualified(
+        verdict if abs(gap) <= tolerance + _ROUNDING else MISSED, len(ours) >= FULL_SEEDS
+    )
     return moments(ours) | {"difference": gap, "tolerance": tolerance, "verdict": verdict}
 
 
@@ -46,7 +52,7 @@ def _judged(runs: Runs) -> Iterator[dict[str, Any]]:
             mean, std = row.pop("mean"), row.pop("std", math.nan)
             place, metric = (row["mask"], row["missing_rate"]), METRICS[row["metric"]]
             if "lambda" in row:
-                ours = runs.goodie_with(row["dataset"], "lambda", row["lambda"], *place)
+                ours = runs.goodie_with(row["dataset"], {"lambda": row["lambda"]}, *place)
             else:
                 ours = runs.rows(row["dataset"], row["method"], *place, task=metric.task)
             verdict = judge(ours[f"test_{row['metric']}"], mean, std, metric.floor)
@@ -63,12 +69,12 @@ def _shown(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def table(runs: Runs) -> Table:
-    """In the counts, a provisional verdict is of neither kind."""
+    """In the counts, a provisional verdict is of no other kind."""
     place = ["table", "dataset", "method", "mask", "missing_rate", "lambda", "metric"]
     numbers = ["mean", "std", "seeds", "paper_mean", "paper_std", "difference", "tolerance"]
     judged = pd.DataFrame(_judged(runs), columns=[*place, *numbers, "verdict"])
     kinds = judged["verdict"].replace(r".*\((provisional)\)", r"\1", regex=True)
-    order = [REPRODUCED, MISSED, "provisional", NOT_MEASURED]
+    order = [REPRODUCED, VAGUE, MISSED, "provisional", NOT_MEASURED]
     counts = pd.crosstab(judged["table"], kinds).reindex(index=_TABLES, columns=order, fill_value=0)
     counts = counts.rename(index=_TABLES, columns=str.capitalize).rename_axis("Published cells")
     each = pd.DataFrame(map(_shown, judged.to_dict("records")))

@@ -1,0 +1,84 @@
+"""From paired differences to a verdict on a claim.
+
+A case, such as one graph under one mask, holds or fails only where the intervals say so.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from goodie.analysis.runs import NOT_MEASURED
+from goodie.analysis.statistics import Difference
+from goodie.analysis.verdicts import FULL_SEEDS, qualified
+
+FAILS, OPEN, HOLDS = OUTCOMES = ("fails", "inconclusive", "holds")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The claim is that this difference lies above `bound`."""
+
+    label: str
+    gap: Difference
+    bound: float = 0
+    digits: int = 2
+
+    @property
+    def lead(self) -> float:
+        return round(self.gap.mean - self.bound, 9)
+
+    def outcome(self, among: int = 1) -> str:
+        """The worst of many comparisons can look bad by chance, so failing takes more of it."""
+        if self.lead > self.gap.margin:
+            return HOLDS
+        return FAILS if -self.lead > self.gap.widened(among).margin else OPEN
+
+
+@dataclass(frozen=True)
+class Case:
+    """It holds if all of its comparisons do, and fails if any does."""
+
+    dataset: str
+    name: str
+    comparisons: list[Comparison]
+    note: str = ""
+    is_whole: bool = True  # no comparison is missing
+
+    @property
+    def deciding(self) -> Comparison:
+        among = len(self.comparisons)
+        return min(self.comparisons, key=lambda c: (OUTCOMES.index(c.outcome(among)), c.lead))
+
+    @property
+    def outcome(self) -> str:
+        return self.deciding.outcome(len(self.comparisons))
+
+    @property
+    def seeds(self) -> int:
+        return min(comparison.gap.seeds for comparison in self.comparisons)
+
+    @property
+    def is_final(self) -> bool:
+        return self.is_whole and self.seeds >= FULL_SEEDS
+
+    @property
+    def evidence(self) -> str:
+        one, among = self.deciding, len(self.comparisons)
+        parts = [f"{one.label}: {one.gap.text(one.digits)}"]
+        if among > 1 and one.outcome() == FAILS:
+            parts.append(
+                f"widened for {among} comparisons {one.gap.widened(among).ends(one.digits)}"
+            )
+        return "; ".join(filter(None, [*parts, self.note]))
+
+
+def verdict(cases: list[Case]) -> str:
+    if not cases:
+        return NOT_MEASURED
+    counts = Counter(case.outcome for case in cases)
+    half = sum(case.deciding.gap.seeds > 1 for case in cases) / 2  # one seed gives no interval
+    if counts[FAILS]:
+        word = "contradicted" if counts[FAILS] > half else "mixed"
+    else:
+        means_agree = all(one.lead > 0 for case in cases for one in case.comparisons)
+        word = "supported" if means_agree and counts[HOLDS] > half else OPEN
+    return qualified(word, all(case.is_final for case in cases))

@@ -1,0 +1,76 @@
+"""What the figures draw and leave out, on made-up records."""
+
+import pytest
+
+from goodie.analysis import ablations, figures, paper
+from goodie.analysis.outputs import OUTPUTS
+from goodie.analysis.publish import Publisher
+from goodie.analysis.report import write_report
+from goodie.analysis.runs import Runs
+from goodie.errors import UserError
+from goodie.records.runs import write_runs
+from tests.made_up import cell
+
+LEADERS = ["goodie", "lp", "fp"]
+
+
+def curves(records, datasets=("cora",)):
+    return figures.by_rate(Runs.of(records), LEADERS, datasets, ["uniform"], rest=paper.METHODS)
+
+
+def heights(figure, label):
+    return [list(line.get_ydata()) for line in figure.axes[0].lines if line.get_label() == label]
+
+
+def test_the_best_of_the_rest_is_chosen_on_validation():
+    records = [
+        record for method in paper.METHODS[:4] for record in cell(method, 60, val_accuracy=50)
+    ]
+    records += cell("pagnn", 55, val_accuracy=51) + cell("goodie", 70) + cell("lp", 65)
+    figure = curves(records + cell("mlp", 99, rate=0.5))
+    assert heights(figure, "Best of the rest") == [[55]]
+
+
+def test_a_few_methods_are_all_named_and_published_values_are_ringed():
+    figure = curves(cell("goodie", 70) + cell("gcn", 60))
+    assert heights(figure, "GCN") == [[60]]
+    rings = [line for line in figure.axes[0].lines if line.get_fillstyle() == "none"]
+    assert [y for line in rings for y in line.get_ydata()] == [79.58]
+
+
+def test_a_line_is_dotted_across_rates_that_were_not_measured():
+    figure = curves([r for rate in (1, 0.9999, 0.5) for r in cell("goodie", 70 - rate, rate=rate)])
+    dotted = [
+        list(line.get_ydata()) for line in figure.axes[0].lines if line.get_linestyle() == ":"
+    ]
+    assert dotted == [pytest.approx([69.0001, 69.5])]
+
+
+def test_a_misspelt_name_is_refused():
+    runs = Runs.of(cell("goodie", 70))
+    with pytest.raises(UserError, match="Did you mean 'goodie'"):
+        figures.by_rate(runs, ["goodi"], ["cora"], ["uniform"])
+    with pytest.raises(UserError, match="Did you mean 'pubmed'"):
+        runs.shown(["pubmd"])
+
+
+def test_what_was_not_measured_is_a_line_of_the_caption(tmp_path):
+    records = [record for method in LEADERS for record in cell(method, 70)]
+    runs, datasets = Runs.of(records), ["cora", "wikics"]
+    drawn = {
+        "accuracy_by_rate_uniform": curves(records, datasets),
+        "fusion": ablations.variants(runs, "fusion", paper.FUSIONS, datasets),
+        "embeddings": ablations.embeddings(runs, datasets),
+        "scaled_pseudocon": ablations.scaled_pseudocon(runs, datasets),
+        "lambda_sensitivity": ablations.lambda_sensitivity(runs, datasets, paper.MASKS),
+    }
+    assert [len(figure.axes) for figure in drawn.values()] == [1, 0, 0, 0, 0]
+    for name, figure in drawn.items():
+        Publisher(runs, tmp_path).figure(name, figure)
+    write_runs(tmp_path / "runs.csv", records)
+    write_report(
+        tmp_path / "runs.csv", tmp_path, [OUTPUTS[f"figures/{name}"] for name in drawn], ""
+    )
+    page = (tmp_path / "report.html").read_text()
+    assert page.count("<img") == page.count("Not measured: WikiCS.") == 1
+    assert page.count("Not measured: Cora, WikiCS.") == 4
