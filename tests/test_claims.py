@@ -130,6 +130,13 @@ def test_a_row_has_the_seeds_of_the_interval_that_it_shows():
     ]
 
 
+def test_rates_that_hide_the_same_under_both_masks_count_once():
+    places = [{"mask": mask, "rate": rate} for mask in claims.paper.MASKS for rate in (0, 0.5)]
+    records = [record for place in places for record in cell("goodie", 70, **place)]
+    names = [case.name for case in cases(2, Runs.of(records + cell("lp", 60)))]
+    assert names == ["uniform, observed 0.5", "observed 1", "structural, observed 0.5"]
+
+
 def test_validation_picks_the_scaled_lambda_and_time_counts():
     sweep = dict.fromkeys(LAMBDAS, (60, 99)) | {0.001: (61, 69.5)}
     for seconds, outcome in ((0.9, "holds"), (1.1, "fails")):

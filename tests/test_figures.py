@@ -51,7 +51,11 @@ def test_a_misspelt_name_is_refused():
     with pytest.raises(UserError, match="Did you mean 'goodie'"):
         figures.by_rate(runs, ["goodi"], ["cora"], ["uniform"])
     with pytest.raises(UserError, match="Did you mean 'pubmed'"):
-        runs.shown(["pubmd"])
+        figures.by_rate(runs, ["goodie"], ["pubmd"], ["uniform"])
+
+
+def test_a_study_that_sees_no_features_has_level_lines():
+    assert heights(curves(cell("lp", 65), ["Cora"]), "LP") == [[65, 65]]
 
 
 def test_what_was_not_measured_is_a_line_of_the_caption(tmp_path):

@@ -18,47 +18,44 @@ def _absent(datasets: list[str], drawn: Container[str]) -> list[str]:
     return [dataset_title(name) for name in datasets if name not in drawn]
 
 
+def _gaps(ax: Axes, groups: dict[str, pd.DataFrame], values: Sequence[str]) -> None:
+    own, *others = values
+    for x, frame in enumerate(groups.values()):
+        for number, value in enumerate(others):
+            if value in frame and (gap := paired(frame[value], frame[own])):
+                shift = 0.18 * (number - (len(others) - 1) / 2)
+                margin = gap.margin if gap.seeds > 1 else None
+                how = style.variant_look(number)
+                ax.errorbar(x + shift, gap.mean, margin, label=value, ls="", ms=5, lw=1, **how)
+    uneven = len(set(map(len, groups.values()))) > 1
+    ticks = (
+        f"{name}\n({f[own].mean():.1f})" + f"\nn={len(f)}" * uneven for name, f in groups.items()
+    )
+    ax.set_xticks(range(len(groups)), ticks)
+    ax.set(xlim=(-0.5, len(groups) - 0.5), ylabel="Points above GOODIE")
+    ax.set_xlabel("Features observed in % (and GOODIE's accuracy)")
+    ax.xaxis.grid(False)
+
+
 def variants(runs: Runs, key: str, values: Sequence[str], datasets: list[str]) -> Figure:
     """Each variant minus the first value, GOODIE's own. Bars from 0 would hide gaps of a point."""
-    found = {dataset: sweeps.ablation(runs, dataset, key, values) for dataset in datasets}
-    found = {
-        d: {r: f for r, f in by_rate.items() if values[0] in f} for d, by_rate in found.items()
-    }
-    found = {dataset: by_rate for dataset, by_rate in found.items() if by_rate}
+    datasets = runs.known_datasets(datasets)
+    found = {d: by_rate for d in datasets if (by_rate := sweeps.ablation(runs, d, key, values))}
     figure, axes = style.panels(list(map(dataset_title, found)), 2, (4.75, 3.2))
     for ax, by_rate in zip(axes, found.values(), strict=True):
         groups = {style.percent(1 - rate): frame for rate, frame in by_rate.items()}
         means, rates = sweeps.over_rates(by_rate, len(values))
         if rates > 1 and len(means):
-            groups["mean"] = means
+            groups["all rates"] = means
             ax.axvspan(len(groups) - 1.5, len(groups) - 0.5, color="#f2f2f2", zorder=0)
         ax.axhline(0, color=style.look(runs, "goodie")["color"], label=f"GOODIE ({values[0]})")
-        for (number, value), (x, frame) in product(
-            enumerate(values[1:]), enumerate(groups.values())
-        ):
-            if value in frame and (gap := paired(frame[value], frame[values[0]])):
-                x, margin = (
-                    x + 0.18 * (number + 1 - len(values) / 2),
-                    gap.margin if gap.seeds > 1 else None,
-                )
-                how = {
-                    "linestyle": "",
-                    "elinewidth": 1,
-                    "markersize": 5,
-                    **style.variant_look(number),
-                }
-                ax.errorbar(x, gap.mean, margin, label=value, **how)
-        ticks = [f"{name}\n({frame[values[0]].mean():.1f})" for name, frame in groups.items()]
-        ax.set_xticks(range(len(groups)), ticks)
-        ax.set(xlim=(-0.5, len(groups) - 0.5), ylabel="Points above GOODIE")
-        ax.set_xlabel("Features observed in % (and GOODIE's accuracy)")
+        _gaps(ax, groups, values)
         style.seeds_title(ax, map(len, groups.values()))
-        ax.xaxis.grid(False)
     return style.finish(figure, _absent(datasets, found))
 
 
 def attention(runs: Runs, datasets: list[str], masks: list[str]) -> Figure:
-    places = {}
+    datasets, places = runs.known_datasets(datasets), {}
     for dataset, mask in product(datasets, masks):
         if rates := runs.rates(dataset=dataset, mask=mask, method="goodie", variant=""):
             places[dataset, mask] = {r: runs.rows(dataset, "goodie", mask, r) for r in rates}
@@ -75,6 +72,7 @@ def attention(runs: Runs, datasets: list[str], masks: list[str]) -> Figure:
 
 
 def embeddings(runs: Runs, datasets: list[str]) -> Figure:
+    datasets = runs.known_datasets(datasets)
     points = pd.DataFrame(columns=["key", "label", "x", "y"])
     if runs.projections and runs.projections.exists():
         points = pd.read_csv(runs.projections, dtype={"key": str})
@@ -104,50 +102,38 @@ def embeddings(runs: Runs, datasets: list[str]) -> Figure:
 
 
 def _epoch_times(ax: Axes, runs: Runs, times: dict[str, pd.DataFrame]) -> None:
-    colours = {
-        "exact": style.look(runs, "goodie")["color"],
-        "scaled": style.variant_look(0)["color"],
-    }
-    for number, (form, colour) in enumerate(colours.items()):
-        x, means = (
-            np.arange(len(times)) + 0.38 * (number - 0.5),
-            [t[form].mean() for t in times.values()],
-        )
-        ax.bar_label(
-            ax.bar(x, means, 0.38, color=colour),
-            [f"{form}\n{mean:.1f}" for mean in means],
-            size=8.5,
-        )
+    looks = {"exact": style.look(runs, "goodie"), "scaled": style.variant_look(0)}
+    for shift, (form, look) in zip((-0.19, 0.19), looks.items(), strict=True):
+        means = [frame[form].mean() for frame in times.values()]
+        bars = ax.bar(np.arange(len(times)) + shift, means, 0.38, color=look["color"])
+        ax.bar_label(bars, [f"{form}\n{mean:.1f}" for mean in means], size=8.5)
     ax.set_xticks(range(len(times)), map(dataset_title, times))
     ax.set(ylabel="Milliseconds", ymargin=0.2)
     ax.xaxis.grid(False)
 
 
 def scaled_pseudocon(runs: Runs, datasets: list[str]) -> Figure:
-    """The scaled loss over λ against the exact one at its default, and what an epoch costs."""
+    """The scaled loss over λ, against the exact one and none, and what an epoch costs."""
+    datasets = runs.known_datasets(datasets)
     exact = {d: runs.goodie_with(d, {"contrast": "exact"})["test_accuracy"] for d in datasets}
     found = {d: sweeps.by_lambda(runs, d, contrast="scaled") for d in datasets if len(exact[d])}
-    found = {
-        dataset: sweep.dropna(axis=1, how="all") for dataset, sweep in found.items() if len(sweep)
-    }
+    found = {d: sweep.dropna(axis=1, how="all") for d, sweep in found.items() if len(sweep)}
     times = {d: one for d in found if len(one := sweeps.epoch_milliseconds(runs, d))}
     titles = [*map(dataset_title, found), *["Time for an epoch"] * bool(times)]
     figure, axes = style.panels(titles, 3, (4, 2.9))
     for ax, (dataset, sweep) in zip(axes, found.items(), strict=False):
         style.level(ax, exact[dataset], "Exact, at its default λ", **style.look(runs, "goodie"))
-        x, mean, spread, how = (
-            np.log10(sweep.columns),
-            sweep.mean(),
-            sweep.std(ddof=0),
-            style.variant_look(0),
-        )
-        ax.errorbar(x, mean, spread, label="Scaled", linewidth=1.5, elinewidth=0.8, **how)
+        if len(none := runs.goodie_with(dataset, {"contrast": "none"})["test_accuracy"]):
+            style.level(ax, none, "No contrast", band=False, color=style.FAINT, linestyle=":")
+        means, how = sweep.mean(), style.variant_look(0)
+        x, spreads = np.log10(sweep.columns), sweep.std(ddof=0)
+        ax.errorbar(x, means, spreads, label="Scaled", linewidth=1.5, elinewidth=0.8, **how)
         if best := sweeps.scaled_lambda(runs, dataset):
-            star = {"marker": "*", "markersize": 15, "linestyle": "", "color": how["color"]}
-            ax.plot(np.log10(best), mean[best], label="Its best λ on validation", **star)
+            label = "Scaled, best on validation"
+            ax.plot(np.log10(best), means[best], "*", color=how["color"], ms=15, label=label)
         ax.set_xticks(np.log10(paper.LAMBDAS[::2]), (f"{value:g}" for value in paper.LAMBDAS[::2]))
         ax.set(xlabel="λ", ylabel="Test accuracy (%)")
-        style.seeds_title(ax, [len(exact[dataset]), *sweep.count()])
+        style.seeds_title(ax, [len(exact[dataset]), len(none), *sweep.count()])
     if times:
         _epoch_times(axes[-1], runs, times)
     return style.finish(figure, _absent(datasets, found))
@@ -155,6 +141,7 @@ def scaled_pseudocon(runs: Runs, datasets: list[str]) -> Figure:
 
 def lambda_sensitivity(runs: Runs, datasets: list[str], masks: list[str]) -> Figure:
     """A row for each graph that has more than its default λ."""
+    datasets = runs.known_datasets(datasets)
     quoted = published("lambda_sensitivity").set_index(["dataset", "mask", "lambda"])["mean"]
     found = {place: sweeps.by_lambda(runs, *place) for place in product(datasets, masks)}
     found = {place: sweep for place, sweep in found.items() if sweep.notna().any().sum() > 1}
@@ -168,9 +155,8 @@ def lambda_sensitivity(runs: Runs, datasets: list[str], masks: list[str]) -> Fig
         sns.heatmap(behind, ax=ax, cmap="YlOrBr", vmin=0, vmax=6, cbar=False, linewidths=1)
         for (row, column), ours in np.ndenumerate(means):
             theirs = quoted.get((means.index[row], mask, paper.LAMBDAS[column]))
-            text = ("–" if pd.isna(ours) else f"{ours:.1f}") + (
-                f"\n[{theirs:.1f}]" if theirs else ""
-            )
+            text = "–" if pd.isna(ours) else f"{ours:.1f}"
+            text += f"\n[{theirs:.1f}]" if theirs else ""
             colour = "white" if behind.iloc[row, column] > 4 else "black"
             ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", c=colour)
         ax.set_xticklabels(f"{value:g}" for value in paper.LAMBDAS)
@@ -182,4 +168,5 @@ def lambda_sensitivity(runs: Runs, datasets: list[str], masks: list[str]) -> Fig
         figure.colorbar(
             axes[0].collections[0], ax=axes, label="Points below the row's best", extend="max"
         )
-    return style.finish(figure, style.absent_places(datasets, masks, found))
+    absent = ", ".join(style.absent_places(datasets, masks, found))
+    return style.finish(figure, [f"the sweep on {absent}"] * bool(absent))

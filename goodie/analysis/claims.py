@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import permutations, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from goodie.analysis import paper, sweeps
-from goodie.analysis.evidence import FAILS, HOLDS, OPEN, Case, Comparison, verdict
+from goodie.analysis.evidence import FAILS, HOLDS, LONE, OPEN, Case, Comparison, verdict
 from goodie.analysis.runs import Runs, dataset_title, method_title, published
 from goodie.analysis.statistics import paired
 from goodie.analysis.table import Table
@@ -40,8 +40,15 @@ def _rates(runs: Runs, dataset: str, mask: str) -> list[float]:
     return [rate for rate in runs.rates(dataset=dataset, mask=mask) if rate in paper.RATES]
 
 
-def _place(mask: str, rate: float) -> str:
-    return f"{mask}, observed {1 - rate:.4g}"
+def _cells(runs: Runs, datasets: list[str]) -> Iterator[tuple[str, str, float, str]]:
+    """With a name for each. At rates 0 and 1 the masks hide the same, which counts once."""
+    for dataset in datasets:
+        places: dict[str, tuple[str, float]] = {}
+        for mask in paper.MASKS:
+            for rate in _rates(runs, dataset, mask):
+                name = f"{mask}, " * (0 < rate < 1) + f"observed {1 - rate:.4g}"
+                places.setdefault(name, (mask, rate))
+        yield from ((dataset, *place, name) for name, place in places.items())
 
 
 def _compare(
@@ -63,22 +70,20 @@ def _compare(
 )
 def structure_wins(runs: Runs) -> Iterator[Case]:
     walks, networks = ["deepwalk", "node2vec"], ["gcnmf", "pagnn"]
-    for dataset, mask in product(_datasets(runs, ["citeseer"]), paper.MASKS):
-        for rate in (rate for rate in _rates(runs, dataset, mask) if rate > SCARCE):
-            scores = {m: runs.accuracy(dataset, m, mask, rate) for m in walks + networks}
-            if len(found := _compare(scores, product(walks, networks))) == 4:
-                yield Case(dataset, _place(mask, rate), found)
+    for dataset, mask, rate, name in _cells(runs, _datasets(runs, ["citeseer"])):
+        scores = {m: runs.accuracy(dataset, m, mask, rate) for m in walks + networks}
+        if rate > SCARCE and len(found := _compare(scores, product(walks, networks))) == 4:
+            yield Case(dataset, name, found)
 
 
 @claim("GOODIE holds up at every observed rate", "at most 1 point below each baseline")
 def holds_up(runs: Runs) -> Iterator[Case]:
     pairs = [("goodie", method) for method in paper.METHODS if method != "goodie"]
-    for dataset, mask in product(_datasets(runs), paper.MASKS):
-        for rate in _rates(runs, dataset, mask):
-            scores = {m: runs.accuracy(dataset, m, mask, rate) for m in paper.METHODS}
-            if found := _compare(scores, pairs, bound=-1):
-                note = f"only {len(found)} of {len(pairs)} baselines" * (len(found) < len(pairs))
-                yield Case(dataset, _place(mask, rate), found, note, is_whole=not note)
+    for dataset, mask, rate, name in _cells(runs, _datasets(runs)):
+        scores = {m: runs.accuracy(dataset, m, mask, rate) for m in paper.METHODS}
+        if found := _compare(scores, pairs, bound=-1):
+            note = f"only {len(found)} of {len(pairs)} baselines" * (len(found) < len(pairs))
+            yield Case(dataset, name, found, note, is_whole=not note)
 
 
 def _first_is_best(runs: Runs, key: str, values: tuple[str, ...]) -> Iterator[Case]:
@@ -128,20 +133,23 @@ def scaled_is_cheap(runs: Runs) -> Iterator[Case]:
     for dataset in _datasets(runs):
         if (best := sweeps.scaled_lambda(runs, dataset)) is None:
             continue
-        forms: dict[str, dict[str, Any]] = {
-            "scaled": {"contrast": "scaled", "lambda": best},
-            "exact": {"contrast": "exact"},
-        }
-        scores = {
-            name: runs.goodie_with(dataset, form)["test_accuracy"] for name, form in forms.items()
-        }
+        forms = (
+            {"contrast": "scaled", "lambda": best},
+            {"contrast": "exact"},
+            {"contrast": "none"},
+        )
+        scaled, exact, none = (runs.goodie_with(dataset, form)["test_accuracy"] for form in forms)
         times = sweeps.epoch_milliseconds(runs, dataset)
         share = 100 * times["scaled"] / times["exact"]
-        if (found := _compare(scores, [("scaled", "exact")], -1)) and (
-            saved := paired(-share, -100)
-        ):
-            found.append(Comparison("percent of the time saved", saved, 50, 0))
-            yield Case(dataset, f"λ = {best:g}", found, f"in {share.mean():.0f}% of the time")
+        if (kept := paired(scaled, exact)) and (saved := paired(100 - share, 0)):
+            found = [
+                Comparison("scaled − exact", kept, -1),
+                Comparison("% of time saved", saved, 50, 0),
+            ]
+            note = f"in {share.mean():.0f}% of the time"
+            # A small λ also keeps the accuracy by switching the loss off.
+            note += f"; scaled − none: {gain.text()}" if (gain := paired(scaled, none)) else ""
+            yield Case(dataset, f"λ = {best:g}", found, note)
 
 
 def published_ranges() -> pd.Series:
@@ -204,7 +212,9 @@ def table(runs: Runs) -> Table:
         evidence = " | ".join(f"{one['Case']}: {one['Comparison']}" for one in shown)
         row = {"number": number, "claim": text, "rule": rule, "held": counts[HOLDS]}
         row |= {"cases": len(cases), "verdict": verdict(cases), "evidence": evidence}
-        rows.append(row | {"inconclusive": counts[OPEN], "failed": counts[FAILS]})
+        rows.append(
+            row | {"inconclusive": counts[OPEN], "failed": counts[FAILS], "one_seed": counts[LONE]}
+        )
         graphs = {d: [case for case in cases if case.dataset == d] for d in _datasets(runs)}
         by_graph.append(
             {"Claim": number} | {dataset_title(d): verdict(c) for d, c in graphs.items()}
@@ -212,9 +222,10 @@ def table(runs: Runs) -> Table:
         each += shown
     data = pd.DataFrame(rows)
     titles = {"number": "", "claim": "Claim", "verdict": "Verdict", "held": "Hold"}
-    titles |= {"inconclusive": "Inconclusive", "failed": "Fail", "rule": "Rule for each case"}
+    titles |= {"inconclusive": "Inconclusive", "failed": "Fail", "one_seed": "One seed"}
+    titles |= {"rule": "Rule for each case"}
     parts = {"": data[list(titles)].rename(columns=titles)}
     if each:
         parts["On each graph"] = pd.DataFrame(by_graph)
-        parts["Each case, by its least favourable comparison"] = pd.DataFrame(each)
+        parts["Each case, by the comparison that decides it"] = pd.DataFrame(each)
     return Table(data, parts, _notes())

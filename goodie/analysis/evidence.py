@@ -11,6 +11,7 @@ from goodie.analysis.statistics import Difference
 from goodie.analysis.verdicts import FULL_SEEDS, qualified
 
 FAILS, OPEN, HOLDS = OUTCOMES = ("fails", "inconclusive", "holds")
+LONE = "one seed"  # which gives no interval
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ class Case:
 
     @property
     def outcome(self) -> str:
-        return self.deciding.outcome(len(self.comparisons))
+        one = self.deciding
+        return one.outcome(len(self.comparisons)) if one.gap.seeds > 1 else LONE
 
     @property
     def seeds(self) -> int:
@@ -75,7 +77,7 @@ def verdict(cases: list[Case]) -> str:
     if not cases:
         return NOT_MEASURED
     counts = Counter(case.outcome for case in cases)
-    half = sum(case.deciding.gap.seeds > 1 for case in cases) / 2  # one seed gives no interval
+    half = (len(cases) - counts[LONE]) / 2
     if counts[FAILS]:
         word = "contradicted" if counts[FAILS] > half else "mixed"
     else:

@@ -9,22 +9,25 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from goodie.analysis import paper, style
-from goodie.analysis.ranking import is_ranked, standings
+from goodie.analysis.ranking import entrants, is_ranked, standings
 from goodie.analysis.runs import NOT_MEASURED, Runs, method_title, published
-from goodie.analysis.statistics import TIE_WITHIN
+from goodie.analysis.statistics import TIE_WITHIN, seed_count
 from goodie.data.datasets import DATASETS
 from goodie.spec.colours import GREEN
 
 MOST_NAMED = 6  # lines in a panel
+_LEAD: dict[str, Any] = {"linewidth": 2.2, "markersize": 4.5, "zorder": 5}
 _BEST: dict[str, Any] = {"color": GREEN, "marker": "^", "zorder": 3}
 _OTHER: dict[str, Any] = {"color": "#c4c4c4", "linewidth": 0.7, "linestyle": "-", "zorder": 1.5}
-_RING: dict[str, Any] = {"marker": "o", "markersize": 10, "fillstyle": "none", "linestyle": ""}
+_RING: dict[str, Any] = {"marker": "o", "markersize": 11, "fillstyle": "none", "linestyle": ""}
 
 Curves = dict[str, dict[float, pd.DataFrame]]  # the records by method and missing rate
 
 
 def _curves(runs: Runs, methods: list[str], dataset: str, mask: str) -> Curves:
     rates = runs.rates(dataset=dataset, mask=mask, variant="", method=methods)
+    if not runs.rates(dataset=dataset):  # only methods that see no features were run
+        rates = [paper.HEADLINE_RATE]
     found = {m: {rate: runs.rows(dataset, m, mask, rate) for rate in rates} for m in methods}
     kept = {m: {r: rows for r, rows in curve.items() if len(rows)} for m, curve in found.items()}
     return {method: curve for method, curve in kept.items() if curve}
@@ -70,7 +73,7 @@ def by_rate(
     `methods` are drawn in their colours, `lead` in bold. Of `rest`, the best at each rate is one
     line and all are thin grey ones, unless they are few enough to name.
     """
-    methods = runs.known(methods)
+    methods, datasets = runs.known(methods), runs.known_datasets(datasets)
     rest = [method for method in runs.known(rest or []) if method not in methods]
     places = {place: _curves(runs, methods + rest, *place) for place in product(datasets, masks)}
     places = {place: curves for place, curves in places.items() if curves}
@@ -84,30 +87,20 @@ def by_rate(
     figure, axes = style.panels(titles, 2 if len(places) in (2, 4) else 3, (4.75, 3.3))
     for ax, (place, curves) in zip(axes, places.items(), strict=True):
         for method in (method for method in named if method in curves):
-            bold = {"linewidth": 2.2, "markersize": 4.5, "zorder": 5} if method == lead else {}
-            _draw(
-                ax,
-                curves[method],
-                method_title(method),
-                **{"zorder": 4} | style.look(runs, method) | bold,
-            )
+            how = style.look(runs, method) | (_LEAD if method == lead else {"zorder": 4})
+            _draw(ax, curves[method], method_title(method), **how)
         others = {method: curve for method, curve in curves.items() if method not in named}
         style.curve(ax, best_of(others), "Best of the rest", **_BEST)
         for curve in others.values():
             _draw(ax, curve, "The rest", band=False, **_OTHER)
         for method, mean in _quoted(*place).items():
             if method in named:
-                x, colour = (
-                    style.rate_position([paper.HEADLINE_RATE]),
-                    style.look(runs, method)["color"],
-                )
-                ax.plot(x, mean, color=colour, markeredgewidth=1.2, zorder=6, **_RING)
+                colour = style.look(runs, method)["color"]
+                ax.plot(style.rate_position([paper.HEADLINE_RATE]), mean, color=colour, **_RING)
                 ax.plot([], color=style.FAINT, label="Published", **_RING)
         if lacking := [method_title(method) for method in named if method not in curves]:
             text = f"{', '.join(lacking)}: {NOT_MEASURED}"
-            ax.text(
-                1, 0.02, text, transform=ax.transAxes, ha="right", size=9, c=style.FAINT, zorder=7
-            )
+            ax.text(1, 0.02, text, transform=ax.transAxes, ha="right", size=9, c=style.FAINT)
         style.seeds_title(ax, (len(rows) for curve in curves.values() for rows in curve.values()))
         style.rate_axis(ax)
     title = f"{masks[0].title()} mask" if len(masks) == 1 else None
@@ -115,12 +108,11 @@ def by_rate(
 
 
 def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
-    data = standings(runs)
-    data = data[(data["outcome"] != "") & data["method"].isin(runs.known(methods or runs.methods))]
+    data, asked = standings(runs), runs.known(methods or entrants(runs))
+    absent = [f"{method_title(m)} in these regimes" for m in asked if m not in set(data["method"])]
+    data = data[(data["outcome"] != "") & data["method"].isin(asked)]
     regimes = list(data.groupby(["mask", "missing_rate"], sort=False))
-    titles = [
-        f"{mask.title()},\n{style.percent(1 - rate)}% observed" for (mask, rate), _ in regimes
-    ]
+    titles = [f"{mask.title()},\n{style.percent(1 - r)}% observed" for (mask, r), _ in regimes]
     methods = [method for method in runs.methods if method in set(data["method"])]
     methods.sort(key=is_ranked, reverse=True)
     size = (3.5, 0.9 + 0.2 * len(methods))
@@ -138,10 +130,11 @@ def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
         ax.set_yticks(range(len(methods)), names)
         ax.set_xscale("asinh", linear_width=2 * TIE_WITHIN)
         ax.set_xticks([-30, -5, 0, 5, 30], ["−30", "−5", "0", "5", "30"], minor=False)
-        ax.set(
-            ylim=(len(methods) - 0.5, -0.5),
-            xlim=(-100, 100 if data["difference"].max() > 15 else 20),
-        )
-        if ax.get_subplotspec().is_last_row():  # type: ignore[union-attr]
-            ax.set_xlabel("Points above")
-    return style.finish(figure)
+        ax.set_xlim(-100, 100 if data["difference"].max() > 15 else 20)
+        ax.set_ylim(len(methods) - 0.5, -0.5)
+    for ax in axes[-columns:]:
+        ax.set_xlabel("Points above")
+    if regimes:
+        graphs = " or ".join(data["datasets"].unique())
+        style.footer(figure, f"Means over {graphs}, with {seed_count(data['seeds'])}.")
+    return style.finish(figure, absent if regimes else [])

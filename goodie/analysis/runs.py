@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -107,7 +108,7 @@ class Runs:
     def goodie_with(
         self,
         dataset: str,
-        settings: dict[str, Any],
+        settings: Mapping[str, Any],
         mask: str = "uniform",
         rate: float = HEADLINE_RATE,
     ) -> pd.DataFrame:
@@ -127,7 +128,8 @@ class Runs:
 
     def rates(self, **wanted: Any) -> list[float]:
         """The missing rates of node classification, from the least observed to the most."""
-        return sorted(self.where(task="node", **wanted)["missing_rate"].dropna().unique())[::-1]
+        rates = self.where(task="node", **wanted)["missing_rate"].dropna()
+        return sorted(rates.unique().tolist(), reverse=True)
 
     def seeds(self, **wanted: Any) -> pd.DataFrame:
         """How many seeds the selected records have, by method and dataset: the fewest of a cell."""
@@ -136,9 +138,11 @@ class Runs:
 
     def known(self, methods: list[str]) -> list[str]:
         """So that a misspelt name isn't reported as not measured."""
-        return list(
-            dict.fromkeys(choose("method", m, [*METHODS, *self.own_methods]) for m in methods)
-        )
+        valid = [*METHODS, *self.own_methods]
+        return list(dict.fromkeys(choose("method", name, valid) for name in methods))
+
+    def known_datasets(self, datasets: list[str]) -> list[str]:
+        return [choose("dataset", name, [*DATASETS, *self.datasets]) for name in datasets]
 
     @cached_property
     def datasets(self) -> list[str]:
@@ -173,7 +177,7 @@ class Runs:
 
         The paper's are all there, measured or not, unless the study has none of them.
         """
-        in_paper = [choose("dataset", name, [*DATASETS, *self.datasets]) for name in in_paper]
+        in_paper = self.known_datasets(in_paper)
         if self.datasets and not set(self.datasets) & set(paper.DATASETS):
             return self.datasets
         others = (name for name in self.datasets if name not in DATASETS or name == SYNTHETIC)

@@ -11,17 +11,16 @@ from goodie.analysis.runs import Runs, seconds
 def ablation(
     runs: Runs, dataset: str, key: str, values: Sequence[str]
 ) -> dict[float, pd.DataFrame]:
-    """For each rate at which any but the first value was run, the accuracy by seed and value.
+    """For each rate that has the first value and another, the accuracy by seed and value.
 
     Only on shared seeds: the default has often run on more, which would shift its mean.
     """
     by_rate = {}
     for rate in runs.rates(dataset=dataset, mask="uniform"):
-        scores = {
-            v: runs.goodie_with(dataset, {key: v}, rate=rate)["test_accuracy"] for v in values
-        }
-        if set(run := {v: one for v, one in scores.items() if len(one)}) - {values[0]}:
-            by_rate[rate] = pd.concat(run, axis=1, join="inner")
+        found = {value: runs.goodie_with(dataset, {key: value}, rate=rate) for value in values}
+        scores = {value: rows["test_accuracy"] for value, rows in found.items() if len(rows)}
+        if values[0] in scores and len(scores) > 1:
+            by_rate[rate] = pd.concat(scores, axis=1, join="inner")
     return {rate: frame for rate, frame in by_rate.items() if len(frame)}
 
 
