@@ -77,4 +77,5 @@ def test_what_was_not_measured_is_a_line_of_the_caption(tmp_path):
     )
     page = (tmp_path / "report.html").read_text()
     assert page.count("<img") == page.count("Not measured: WikiCS.") == 1
-    assert page.count("Not measured: Cora, WikiCS.") == 4
+    assert page.count("Not measured: Cora, WikiCS.") == 3
+    assert "Not measured: the sweep on Cora, WikiCS." in page
