@@ -17,7 +17,8 @@ from goodie.spec.colours import GREEN
 
 MOST_NAMED = 6  # lines in a panel
 _LEAD: dict[str, Any] = {"linewidth": 2.2, "markersize": 4.5, "zorder": 5}
-_BEST: dict[str, Any] = {"color": GREEN, "marker": "^", "zorder": 3}
+_BEST: dict[str, Any] = {"color": GREEN, "marker": "^", "zorder": 3, "markersize": 5}
+_BEST |= {"markerfacecolor": "white", "linewidth": 1.1}  # tells it from GOODIE in grey
 _OTHER: dict[str, Any] = {"color": "#c4c4c4", "linewidth": 0.7, "linestyle": "-", "zorder": 1.5}
 _RING: dict[str, Any] = {"marker": "o", "markersize": 11, "fillstyle": "none", "linestyle": ""}
 

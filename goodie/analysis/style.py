@@ -131,7 +131,7 @@ def curve(
 def level(ax: Axes, values: pd.Series, label: str, band: bool = True, **how: Any) -> None:
     """For what doesn't depend on the axis."""
     mean, spread = values.mean(), values.std(ddof=0)
-    how = {"markersize": 4, "linewidth": 1.5, "linestyle": "--", **how}
+    how = {"markersize": 6.5, "linewidth": 1.5, "linestyle": "--", **how}
     ax.plot([0.02, 0.98], [mean, mean], transform=ax.get_yaxis_transform(), label=label, **how)
     ax.axhspan(mean - spread, mean + spread, color=how["color"], alpha=0.08 * band, linewidth=0)
 
