@@ -1,6 +1,7 @@
 """`report.html`: one page that needs no other file and no network."""
 
 import base64
+import io
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,17 +36,21 @@ def _html(markdown: str) -> Markup:
     return Markup().join(map(block, markdown.split("\n\n")))
 
 
+def _embedded(image: Image.Image, title: str) -> Markup:
+    """Lossless WebP has the same pixels in two fifths of the PNG's bytes."""
+    small = io.BytesIO()
+    image.save(small, "WEBP", lossless=True, method=1, quality=30)
+    inches = image.width / image.info["dpi"][0]
+    tag = Markup('<figure><img alt="{}" width="{:.0f}" src="data:image/webp;base64,{}"></figure>')
+    return tag.format(title, 100 * inches, base64.b64encode(small.getvalue()).decode())
+
+
 def _item(out: Path, output: Output) -> Item:
     if output.kind == "tables":
         return Item(output, _html((out / f"{output}.md").read_text(encoding="utf-8")))
-    path = out / f"{output}.png"
-    with Image.open(path) as image:
-        facts, inches = image.info, image.width / image.info["dpi"][0]
-    tag = Markup('<figure><img alt="{}" width="{:.0f}" src="data:image/png;base64,{}"></figure>')
-    tag = tag.format(output.title, 100 * inches, base64.b64encode(path.read_bytes()).decode())
-    return Item(
-        output, Markup() if facts.get("Panels") == "0" else tag, facts.get("Description", "")
-    )
+    with Image.open(out / f"{output}.png") as image:
+        content = Markup() if image.info.get("Panels") == "0" else _embedded(image, output.title)
+        return Item(output, content, image.info.get("Description", ""))
 
 
 def write_report(runs_csv: Path, out: Path, outputs: list[Output], title: str) -> None:
