@@ -5,6 +5,7 @@ A case, such as one graph under one mask, holds or fails only where the interval
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 from goodie.analysis.runs import NOT_MEASURED
 from goodie.analysis.statistics import Difference
@@ -44,7 +45,7 @@ class Case:
     note: str = ""
     is_whole: bool = True  # no comparison is missing
 
-    @property
+    @cached_property
     def deciding(self) -> Comparison:
         among = len(self.comparisons)
         return min(self.comparisons, key=lambda c: (OUTCOMES.index(c.outcome(among)), c.lead))

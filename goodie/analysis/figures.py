@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from goodie.analysis import paper, style
 from goodie.analysis.ranking import entrants, is_ranked, standings
 from goodie.analysis.runs import NOT_MEASURED, Runs, method_title, published
-from goodie.analysis.statistics import TIE_WITHIN, seed_count
+from goodie.analysis.statistics import TIE_WITHIN, Difference, seed_count
 from goodie.data.datasets import DATASETS
 from goodie.spec.colours import GREEN
 
@@ -123,7 +123,8 @@ def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
         ax.axvline(0, color=style.look(runs, "goodie")["color"], linewidth=1, label="GOODIE")
         for row in rows.itertuples():
             how = style.look(runs, row.method)
-            decided = row.seeds > 1 and abs(row.difference) > row.margin
+            gap = Difference(row.difference, row.margin, row.seeds)
+            decided = gap.outcome in ("better", "worse")
             how["markerfacecolor"] = how["color"] if decided else "white"
             margin = row.margin if np.isfinite(row.margin) else None
             ax.errorbar(row.difference, methods.index(row.method), xerr=margin, linewidth=1, **how)

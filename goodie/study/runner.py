@@ -27,9 +27,8 @@ class Runner:
         self._exams: dict[object, Exam] = {}
 
     def exam(self, trial: Trial) -> Exam:
-        if (
-            inputs := (trial.cell, trial.seed, trial.dataset.split, trial.self_loops)
-        ) not in self._exams:
+        inputs = (trial.cell, trial.seed, trial.dataset.split, trial.self_loops)
+        if inputs not in self._exams:
             self._exams.clear()  # free the last one before building the next
             walks = partial(embedding, self.graph, seed=trial.seed, store=self.store)
             self._exams[inputs] = Exam(self.graph, trial, self.device, walks)

@@ -81,15 +81,19 @@ def load_study(path: Path, data: Path | None = None, only: str = "", graph: Any 
     try:
         file = read_study_file(path)
         study = _expand(file, path, data, only, graph)
-        others: list[Trial] = []
-        for name in file.also_show if not only else ():
-            other = STUDIES / f"{choose('study', name, _shipped())}.yaml"
-            others += _expand(read_study_file(other), other, data, "", None).trials
+        return study if only else replace(study, shown=_shown(study, data))
     except UserError as error:
         raise UserError(f"In the study {path.name}: {error}") from None
+
+
+def _shown(study: Study, data: Path | None) -> list[Trial]:
+    others: list[Trial] = []
+    for name in study.file.also_show:
+        path = STUDIES / f"{choose('study', name, _shipped())}.yaml"
+        others += _expand(read_study_file(path), path, data, "", None).trials
     others += [former for trial in (*study.trials, *others) if (former := trial.former)]
-    known = {trial.identity: trial for trial in (*study.trials, *others)}
-    return replace(study, shown=list(known.values())[len(study.trials) :])
+    trained = {trial.identity for trial in study.trials}
+    return list({t.identity: t for t in others if t.identity not in trained}.values())
 
 
 def _expand(file: StudyFile, path: Path, data: Path | None, only: str, graph: Any) -> Study:
