@@ -11,8 +11,8 @@ from torch_geometric.utils import to_undirected
 
 import goodie
 from benchmarks import plain
-from goodie.api.selection import folds
 from goodie.data.generated import generate
+from goodie.training.folds import folds
 from goodie.training.loop import isolated
 from tests.helpers import runner, trial
 
@@ -119,7 +119,7 @@ def test_fit_names_a_mistake(graph, changes, words):
 
 def test_folds_keep_every_class_in_training():
     labels = np.array([0] * 20 + [1] * 2 + [2, -1])
-    parts = folds(labels, np.arange(23), 0)
+    parts = folds(labels, np.arange(23), 0, 5, 300)
     assert sorted(np.concatenate([held for _, held in parts])) == list(range(22))
     for train, held in parts:
         assert set(labels[train]) == {0, 1, 2}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +12,11 @@ import torch
 from torch import Tensor
 
 from goodie.api.inputs import as_features, as_graph, as_labels, as_mask
-from goodie.api.selection import CHOICES, Selection, folds
+from goodie.api.selection import CHOICES, COMPARED, ENOUGH_HELD_OUT, FOLDS, Selection
 from goodie.errors import UserError, choose
 from goodie.methods import METHODS
 from goodie.training.device import pick_device
+from goodie.training.folds import folds
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data
@@ -31,6 +32,7 @@ class Result:
     settings: dict[str, Any]
     held_out_accuracy: dict[str, float]  # in percent, for each method that was tried
     held_out: int  # the number of labels behind those
+    weights: dict[str, float] = field(default_factory=dict)  # of quilt's experts
 
 
 def fit(
@@ -42,12 +44,13 @@ def fit(
     on_start: Callable[[str], None] = lambda stage: None,
     **settings: Any,
 ) -> Result:
-    """Train `goodie`, `lp` or `fp`, or with `auto` the best of them on held-out labels.
+    """Train `goodie`, `lp` or `fp`, with `auto` the best of them, or our own method `quilt`.
 
     `data.x` may have NaN or be absent. The labels in `data.train_mask` are trained on: without
     one, all of `data.y` that are not negative. Those in `data.val_mask` choose α and stop the
     training. Without that mask, folds of the training labels do, and a last fit uses them all.
-    No other label is read. `settings` are those of `goodie run --set`, with `lambda_` for λ.
+    Quilt fits its experts' weights on them instead, and averages its folds. No other label is
+    read. `settings` are those of `goodie run --set`, with `lambda_` for λ.
     """
     if getattr(data, "y", None) is None:
         raise UserError("data.y is missing. It holds a class for each node, or -1 if unknown.")
@@ -65,23 +68,26 @@ def fit(
     usable = [name for name in CHOICES if len(features.live) or not METHODS[name].needs_features]
     if method not in ("auto", *usable):
         raise UserError(f"{method} needs features, and there are none. Use {' or '.join(usable)}.")
-    methods = usable if method == "auto" else [method]
+    methods = [name for name in usable if name in COMPARED] if method == "auto" else [method]
     known = {k: v for name in methods for k, v in METHODS[name].settings_for("node").items()}
     given = {choose("setting", key.rstrip("_"), sorted(known)): v for key, v in settings.items()}
     changes = {key: known[key].parse(key, value) for key, value in given.items()}
 
     train, val = _known_nodes(data, labels)
     y = np.where(np.isin(np.arange(nodes), [*train, *val]), labels.numpy(), -1)
-    parts = [(train, val)] if len(val) else folds(y, train, seed)
+    parts = [(train, val)] if len(val) else folds(y, train, seed, FOLDS, ENOUGH_HELD_OUT)
     if not parts:
         raise UserError("There are too few labels to hold out: no class has two. Give a val_mask.")
     graph = as_graph(getattr(data, "edge_index", None), nodes)
     selection = Selection(graph, features, y, parts, seed, changes, on_start)
-    tried = list(selection.candidates(methods))
+    at_once = METHODS[methods[0]].folds_itself
+    tried = (
+        [selection.at_once(method, (train, val))] if at_once else [*selection.candidates(methods)]
+    )
     best = max(tried, key=lambda candidate: candidate.accuracy)
 
     final, chosen = best.fits[0], dict(best.settings)
-    if not len(val):
+    if not (len(val) or at_once):
         on_start(f"{best.method}, on all labels")
         chosen |= {"max_epochs": best.epochs} if final.epochs else {}
         final = selection.train(best.method, chosen, (train, val))
@@ -99,7 +105,8 @@ def fit(
         best.method,
         chosen,
         {candidate.method: candidate.accuracy for candidate in tried},
-        sum(len(held) for _, held in parts),
+        best.held_out,
+        dict(final.chosen),
     )
 
 

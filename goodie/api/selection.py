@@ -1,8 +1,6 @@
 """Chooses a method, its α and its number of epochs on held-out labels."""
 
-import math
 import statistics
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +8,6 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
-from sklearn.model_selection import StratifiedKFold
 from torch import Tensor
 
 from goodie.methods import METHODS
@@ -18,11 +15,13 @@ from goodie.methods.lp import TUNED_ALPHAS
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.features import Features
 from goodie.spec.settings import SHARED
+from goodie.training.folds import Fold
 from goodie.training.loop import isolated
 from goodie.training.problem import Fit, Problem, Settings
 from goodie.training.tasks import NodeTask
 
-CHOICES = ("goodie", "lp", "fp")
+COMPARED = ("goodie", "lp", "fp")  # by `auto`
+CHOICES = (*COMPARED, "quilt")
 SCOUT = "lp"  # it is cheap, so it searches α for the others
 FOLDS = 5
 ENOUGH_HELD_OUT = 300  # further folds are used until this many labels have been held out
@@ -32,8 +31,6 @@ _DEFAULTS: dict[str, Any] = {name: setting.default for name, setting in SHARED.i
 _DEFAULTS |= {"learning_rate": 0.01, "max_epochs": 300, "patience": 100}
 _EXACT, _SCALED = {"contrast": "exact", "lambda": 0.1}, {"contrast": "scaled", "lambda": 0.001}
 
-Fold = tuple[np.ndarray, np.ndarray]  # the nodes to train on, and those held out
-
 
 class _FineScored(NodeTask):
     def score(self, logits: Tensor) -> Tensor:
@@ -41,23 +38,12 @@ class _FineScored(NodeTask):
         return super().score(logits) + F.cross_entropy(logits, self.val_labels).double().neg().exp()
 
 
-def folds(labels: np.ndarray, known: np.ndarray, seed: int) -> list[Fold]:
-    """Each holds out a like share of every class. A class's only node is always trained on."""
-    sizes = np.bincount(labels[known])
-    if not len(spare := known[sizes[labels[known]] > 1]):
-        return []
-    splitter = StratifiedKFold(min(FOLDS, sizes.max()), shuffle=True, random_state=seed)
-    with warnings.catch_warnings(action="ignore"):  # of classes with fewer nodes than folds
-        held_out = [spare[held] for _, held in splitter.split(spare, labels[spare])]
-    enough = math.ceil(ENOUGH_HELD_OUT * len(held_out) / len(spare))
-    return [(np.setdiff1d(known, held), held) for held in held_out[:enough]]
-
-
 @dataclass(frozen=True)
 class Candidate:
     method: str
     settings: Settings
     accuracy: float  # on held-out labels, in percent
+    held_out: int  # the number of those
     fits: list[Fit]
 
     @property
@@ -83,6 +69,15 @@ class Selection:
         for method in methods:
             few = sorted({scout.settings["alpha"], *smooth})
             yield scout if method == SCOUT else self._best(method, few)
+
+    def at_once(self, method: str, known: Fold) -> Candidate:
+        """For a method that holds out labels itself, and so needs neither a search nor a refit."""
+        self.on_start(method)
+        settings = METHODS[method].defaults("node", _DEFAULTS) | dict(self.changes)
+        fit = self.train(method, settings, known)
+        rows, scores = fit.held_out or (known[1], fit.scores[known[1]])
+        right = scores.argmax(dim=1).cpu().numpy() == self.labels[rows]
+        return Candidate(method, settings, 100 * float(right.mean()), len(rows), [fit])
 
     def train(self, method: str, settings: Settings, fold: Fold) -> Fit:
         device, classes = self.features.device, int(self.labels.max()) + 1
@@ -114,4 +109,4 @@ class Selection:
             self.on_start(f"{method}{alpha}, fold {number} of {len(self.folds)}")
             fits.append(fit := self.train(method, settings, fold))
             right += list(fit.scores[fold[1]].argmax(dim=1).cpu().numpy() == self.labels[fold[1]])
-        return Candidate(method, settings, 100 * float(np.mean(right)), fits)
+        return Candidate(method, settings, 100 * float(np.mean(right)), len(right), fits)

@@ -18,12 +18,12 @@ from goodie.errors import UserError, choose
 @click.option("--out", type=options.NEW_FILE, required=True, help="A .csv, .tsv or .parquet file.")
 @click.option("--id", help="The column of ids. Default: id, else the first.")
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out.")
-@click.option("--method", default="auto", show_default=True, help="auto, goodie, lp or fp.")
+@click.option("--method", default="auto", help="auto (the default), goodie, lp, fp or our quilt.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
 @options.device
 def predict(out: Path, method: str, seed: int, device: str, **tables: Any) -> None:
     """Predict the missing labels of a graph, given as two CSV, TSV or Parquet tables."""
-    method = choose("method", method, ("auto", "goodie", "lp", "fp"))
+    method = choose("method", method, ("auto", "goodie", "lp", "fp", "quilt"))
     _check_output(out, tables["nodes"], tables["edges"])
     from goodie.tables.graph import Tables, read_graph
 
@@ -46,11 +46,19 @@ def predict(out: Path, method: str, seed: int, device: str, **tables: Any) -> No
         click.echo(f"  {name:<7}{accuracy:5.1f}%" + "  (used)" * (name == result.method))
     if method == "auto" and "fp" not in result.held_out_accuracy:
         click.echo("  fp is left out, as it needs features.")
-    shown = {key: result.settings.get(key) for key in ("alpha", "contrast", "max_epochs")}
-    chosen = ", ".join(f"{key} {value}" for key, value in shown.items() if value is not None)
-    click.echo(f"The final fit used all labels, with {chosen}.")
+    click.echo(_final_fit(result.settings, result.weights))
     notes = write_predictions(out, own, result.probabilities.numpy())
     click.echo("\n".join([*notes, f"Wrote {len(own.ids):,} rows to {out}."]))
+
+
+def _final_fit(settings: dict[str, Any], weights: dict[str, float]) -> str:
+    if weights:
+        heaviest = sorted(weights, key=lambda expert: -abs(weights[expert]))[:4]
+        listed = ", ".join(f"{expert} {weights[expert]:.2f}" for expert in heaviest)
+        return f"Quilt is this project's method, not the paper's. Its largest weights: {listed}."
+    shown = {key: settings.get(key) for key in ("alpha", "contrast", "max_epochs")}
+    chosen = ", ".join(f"{key} {value}" for key, value in shown.items() if value is not None)
+    return f"The final fit used all labels, with {chosen}."
 
 
 def _check_output(out: Path, *inputs: Path) -> None:

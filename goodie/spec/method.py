@@ -24,6 +24,7 @@ class Cost:
     pairs: "Callable[[Trial], bool]" = lambda trial: False  # an epoch compares all pairs of nodes
     copies: int = 3  # of the N × F features in memory
     node_bytes: int = 12_000
+    once: float = 0  # the time for each node of a method that has no epochs
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Method(Declaration):
     embedding: str | None = None  # the random-walk embedding that it reads
     projectable: bool = False  # its `Fit` has an embedding for t-SNE
     unranked: str = ""  # why the leaderboard doesn't rank it
+    folds_itself: bool = False  # given no validation set, it holds out labels of its own
     cost: Cost = field(default_factory=Cost)
     look: tuple[str, str] | None = None  # a colour and a Matplotlib marker
 

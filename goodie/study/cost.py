@@ -15,7 +15,7 @@ def trial_seconds(trial: Trial) -> float:
     """On one CPU core."""
     size, cost, settings = trial.dataset.size, trial.method.cost, trial.settings
     if not (limit := settings.get("max_epochs")):
-        return 0.05 + size.edges * 3e-6
+        return 0.05 + size.edges * 3e-6 + size.nodes * cost.once
     observed, is_link = trial.observed, trial.task == "link"
     share = (0 < observed < 1) * (cost.dense(trial) if callable(cost.dense) else cost.dense)
     # With few nodes observed the input has a low rank, and with few values it has few columns.

@@ -72,11 +72,11 @@ class Problem:
 
     @property
     def train_mask(self) -> Tensor:
-        return self._mask(self.labels.train_rows)
+        return self.mask(self.labels.train_rows)
 
     @property
     def val_mask(self) -> Tensor:
-        return self._mask(self.labels.val_rows)
+        return self.mask(self.labels.val_rows)
 
     def one_hot(self, mask: Tensor) -> Tensor:
         """Y₀: the labels of the nodes in `mask`, and zero rows elsewhere."""
@@ -88,7 +88,7 @@ class Problem:
         """The propagated features, shared by the methods of a cell."""
         return propagated_input(self.graph, self.features)
 
-    def _mask(self, rows: np.ndarray) -> Tensor:
+    def mask(self, rows: np.ndarray) -> Tensor:
         mask = torch.zeros(self.num_nodes, dtype=torch.bool, device=self.device)
         mask[rows] = True
         return mask
@@ -104,6 +104,7 @@ class Fit:
     embedding: Tensor | None = None
     attention: Tensor | None = None  # N × 2: the weights on the label and the feature branch
     chosen: Settings = field(default_factory=dict)  # what the method picked on validation
+    held_out: tuple[np.ndarray, Tensor] | None = None  # nodes of its own folds, and their scores
 
     @staticmethod
     def of(result: "Fit | Tensor") -> "Fit":

@@ -22,7 +22,7 @@ experiments:
         label: label
         split: split
         settings: {alpha: 0.8}
-    methods: [lp]
+    methods: [lp, quilt]
     seeds: 0
 
   # Link prediction
@@ -58,7 +58,7 @@ experiments:
   # Beyond the paper
   - datasets: [cora, citeseer, amazon-photo]
     methods: [goodie, fp, lp, gcn, pcfi, fisf, gcn-mask, lp-tuned, correct-smooth-fixed,
-              goodie-as-described, lp-all-labels, logistic]
+              goodie-as-described, lp-all-labels, logistic, quilt, goodie-prior, fp-prior]
     masks: [uniform, structural]
     missing_rates: [0, 0.5, 0.9, 0.995, 0.9999]
   - datasets: [cora, citeseer, pubmed, coauthor-cs]
@@ -69,6 +69,34 @@ experiments:
     masks: [structural]
     missing_rates: [0.995]
     seeds: 0-9
+
+  # Quilt, which is ours: its curves, the headline cells, and its controls
+  - methods: [quilt]
+    masks: [uniform, structural]
+    missing_rates: [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99, 0.999, 0.9999, 1]
+    seeds: 0-9
+  - datasets: [pubmed, coauthor-cs, coauthor-physics]
+    methods: [quilt]
+    masks: [uniform, structural]
+    missing_rates: [0, 0.5, 0.9, 0.99, 0.999, 0.9999, 1]
+  - datasets: [cora, citeseer, pubmed, coauthor-cs, coauthor-physics]
+    methods: [quilt, fp-prior]
+    seeds: 0-9
+    vary: {validation_labels: [5000, 100]}
+  - methods: [goodie-prior]
+    seeds: 0-9
+  - datasets: [cora, citeseer, amazon-photo]
+    methods: [quilt]
+    masks: [uniform, structural]
+    missing_rates: [0, 0.5, 0.9, 0.995, 0.9999]
+    settings: {validation_labels: 100}
+  - datasets: [cora, citeseer, amazon-photo]
+    methods: [quilt]
+    missing_rates: [0, 0.9, 0.9999]
+    vary:
+      without: [base_rates, near_labels, far_labels, structure, communities, own, hop, smooth,
+                linear, forest, boosting, prior, volume, neighbours, evidence, far_evidence,
+                communities_echo, own_echo, smooth_echo]
 
   # The search for Amazon Photo's settings, read on validation
   - datasets: [amazon-photo]

@@ -1,0 +1,35 @@
+"""Controls for quilt: how much do GOODIE and FP gain from its correction for class sizes alone?"""
+
+from dataclasses import replace
+
+from goodie.methods import gcn, goodie
+from goodie.methods.quilt import SIZES, Panel, deliberate
+from goodie.methods.views import Views
+from goodie.spec.colours import BLUE, VERMILION
+from goodie.spec.method import Cost, Method
+from goodie.spec.settings import LOOP
+from goodie.training.problem import Fit, Problem, Settings
+
+TAKES = (*LOOP, "alpha", "tau", "lambda", "contrast")
+COST = Cost(1.3e-6, 1, pairs=lambda t: t.settings["contrast"] == "exact")
+
+
+def corrected(problem: Problem, trained: Fit) -> Fit:
+    """Quilt's pool and rounds, with the network as the only expert beside the classes' sizes."""
+    views = Views(problem.graph, problem.features, problem.seed)
+    panel = Panel.of(problem, views, (problem.labels.train_rows, problem.labels.val_rows))
+    panel.add("network", trained.scores)
+    weights = deliberate([panel], SIZES)
+    chosen = {expert: round(weight, 3) for expert, weight in weights.items()}
+    return replace(trained, scores=panel.logits(weights), chosen=chosen)
+
+
+@Method("goodie-prior", "GOODIE + prior", takes=TAKES, cost=COST, look=(VERMILION, "X"))
+def goodie_prior(problem: Problem, settings: Settings) -> Fit:
+    released = {name: setting.default for name, setting in goodie.AS_RELEASED.items()}
+    return corrected(problem, goodie.fit(problem, released | dict(settings)))
+
+
+@Method("fp-prior", "FP + prior", cost=Cost(dense=0.7), look=(BLUE, "X"))
+def fp_prior(problem: Problem, settings: Settings) -> Fit:
+    return corrected(problem, gcn.propagated(problem, settings))

@@ -1,0 +1,120 @@
+"""What quilt's experts see of a graph and its features. No label enters, so folds share it.
+
+S and P_α are as in docs/quilt.md. An embedding has at most `RANK` columns, however wide U is.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+
+from goodie.ops.adjacency import Adjacency
+from goodie.ops.centred import Centred
+from goodie.ops.features import Features
+from goodie.ops.products import Sparse
+from goodie.ops.propagation import spread
+from goodie.ops.solvers import Product, leading, principal, whitened
+
+RANK = 64
+COMMUNITIES = 48
+TABLE_RANK = 16  # the principal components that stand for an embedding in the table
+
+
+def unit_rows(z: Tensor) -> Tensor:
+    """Softly, so that a row with next to nothing in it stays short."""
+    lengths = z.norm(dim=1, keepdim=True)
+    return z / (lengths + 0.1 * lengths.mean()).clamp(min=1e-20)
+
+
+@dataclass(frozen=True)
+class Views:
+    graph: Adjacency
+    features: Features
+    seed: int
+
+    @cached_property
+    def degrees(self) -> Tensor:
+        """N × 1, counting the self-loop."""
+        degrees = torch.as_tensor(self.graph.degrees[:, None], dtype=torch.get_default_dtype())
+        return degrees.to(self.features.device)
+
+    @cached_property
+    def links(self) -> Sparse:
+        """The adjacency without self-loops."""
+        return Sparse((self.graph.binary.csr - sp.eye_array(self.graph.nodes)).astype(np.float32))
+
+    def diffused(self, z: Tensor, alpha: float = 0.85, steps: int = 10) -> Tensor:
+        """P_α Z."""
+        return spread(self.graph, z, alpha, lambda z: z, steps)
+
+    def reach(self, z: Tensor) -> Tensor:
+        """P_0.8 S Z. The matrix's row i says where short walks from node i end."""
+        return self.diffused(self.graph.symmetric.times(z), 0.8, 6)
+
+    @cached_property
+    def reach_lengths(self) -> Tensor:
+        """The length of each of those rows, from a random sketch."""
+        return self.reach(self._noise(self.graph.nodes, RANK)).norm(dim=1, keepdim=True) / RANK**0.5
+
+    @cached_property
+    def communities(self) -> Tensor:
+        """Noise, smoothed until only the graph's slowest directions are left."""
+        z = self._noise(self.graph.nodes, COMMUNITIES) * (self.degrees > 1)  # a lone node has none
+        return unit_rows(self.diffused(whitened(self.diffused(z, 1, 20)), 1, 20))
+
+    @cached_property
+    def u(self) -> Centred:
+        return Centred.of(self.features)
+
+    @cached_property
+    def own(self) -> Tensor:
+        """U, in its leading directions."""
+        return self._reduced(lambda z: z)
+
+    @cached_property
+    def hop(self) -> Tensor:
+        """The neighbours' mean of `own`."""
+        return unit_rows(self.links.times(self.own) / (self.degrees - 1).clamp(min=1))
+
+    @cached_property
+    def smooth(self) -> Tensor:
+        """P_0.85 U, in its leading directions."""
+        return unit_rows(self.diffused(self._reduced(lambda z: self.diffused(self.diffused(z)))))
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        """The columns, their means one and two hops away, degrees and the share observed."""
+        mask, links = self.features.mask.numpy(), self.links.csr
+        share = np.count_nonzero(mask, axis=1, keepdims=True) / max(1, mask.shape[1])
+        if self.features.width <= RANK:
+            x = np.where(mask, self.features.values.toarray(), np.nan)
+        else:
+            x = np.where(share > 0, principal(self.own, TABLE_RANK).cpu().numpy(), np.nan)
+
+        def around(values: np.ndarray) -> np.ndarray:
+            with np.errstate(invalid="ignore"):  # a mean of nothing is a gap
+                return (links @ np.nan_to_num(values)) / (links @ ~np.isnan(values))
+
+        near, size = around(x), np.log(self.graph.degrees, dtype=np.float32)[:, None]
+        return np.hstack([x, near, around(near), size, around(size), share], dtype="float32")
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """The main axes of `communities`."""
+        return principal(self.communities, TABLE_RANK).cpu().numpy()
+
+    def _reduced(self, between: Product) -> Tensor:
+        """U B, where B spans the leading eigenvectors of Uᵀ `between` U."""
+        u, width = self.u, self.features.width
+        if width <= RANK:
+            return u.times(torch.eye(width, max(width, 1), device=self.features.device))
+        start = self._noise(width, RANK)
+        return u.times(leading(lambda b: u.transposed_times(between(u.times(b))), start, 2))
+
+    def _noise(self, rows: int, columns: int) -> Tensor:
+        """The same on every device, and whichever views were asked for before."""
+        generator = torch.Generator().manual_seed(self.seed)
+        return torch.randn(rows, columns, generator=generator).to(self.features.device)

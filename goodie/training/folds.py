@@ -1,0 +1,24 @@
+"""Holds out labels where there is no validation set."""
+
+import math
+import warnings
+
+import numpy as np
+from sklearn.model_selection import StratifiedKFold
+
+Fold = tuple[np.ndarray, np.ndarray]  # the nodes to train on, and those held out
+
+
+def folds(labels: np.ndarray, known: np.ndarray, seed: int, parts: int, enough: int) -> list[Fold]:
+    """Each holds out one of `parts` like shares of every class, until `enough` labels have been.
+
+    A class's only node is always trained on.
+    """
+    sizes = np.bincount(labels[known])
+    if not len(spare := known[sizes[labels[known]] > 1]):
+        return []
+    splitter = StratifiedKFold(min(parts, sizes.max()), shuffle=True, random_state=seed)
+    with warnings.catch_warnings(action="ignore"):  # of classes with fewer nodes than folds
+        held_out = [spare[held] for _, held in splitter.split(spare, labels[spare])]
+    needed = math.ceil(enough * len(held_out) / len(spare))
+    return [(np.setdiff1d(known, held), held) for held in held_out[:needed]]
