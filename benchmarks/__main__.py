@@ -6,13 +6,16 @@ from benchmarks.estimate import estimate
 from benchmarks.growth import growth, memory
 from benchmarks.mixture import mixture
 from benchmarks.overhead import overhead
+from benchmarks.quilt import million, quilt
+from benchmarks.tables import tables
 from goodie.cli import options
 from goodie.errors import UserError
 from goodie.records.provenance import versions
 from goodie.study.runner import hardware
 from goodie.training.device import pick_device
 
-USUAL, SLOW = (epochs, pseudocon, trials, growth, estimate), (memory, mixture, overhead)
+USUAL = (epochs, pseudocon, trials, growth, estimate)
+SLOW = (memory, mixture, overhead, quilt, million, tables)
 PARTS = {part.__name__: part for part in (*USUAL, *SLOW)}
 
 
@@ -21,7 +24,7 @@ PARTS = {part.__name__: part for part in (*USUAL, *SLOW)}
 @options.data
 @click.option("--device", default="cpu", show_default=True, help="cpu, cuda or cuda:N.")
 def main(parts, data, device):
-    """Print a Markdown table for each of PARTS. The default is all but the slow three."""
+    """Print a Markdown table for each of PARTS. The default is the first five."""
     torch.set_num_threads(1)
     try:
         device = pick_device(device)

@@ -1,0 +1,98 @@
+"""Quilt and boosted trees on users' tables. It writes a record of each fit to `RECORDS`.
+
+A table is a folder `tables/NAME` of the data: nodes.csv.gz with a few labels, edges.csv.gz, and
+truth.csv.gz, which is read for scoring only.
+"""
+
+import time
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import roc_auc_score
+
+import goodie
+from goodie.errors import UserError
+from goodie.ops.adjacency import Adjacency
+from goodie.paths import ROOT
+from goodie.records import provenance
+from goodie.study.runner import hardware
+from goodie.tables.graph import Tables, read_graph
+
+RECORDS = ROOT / "results" / "measured" / "user_tables.csv"
+NAMES = ("electric", "chameleon", "actor", "twitch-pt", "tolokers", "minesweeper")
+SEEDS = range(5)  # of the folds and the trees; a table has one draw of labels
+
+
+def trees(graph, seed, device):
+    """On the columns, the neighbours' means, the shares of their labels, and the log degree."""
+    links = Adjacency(graph.edges, graph.nodes, self_loops=False).binary.csr
+    x, given = graph.features.toarray(), graph.labels >= 0
+    y = np.where(given[:, None], np.eye(graph.classes)[graph.labels], np.nan)
+    both = np.hstack([x, y])
+    with np.errstate(invalid="ignore"):
+        means = (links @ np.nan_to_num(both)) / (links @ ~np.isnan(both))
+    table = np.hstack([x, means, np.log1p(links.sum(axis=1))[:, None]])
+    model = HistGradientBoostingClassifier(
+        max_depth=4, learning_rate=0.05, min_samples_leaf=10, random_state=seed
+    )
+    return model.fit(table[given], graph.labels[given]).predict_proba(table), None
+
+
+def quilt(graph, seed, device):
+    data = SimpleNamespace(x=graph.features.toarray(), y=graph.labels, edge_index=graph.edges)
+    result = goodie.fit(data, "quilt", seed=seed, device=device)
+    return result.probabilities.numpy(), result.held_out_accuracy["quilt"]
+
+
+def scored(probabilities, truth):
+    """The calibration error is the mean gap between confidence and accuracy, in ten equal bins."""
+    right, confidence = probabilities.argmax(axis=1) == truth, probabilities.max(axis=1)
+    gaps = np.bincount((10 * confidence).astype(int).clip(max=9), right - confidence)
+    auc = 100 * roc_auc_score(truth, probabilities[:, 1]) if probabilities.shape[1] == 2 else None
+    error = np.abs(gaps).sum() / len(truth)
+    return {"accuracy": 100 * right.mean(), "auc": auc, "calibration_error": error}
+
+
+def records(folder, device):
+    own = read_graph(Tables(folder / "nodes.csv.gz", folder / "edges.csv.gz", "label"))
+    answers = pd.read_csv(folder / "truth.csv.gz", usecols=["id", "label"], dtype=str)
+    truth = pd.Index(own.classes).get_indexer(answers.set_index("id")["label"][own.ids])
+    test = (own.graph.labels < 0) & (truth >= 0)
+    for method, seeds in ((quilt, SEEDS), (trees, SEEDS[:1])):  # these trees draw nothing
+        for seed in seeds:
+            started = time.process_time()
+            probabilities, held_out = method(own.graph, seed, device)
+            yield {
+                "table": folder.name,
+                "method": method.__name__,
+                "seed": seed,
+                **scored(probabilities[test], truth[test]),
+                "held_out_accuracy": held_out,
+                "cpu_seconds": time.process_time() - started,
+                "hardware": hardware(device),
+                "commit": provenance.commit(),
+                "fingerprint": own.graph.fingerprint,
+            }
+
+
+def summary(frame):
+    """Means over the seeds. The score is AUC × 100 for two classes, and else accuracy."""
+    frame = frame.assign(score=frame["auc"].fillna(frame["accuracy"]))
+    means = frame.groupby(["method", "table"]).mean(numeric_only=True)
+    yield "Table", "Trees", "Quilt", "Its calibration error", "Its seconds"
+    for name in NAMES:
+        ours, theirs = means.loc["quilt", name], means.loc["trees", name]
+        scores = (f"{one['score']:.1f}" for one in (theirs, ours))
+        yield name, *scores, f"{ours['calibration_error']:.3f}", f"{ours['cpu_seconds']:.1f}"
+    yield "Mean", *(f"{means.loc[m, 'score'].mean():.1f}" for m in ("trees", "quilt")), "", ""
+
+
+def tables(data, device):
+    """Users' tables: AUC × 100 for two classes, and else accuracy, on the unlabelled nodes."""
+    if not (data and (data / "tables").is_dir()):
+        raise UserError("The part `tables` needs --data with a folder tables/NAME for each table.")
+    frame = pd.DataFrame(one for name in NAMES for one in records(data / "tables" / name, device))
+    frame.round(4).to_csv(RECORDS, index=False)
+    yield from summary(pd.read_csv(RECORDS))
