@@ -19,6 +19,7 @@ from goodie.files import write_text
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 _FOLDED_FROM = 30  # rows
+_BEYOND_THE_PAPER = ("leaderboard", "quilt")  # notebooks
 
 
 class Item(NamedTuple):
@@ -56,7 +57,7 @@ def _item(out: Path, output: Output) -> Item:
 def write_report(runs_csv: Path, out: Path, outputs: list[Output], title: str) -> None:
     runs = Runs.read(runs_csv)
     items = [_item(out, output) for output in outputs]
-    beyond = [item for item in items if item.output.notebook == "leaderboard"]
+    beyond = [item for item in items if item.output.notebook in _BEYOND_THE_PAPER]
     sections = {"The paper": [i for i in items if i not in beyond], "Beyond the paper": beyond}
     overview = {"Numbers": verdicts.table(runs).parts["Counts"]}
     if "tables/claims" not in map(str, outputs):  # else it comes next

@@ -141,6 +141,10 @@ class Runs:
         valid = [*METHODS, *self.own_methods]
         return list(dict.fromkeys(choose("method", name, valid) for name in methods))
 
+    def having(self, *methods: str) -> list[str]:
+        """Those of the methods that have records."""
+        return [method for method in methods if method in self.methods]
+
     def known_datasets(self, datasets: list[str]) -> list[str]:
         return [choose("dataset", name, [*DATASETS, *self.datasets]) for name in datasets]
 

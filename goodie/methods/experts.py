@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import gen_batches
 from torch import Tensor
 
 from goodie.methods.views import Views
@@ -83,8 +84,10 @@ def smooth(views: Views, known: Known) -> Tensor:
 
 def linear(views: Views, known: Known) -> Tensor:
     """Ridge regression on the trees' table, for the sums that trees are poor at."""
+    z = torch.empty(views.table.shape, dtype=torch.float32)
     with np.errstate(invalid="ignore"):  # of a column with no value
-        z = torch.as_tensor(StandardScaler().fit_transform(views.table))
+        for columns in gen_batches(z.shape[1], 16):  # the scaler makes several copies
+            z.numpy()[:, columns] = StandardScaler().fit_transform(views.table[:, columns])
     return ridge(z.nan_to_num_().clamp_(-3, 3).to(known.y), known.rows, known.centred, 1)
 
 
@@ -174,7 +177,6 @@ def _trees(views: Views, known: Known, model: Any, *more: np.ndarray) -> Tensor:
     with warnings.catch_warnings(action="ignore"):  # of classes with very few labels
         model.set_params(random_state=views.seed).fit(table(known.rows), y[known.rows].argmax(1))
     p = np.zeros_like(y)
-    for start in range(0, len(y), ROWS_AT_ONCE):
-        rows = slice(start, start + ROWS_AT_ONCE)
+    for rows in gen_batches(len(y), ROWS_AT_ONCE):
         p[rows, model.classes_] = model.predict_proba(table(rows))
     return torch.as_tensor(np.log(p + 0.02 * shares)).to(known.y)

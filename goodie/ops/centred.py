@@ -101,7 +101,7 @@ class Centred:
         """Σ_j c_j U_ij², for each row."""
         return self._squared.times(self.rarity)
 
-    @cached_property
+    @property
     def _squared(self) -> Centred:
         """Entry by entry, since (x − m)² = x (x − 2m) + m²."""
         x = self.values.csr

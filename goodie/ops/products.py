@@ -107,9 +107,9 @@ class Sparse:
         place = (like.device, like.dtype)
         if place not in self._tensors:
             self._tensors[place] = (
-                torch.tensor(self.csr.indptr, dtype=torch.int32, device=like.device),
-                torch.tensor(self.csr.indices, dtype=torch.int32, device=like.device),
-                torch.tensor(self.csr.data, dtype=like.dtype, device=like.device),
+                torch.as_tensor(self.csr.indptr, dtype=torch.int32, device=like.device),
+                torch.as_tensor(self.csr.indices, dtype=torch.int32, device=like.device),
+                torch.as_tensor(self.csr.data, dtype=like.dtype, device=like.device),
             )
         return self._tensors[place]
 

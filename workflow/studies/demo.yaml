@@ -25,6 +25,6 @@ experiments:
     methods: [gcn, gcn-nm, fp, goodie, lp]
     masks: [uniform, structural]
   - methods: [pcfi, fisf, gcn-mask, lp-tuned, correct-smooth-fixed, goodie-as-described,
-              lp-all-labels]
+              lp-all-labels, quilt]
     masks: [uniform, structural]
     missing_rates: [0.5, 0.9999]

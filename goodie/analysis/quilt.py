@@ -1,0 +1,120 @@
+"""Quilt, which is this project's method: its weights, its cost, and its controls."""
+
+from collections.abc import Iterable
+from itertools import product
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from goodie.analysis import style
+from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title, method_title, seconds
+from goodie.analysis.statistics import paired, seed_count
+from goodie.analysis.table import Table
+from goodie.methods import METHODS
+
+EXPERTS = METHODS["quilt"].settings["without"].choices[1:]
+OURS = "Quilt is this project's own method, and no part of the paper."
+STRONGEST = 1.5  # the weight at which the colours end
+
+Place = tuple[str, str, float]  # a dataset, a mask and a missing rate
+Entrant = tuple[str, str]  # a method and a variant
+
+
+def weights(runs: Runs, datasets: list[str], masks: list[str], rates: list[float]) -> Figure:
+    """Each expert's mean weight over the seeds, in a panel for each mask and dataset."""
+    datasets, grids = runs.known_datasets(datasets), {}
+    for mask, dataset in product(masks, datasets):
+        chosen = {rate: runs.rows(dataset, "quilt", mask, rate)["chosen"] for rate in rates}
+        if means := {r: pd.DataFrame(list(c)).mean() for r, c in chosen.items() if len(c)}:
+            grids[dataset, mask] = pd.DataFrame(means).reindex(EXPERTS)
+    titles = [f"{dataset_title(dataset)},\n{mask}" for dataset, mask in grids]
+    columns = min(5, len({dataset for dataset, _ in grids}))
+    figure, axes = style.panels(titles, columns, (3.2, 4.2), sharey=True)
+    for ax, grid in zip(axes, grids.values(), strict=True):
+        image = ax.imshow(grid, cmap="PuOr", vmin=-STRONGEST, vmax=STRONGEST, aspect="auto")
+        observed = [style.percent(1 - rate) for rate in grid.columns]
+        ax.set_xticks(range(len(observed)), observed, rotation=90)
+        ax.set_yticks(range(len(EXPERTS)), EXPERTS)
+        ax.set_xlabel("Observed (%)")
+        ax.grid(False)
+    if grids:
+        figure.colorbar(image, ax=axes, location="top", shrink=0.4, extend="both", label="Weight")
+    return style.finish(figure, style.absent_places(datasets, masks, grids))
+
+
+def accuracy_by_time(runs: Runs, methods: list[str], places: list[Place]) -> Figure:
+    """A point for each method, on the seeds that all the methods of its panel have."""
+    methods, points = runs.known(methods), {}
+    for place in places:
+        rows = {method: runs.rows(place[0], method, *place[1:]) for method in methods}
+        rows = {method: found for method, found in rows.items() if len(found)}
+        if rows and (seeds := sorted(set.intersection(*(set(r.index) for r in rows.values())))):
+            points[place] = {method: found.loc[seeds] for method, found in rows.items()}
+    titles = {
+        p: f"{dataset_title(p[0])}, {p[1]}, {style.percent(1 - p[2])}% observed" for p in places
+    }
+    figure, axes = style.panels([titles[place] for place in points], 2, (4.75, 3.6))
+    for ax, rows in zip(axes, points.values(), strict=True):
+        for method, found in rows.items():
+            point = (max(seconds(found).mean(), 1e-3), found["test_accuracy"].mean())
+            how = style.look(runs, method)
+            how |= {"markersize": 6, "alpha": 0.85, "linestyle": ""}
+            if method in ("quilt", "goodie"):
+                how |= {"markersize": 13 if method == "quilt" else 9, "alpha": 1, "zorder": 3}
+                name = method_title(method)
+                ax.annotate(name, point, (0, 8), textcoords="offset points", ha="center", size=9)
+            ax.plot(*point, label=method_title(method), **how)
+        ax.set(xscale="log", xlabel="Seconds a trial", ylabel="Test accuracy (%)")
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.margins(0.12)
+        style.seeds_title(ax, map(len, rows.values()))
+    return style.finish(figure, [titles[p] for p in places if p not in points], columns=5)
+
+
+def _mean_by_seed(runs: Runs, entrant: Entrant, places: Iterable[Place]) -> pd.Series:
+    """For the seeds that all the places have."""
+    method, variant = entrant
+    cells = [runs.accuracy(name, method, mask, rate, variant) for name, mask, rate in places]
+    return pd.concat(cells, axis=1).dropna().mean(axis=1)
+
+
+def _title(entrant: Entrant) -> str:
+    return f"{method_title(entrant[0])} {entrant[1]}".strip()
+
+
+def _against(runs: Runs, entrants: list[Entrant], places: list[Place]) -> list[dict[str, object]]:
+    """Each entrant's accuracy and quilt's lead over it, on each dataset and on their mean."""
+    groups = {dataset_title(p[0]): [o for o in places if o[0] == p[0]] for p in places}
+    rows: list[dict[str, object]] = []
+    for entrant, (name, some) in product(entrants, (groups | {"Mean": places}).items()):
+        ours, theirs = (_mean_by_seed(runs, one, some) for one in (("quilt", ""), entrant))
+        if (gap := paired(ours, theirs)) and (name != "Mean" or len(groups) > 1):
+            row = {"entrant": _title(entrant), "dataset": name, "seeds": gap.seeds}
+            row |= {"accuracy": theirs[theirs.index.isin(ours.index)].mean()}
+            rows.append(row | {"quilt_ahead": gap.mean, "margin": gap.margin, "text": gap.text()})
+    return rows
+
+
+def controls(runs: Runs, comparisons: dict[str, tuple[list[Entrant], list[Place]]]) -> Table:
+    """A part for each heading, which has its entrants and the places that it averages."""
+    tidy, parts = [], {}
+    for heading, (entrants, places) in comparisons.items():
+        if not (rows := places and _against(runs, [("quilt", ""), *entrants], places)):
+            continue
+        tidy += [{"set": heading} | row for row in rows]
+        frame, most = pd.DataFrame(rows), max(int(str(row["seeds"])) for row in rows)
+        lead = (", " + frame["text"]).where(frame["entrant"] != method_title("quilt"), "")
+        fewer = frame["seeds"].map(" (n={})".format).where(frame["seeds"] < most, "")
+        frame["cell"] = frame["accuracy"].map("{:.2f}".format) + lead + fewer
+        grid = frame.pivot_table("cell", "entrant", "dataset", "first", NOT_MEASURED, sort=False)
+        parts[f"{heading}; {seed_count([most])}"] = grid.reset_index(names="Method")
+    key = "A cell is the test accuracy, and then quilt's lead over it with its 95% t interval."
+    columns = ["set", "entrant", "dataset", "seeds", "accuracy", "quilt_ahead", "margin"]
+    notes = [OURS, key if parts else f"Quilt: {NOT_MEASURED}."]
+    return Table(pd.DataFrame(tidy, columns=columns), parts, notes)
+
+
+def places(runs: Runs, datasets: list[str], masks: list[str], rates: list[float]) -> list[Place]:
+    """The grid, on those of the datasets that have a record of quilt."""
+    measured = set(runs.where(method="quilt")["dataset"])
+    return list(product([name for name in datasets if name in measured], masks, rates))
