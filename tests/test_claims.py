@@ -158,5 +158,6 @@ def test_the_papers_own_lambda_ranges_are_named():
 def test_another_mask_or_method_changes_no_verdict():
     records = scene(2, 1) + [record for record in scene(4, 1) if record["seed"] < 3]
     others = cell("newcomer", 99) + cell("goodie", 1, mask="other") + cell("fp", 99, mask="other")
+    others += cell("quilt", 99) + cell("goodie-prior", 99) + cell("fp-prior", 99)
     for table in (claims.table, verdicts.table):
         assert table(Runs.of(records + others)).markdown() == table(Runs.of(records)).markdown()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from goodie.analysis import ablations, figures, paper
+from goodie.analysis import ablations, figures, paper, quilt
 from goodie.analysis.outputs import OUTPUTS
 from goodie.analysis.publish import Publisher
 from goodie.analysis.report import write_report
@@ -79,3 +79,31 @@ def test_what_was_not_measured_is_a_line_of_the_caption(tmp_path):
     assert page.count("<img") == page.count("Not measured: WikiCS.") == 1
     assert page.count("Not measured: Cora, WikiCS.") == 3
     assert "Not measured: the sweep on Cora, WikiCS." in page
+
+
+def test_quilts_weights_are_means_over_the_seeds():
+    one, two = (cell("quilt", 80, seeds=2, chosen={"own": w, "prior": -1}) for w in (1, 0))
+    figure = quilt.weights(Runs.of([one[0], two[1]]), ["cora"], ["uniform"], [1, 0.9999])
+    drawn = dict(zip(quilt.EXPERTS, figure.axes[0].images[0].get_array().tolist(), strict=True))
+    assert (drawn["own"], drawn["prior"], drawn["hop"]) == ([0.5], [-1], [None])
+
+
+def test_accuracy_against_time_uses_the_seeds_that_all_methods_have():
+    records = cell("quilt", 80, spread=1, cpu_seconds=0.5) + cell("fp", 60, seeds=1, cpu_seconds=4)
+    figure = quilt.accuracy_by_time(
+        Runs.of(records), ["fp", "quilt"], [("cora", "uniform", 0.9999)]
+    )
+    assert [line.get_xydata().tolist() for line in figure.axes[0].lines] == [[[4, 60]], [[0.5, 81]]]
+
+
+def test_quilts_lead_is_paired_and_its_mean_needs_every_dataset():
+    records = cell("quilt", 80, spread=1) + cell("quilt", 70, "citeseer")
+    records += cell("goodie", 77, seeds=3, spread=1) + cell("goodie", 69, "citeseer", seeds=3)
+    runs = Runs.of(records + cell("fp", 60))
+    places = quilt.places(runs, paper.DATASETS, ["uniform"], [0.9999])
+    table = quilt.controls(runs, {"Headline": ([("goodie", ""), ("fp", "")], places)})
+    leads = table.data.set_index(["entrant", "dataset"])["quilt_ahead"]
+    assert leads["GOODIE"].to_dict() == {"Cora": 3, "CiteSeer": 1, "Mean": 2}
+    assert leads["FP"].to_dict() == {"Cora": 20}
+    assert "77.33, +3.00 [+3.00, +3.00] (n=3)" in table.markdown()
+    assert "not measured" in table.markdown()
