@@ -258,3 +258,41 @@ def test_too_many_scores_are_refused_before_any_expert_runs(monkeypatch):
     y = np.where(np.arange(60_000) < 5000, np.arange(60_000) % 1000, -1)
     with pytest.raises(UserError, match=r"1,000 classes .* limit of 100,000,000"):
         goodie.fit(SimpleNamespace(y=y, edge_index=np.empty((2, 0), int)), "quilt")
+
+
+def noise(seed, labels=30):
+    """Nothing tells the two classes apart."""
+    random, y = (
+        np.random.default_rng(seed),
+        np.where(np.arange(200) < labels, np.arange(200) % 2, -1),
+    )
+    x, edges = random.normal(size=(200, 6)), random.integers(200, size=(2, 800))
+    return SimpleNamespace(x=x, y=y, edge_index=edges)
+
+
+def test_a_validation_label_is_not_scored_by_the_weights_that_it_fitted():
+    torch.manual_seed(0)
+    names, scores, labels = [*map(str, range(19))], torch.randn(19, 20, 2), torch.arange(20) % 2
+    rows, logits = quilt.cross_fitted([np.arange(100, 120)], names, scores, labels)
+    labels[3] = 0
+    _, relabelled = quilt.cross_fitted([rows], names, scores, labels)
+    unchanged = (relabelled == logits).all(dim=1)
+    assert rows[unchanged.numpy()].tolist() == [103, 108, 113, 118]
+
+
+@pytest.mark.parametrize("most", [1, 4])
+def test_only_the_validation_labels_that_were_used_are_counted(most):
+    (data := noise(0)).val_mask = np.arange(200) < 10
+    assert goodie.fit(data, "quilt", validation_labels=most).held_out == most
+
+
+def test_one_fold_can_be_enough(monkeypatch):
+    monkeypatch.setattr(quilt, "ENOUGH_HELD_OUT", 6)
+    assert goodie.fit(noise(0), "quilt").held_out == 6
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_no_data_marker_near_the_largest_float_and_a_numpy_seed():
+    data, truth = blocks()
+    data.x[::7, 0] = -3.4e38
+    assert (goodie.fit(data, "quilt", seed=np.int64(3)).predictions.numpy() == truth).mean() > 0.9

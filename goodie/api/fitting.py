@@ -56,7 +56,7 @@ def fit(
         raise UserError("data.y is missing. It holds a class for each node, or -1 if unknown.")
     if not (isinstance(seed, Integral) and 0 <= seed < 2**32):
         raise UserError(f"seed must be a whole number from 0, and not {seed!r}.")
-    labels = as_labels(data.y)
+    seed, labels = int(seed), as_labels(data.y)
     home, labels = labels.device, labels.cpu()
     nodes, place = len(labels), pick_device(device or home)
     x = torch.empty(nodes, 0) if getattr(data, "x", None) is None else data.x

@@ -75,7 +75,8 @@ class Selection:
         self.on_start(method)
         settings = METHODS[method].defaults("node", _DEFAULTS) | dict(self.changes)
         fit = self.train(method, settings, known)
-        rows, scores = fit.held_out or (known[1], fit.scores[known[1]])
+        assert fit.held_out
+        rows, scores = fit.held_out()
         right = scores.argmax(dim=1).cpu().numpy() == self.labels[rows]
         return Candidate(method, settings, 100 * float(right.mean()), len(rows), [fit])
 

@@ -54,7 +54,7 @@ def predict(out: Path, method: str, seed: int, device: str, **tables: Any) -> No
 def _final_fit(settings: dict[str, Any], weights: dict[str, float]) -> str:
     if weights:
         heaviest = sorted(weights, key=lambda expert: -abs(weights[expert]))[:4]
-        listed = ", ".join(f"{expert} {weights[expert]:.2f}" for expert in heaviest)
+        listed = ", ".join(f"{expert} {weights[expert]:z.2f}" for expert in heaviest)
         return f"Quilt is this project's method, not the paper's. Its largest weights: {listed}."
     shown = {key: settings.get(key) for key in ("alpha", "contrast", "max_epochs")}
     chosen = ", ".join(f"{key} {value}" for key, value in shown.items() if value is not None)

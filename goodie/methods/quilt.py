@@ -6,6 +6,7 @@ them one weight. More experts then read the pooled answer, and the weights are f
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -40,7 +41,7 @@ SETTINGS = {
 }
 ROUNDS = 4
 PLENTY = 1000  # held-out labels; with fewer, a negative weight of another expert is mostly chance
-FOLDS, MOST_IN_A_FOLD, ENOUGH_HELD_OUT = 5, 1000, 2000
+FOLDS, FOLD_SIZE, ENOUGH_HELD_OUT = 5, 1000, 2000
 MOST_SCORES = 10**8  # nodes × classes × folds, which each take about 100 bytes
 
 Weights = dict[str, float]
@@ -66,7 +67,7 @@ def fit(problem: Problem, settings: Settings) -> Fit:
     return Fit(
         torch.stack([panel.logits(weights) for panel in panels]).mean(dim=0),
         chosen={expert: round(weight, 3) + 0 for expert, weight in weights.items()},
-        held_out=None if len(problem.labels.val_rows) else cross_fitted(panels),
+        held_out=partial(cross_fitted, [panel.held for panel in panels], *_held_out_scores(panels)),
     )
 
 
@@ -132,7 +133,7 @@ def held_out(problem: Problem, settings: Settings) -> list[Fold]:
         drawn = np.random.default_rng(problem.seed).permutation(val)
         parts = [(train, np.sort(drawn[: settings["validation_labels"]]))]
     else:
-        count = max(FOLDS, len(train) // MOST_IN_A_FOLD)
+        count = max(FOLDS, len(train) // FOLD_SIZE)
         parts = folds(problem.y.cpu().numpy(), train, problem.seed, count, ENOUGH_HELD_OUT)
     if not parts:
         raise UserError("quilt has no label to hold out: no class has two. Give a validation set.")
@@ -145,13 +146,23 @@ def held_out(problem: Problem, settings: Settings) -> list[Fold]:
     return parts
 
 
-def cross_fitted(panels: list[Panel]) -> tuple[np.ndarray, Tensor]:
-    """The held-out nodes, and each fold's logits under weights that the other folds fitted."""
-    logits = []
-    for panel in panels:
-        others = [other for other in panels if other is not panel]
-        logits.append(panel.logits(pool(*_held_out_scores(others), {}))[panel.held])
-    return np.concatenate([panel.held for panel in panels]), torch.cat(logits)
+def cross_fitted(
+    held: list[np.ndarray], names: list[str], scores: Tensor, labels: Tensor
+) -> tuple[np.ndarray, Tensor]:
+    """The held-out nodes, and each fold's logits under last weights that the other folds fitted.
+
+    A lone set of held-out labels is cut into folds for this.
+    """
+    rows, logits = np.concatenate(held), torch.empty_like(scores[0])
+    fold = np.repeat(np.arange(len(held)), list(map(len, held)))
+    fold = fold if len(held) > 1 else np.arange(len(rows)) % FOLDS
+    for one in np.unique(fold):
+        own, others = np.flatnonzero(fold == one), np.flatnonzero(fold != one)
+        weights = pool(names, scores[:, others], labels[others], {})
+        logits[own] = torch.einsum(
+            "e,enc->nc", scores.new_tensor([*weights.values()]), scores[:, own]
+        )
+    return rows, logits
 
 
 def _held_out_scores(panels: list[Panel]) -> tuple[list[str], Tensor, Tensor]:

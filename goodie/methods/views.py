@@ -21,6 +21,7 @@ from goodie.ops.solvers import Product, leading, principal, whitened
 RANK = 64
 COMMUNITIES = 48
 TABLE_RANK = 16  # the principal components that stand for an embedding in the table
+LARGEST = 1e30  # so that a sum over neighbours stays finite in single precision
 
 
 def unit_rows(z: Tensor) -> Tensor:
@@ -90,7 +91,7 @@ class Views:
         mask, links = self.features.mask.numpy(), self.links.csr
         share = np.count_nonzero(mask, axis=1, keepdims=True) / max(1, mask.shape[1])
         if self.features.width <= RANK:
-            x = np.where(mask, self.features.values.toarray(), np.nan)
+            x = np.where(mask, self.features.values.toarray().clip(-LARGEST, LARGEST), np.nan)
         else:
             x = np.where(share > 0, principal(self.own, TABLE_RANK).cpu().numpy(), np.nan)
 

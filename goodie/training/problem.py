@@ -104,7 +104,8 @@ class Fit:
     embedding: Tensor | None = None
     attention: Tensor | None = None  # N × 2: the weights on the label and the feature branch
     chosen: Settings = field(default_factory=dict)  # what the method picked on validation
-    held_out: tuple[np.ndarray, Tensor] | None = None  # nodes of its own folds, and their scores
+    # Held-out nodes, and scores that their labels didn't fit. Studies don't pay for this.
+    held_out: Callable[[], tuple[np.ndarray, Tensor]] | None = None
 
     @staticmethod
     def of(result: "Fit | Tensor") -> "Fit":
