@@ -7,8 +7,10 @@ import subprocess
 import sys
 from functools import cache
 
+import pandas as pd
 import pytest
 
+from benchmarks import tables as user_tables
 from goodie.analysis import tables, verdicts
 from goodie.analysis.outputs import OUTPUTS
 from goodie.analysis.runs import Runs
@@ -149,6 +151,23 @@ def test_the_readmes_numbers_are_the_records():
     assert Table(headline.data, {"": grid}).markdown() in PAGES["README.md"]
     counts = verdicts.table(runs).parts["Counts"]
     assert Table(counts, {"": counts}).markdown() in PAGES["README.md"]
+
+
+def test_quilts_numbers_are_the_records():
+    runs, page = Runs.of(drawn()), PAGES["quilt.md"]
+    datasets = ["cora", "citeseer", "pubmed", "coauthor-cs", "coauthor-physics"]
+    for title, method, variant in [
+        ("Quilt", "quilt", ""),
+        ("Quilt, 100 validation labels", "quilt", "validation_labels=100"),
+        ("GOODIE", "goodie", ""),
+        ("GOODIE + prior", "goodie-prior", ""),
+        ("FP + prior", "fp-prior", ""),
+    ]:
+        cells = [runs.accuracy(name, method, variant=variant) for name in datasets]
+        means = [f"{cell.mean():.2f}" if len(cell) else "not measured" for cell in cells]
+        assert f"| {title} | {' | '.join(means)} |" in page
+    for row in user_tables.summary(pd.read_csv(user_tables.RECORDS)):
+        assert f"| {' | '.join(row)} |" in page
 
 
 def test_the_measured_study_is_what_is_committed(tmp_path):

@@ -107,3 +107,11 @@ def test_quilts_lead_is_paired_and_its_mean_needs_every_dataset():
     assert leads["FP"].to_dict() == {"Cora": 20}
     assert "77.33, +3.00 [+3.00, +3.00] (n=3)" in table.markdown()
     assert "not measured" in table.markdown()
+    seeds = table.data.set_index(["entrant", "dataset"])["seeds"]
+    assert seeds["Quilt (ours)"].to_dict() == {"Cora": 10, "CiteSeer": 3, "Mean": 3}
+
+
+def test_quilt_on_a_graph_without_features_adds_no_panel_to_the_papers_figures():
+    records = cell("goodie", 80) + cell("quilt", 70, "bare", features=0)
+    records += cell("quilt", 70, "full", features=3) + cell("goodie", 70, "own", features=0)
+    assert Runs.of(records).shown(["cora"]) == ["cora", "full", "own"]

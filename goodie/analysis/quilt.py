@@ -18,6 +18,7 @@ STRONGEST = 1.5  # the weight at which the colours end
 
 Place = tuple[str, str, float]  # a dataset, a mask and a missing rate
 Entrant = tuple[str, str]  # a method and a variant
+QUILT: Entrant = ("quilt", "")
 
 
 def weights(runs: Runs, datasets: list[str], masks: list[str], rates: list[float]) -> Figure:
@@ -85,10 +86,14 @@ def _title(entrant: Entrant) -> str:
 def _against(runs: Runs, entrants: list[Entrant], places: list[Place]) -> list[dict[str, object]]:
     """Each entrant's accuracy and quilt's lead over it, on each dataset and on their mean."""
     groups = {dataset_title(p[0]): [o for o in places if o[0] == p[0]] for p in places}
+    groups |= {"Mean": places} if len(groups) > 1 else {}
     rows: list[dict[str, object]] = []
-    for entrant, (name, some) in product(entrants, (groups | {"Mean": places}).items()):
-        ours, theirs = (_mean_by_seed(runs, one, some) for one in (("quilt", ""), entrant))
-        if (gap := paired(ours, theirs)) and (name != "Mean" or len(groups) > 1):
+    for entrant, (name, some) in product([QUILT, *entrants], groups.items()):
+        ours, theirs = (_mean_by_seed(runs, one, some) for one in (QUILT, entrant))
+        if entrant == QUILT:  # on the seeds that it is compared on, if there are any
+            seeds = {seed for one in entrants for seed in _mean_by_seed(runs, one, some).index}
+            ours = ours[ours.index.isin(seeds or ours.index)]
+        if gap := paired(ours, theirs):
             row = {"entrant": _title(entrant), "dataset": name, "seeds": gap.seeds}
             row |= {"accuracy": theirs[theirs.index.isin(ours.index)].mean()}
             rows.append(row | {"quilt_ahead": gap.mean, "margin": gap.margin, "text": gap.text()})
@@ -99,7 +104,7 @@ def controls(runs: Runs, comparisons: dict[str, tuple[list[Entrant], list[Place]
     """A part for each heading, which has its entrants and the places that it averages."""
     tidy, parts = [], {}
     for heading, (entrants, places) in comparisons.items():
-        if not (rows := places and _against(runs, [("quilt", ""), *entrants], places)):
+        if not (rows := places and _against(runs, entrants, places)):
             continue
         tidy += [{"set": heading} | row for row in rows]
         frame, most = pd.DataFrame(rows), max(int(str(row["seeds"])) for row in rows)

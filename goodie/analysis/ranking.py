@@ -87,7 +87,7 @@ def leaderboard(runs: Runs) -> Table:
         heading = f"{mask.title()} mask, missing rate {rate:g}: {datasets}; {seeds} seeds"
         parts[heading] = pd.DataFrame(map(_shown, rows.itertuples()))
     notes = [] if parts else [f"A cell that every ranked method has: {NOT_MEASURED}."]
-    rivals = [name for name in METHODS if name not in paper.METHODS]
+    rivals = [name for name in METHODS if name not in (*paper.METHODS, "quilt")]  # with the curves
     for heading, part in accuracy_by_rate(runs, rivals).parts.items():
         parts[f"All cells of the rivals and controls: {heading}"] = part
     for method in (METHODS[name] for name in data["method"].unique() if not is_ranked(name)):

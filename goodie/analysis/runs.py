@@ -185,4 +185,7 @@ class Runs:
         if self.datasets and not set(self.datasets) & set(paper.DATASETS):
             return self.datasets
         others = (name for name in self.datasets if name not in DATASETS or name == SYNTHETIC)
-        return list(dict.fromkeys(in_paper + [name for name in others if self.rates(dataset=name)]))
+        rated = self.where(task="node").dropna(subset="missing_rate")
+        # On a graph without features quilt is like LP: no rate means anything to it.
+        rated = set(rated["dataset"][(rated["method"] != "quilt") | (rated["features"] != 0)])
+        return list(dict.fromkeys(in_paper + [name for name in others if name in rated]))
