@@ -27,7 +27,7 @@ def clock(device):
 
 
 def short_trial(dataset, method, rate, epochs, **changes):
-    limits = {"max_epochs": epochs, "patience": epochs}
+    limits = {"max_epochs": epochs, "patience": epochs} if epochs else {}
     return make_trial(dataset, METHODS[method], "node", MASKS["uniform"], rate, 0, limits | changes)
 
 

@@ -24,31 +24,35 @@ def _peak_megabytes(device):
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
 
 
-def _measure(graph: Graph, trial, device):
+def _measure(device, graph: Graph, name, method, rate, epochs, changes):
     torch.set_num_threads(1)
     Runner(generate(), device).run(short_trial(DATASETS["synthetic"], "goodie", 0.5, 1))
+    trial = short_trial(DATASETS[name], method, rate, epochs, **changes)  # it can't be pickled
     idle, started = _peak_megabytes(device), clock(device)
     each = tuned_epochs(Runner(graph, device), trial)
     return statistics.median(each or [0]), clock(device) - started, idle, _peak_megabytes(device)
 
 
-def measure(graph, trial, device):
+def measure(device, graph, name, method, rate, epochs=None, **changes):
     """Seconds for an epoch and for the trial, and the peak megabytes before it and with it."""
     os.environ.update(allocator.GLIBC | allocator.TORCH)  # as in a study's jobs
     # A child of the small fork server doesn't inherit this process's peak.
     with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
-        return pool.submit(_measure, graph, trial, device).result()
+        return pool.submit(_measure, device, graph, name, method, rate, epochs, changes).result()
 
 
 def growth(data, device):
     """A trial of 20 epochs on a synthetic graph and on one ten times the size, uniform 0.5."""
     yield "Method", "Nodes", "Epoch, ms", "Trial, s", "Added memory, MB"
-    cases = [("fp", {}, 30_000), ("goodie", {"contrast": "scaled"}, 30_000), ("goodie", {}, 2500)]
+    cases = [("fp", {}, 30_000), ("goodie", {"contrast": "scaled"}, 30_000)]
+    cases += [("goodie", {"contrast": "exact"}, 2500)]
     for method, changes, nodes in cases:
-        trial, rows = short_trial(DATASETS["synthetic"], method, 0.5, 20, **changes), []
-        name = f"{method} {trial.settings.get('contrast', '')}".strip()
+        name, rows = " ".join([method, *changes.values()]), []
         for size in (nodes, 10 * nodes):
-            epoch, whole, idle, peak = measure(generate(size), trial, device)
+            graph = generate(size)
+            epoch, whole, idle, peak = measure(
+                device, graph, "synthetic", method, 0.5, 20, **changes
+            )
             rows.append((1000 * epoch, whole, max(peak - idle, 1)))
             yield name, f"{size:,}", *(f"{value:,.1f}" for value in rows[-1])
         yield name, "10×", *(f"{large / small:.1f}×" for small, large in zip(*rows, strict=True))
@@ -66,5 +70,5 @@ def memory(data, device):
     for (name, rate), methods in cases.items():
         graph = DATASETS[name].load(data)
         for method in methods:
-            _, whole, _, peak = measure(graph, short_trial(DATASETS[name], method, rate, 3), device)
+            _, whole, _, peak = measure(device, graph, name, method, rate, 3)
             yield name, method, rate, f"{peak:,.0f}", f"{whole:.0f}"

@@ -22,7 +22,7 @@ from goodie.spec.trial import make_trial
 from goodie.study.runner import Runner
 
 CASES = [("cora", 0.9999, 3, 20), ("cora", 0.5, 3, 20), ("pubmed", 0.9999, 1, 100)]
-PATIENCE = 2  # FP is stopped once it has taken this many times as long as quilt
+PATIENCE = 1.5  # FP is stopped once it has taken this many times as long as quilt
 
 
 def _trial(name, method, rate, seed=0):
@@ -43,7 +43,7 @@ def quilt(data, device):
         slow, fast = map(statistics.mean, times.values())
         yield name, rate, f"{slow:.1f}", f"{fast:.2f}", f"{slow / fast:.0f}×", f"{target}×"
     name = "coauthor-physics"
-    _, whole, _, peak = measure(DATASETS[name].load(data), _trial(name, "quilt", 0.5), device)
+    _, whole, _, peak = measure(device, DATASETS[name].load(data), name, "quilt", 0.5)
     yield name, 0.5, "", f"{whole:.0f}", f"peak {peak:,.0f} MB", "3,000 MB"
 
 
