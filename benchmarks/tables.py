@@ -41,7 +41,7 @@ def trees(graph, seed, device):
 
 
 def quilt(graph, seed, device):
-    data = SimpleNamespace(x=graph.features.toarray(), y=graph.labels, edge_index=graph.edges)
+    data = SimpleNamespace(x=graph.features, y=graph.labels, edge_index=graph.edges)
     result = goodie.fit(data, "quilt", seed=seed, device=device)
     return result.probabilities.numpy(), result.held_out_accuracy["quilt"]
 
@@ -58,12 +58,14 @@ def scored(probabilities, truth):
 def records(folder, device):
     own = read_graph(Tables(folder / "nodes.csv.gz", folder / "edges.csv.gz", "label"))
     answers = pd.read_csv(folder / "truth.csv.gz", usecols=["id", "label"], dtype=str)
-    truth = pd.Index(own.classes).get_indexer(answers.set_index("id")["label"][own.ids])
-    test = (own.graph.labels < 0) & (truth >= 0)
+    truth = pd.Index(own.labels.classes).get_indexer(
+        answers.set_index("id")["label"][own.ids.texts]
+    )
+    graph, test = own.graph, ~own.labels.known & (truth >= 0)
     for method, seeds in ((quilt, SEEDS), (trees, SEEDS[:1])):  # these trees draw nothing
         for seed in seeds:
             started = time.process_time()
-            probabilities, held_out = method(own.graph, seed, device)
+            probabilities, held_out = method(graph, seed, device)
             yield {
                 "table": folder.name,
                 "method": method.__name__,
@@ -73,7 +75,7 @@ def records(folder, device):
                 "cpu_seconds": time.process_time() - started,
                 "hardware": hardware(device),
                 "commit": provenance.commit(),
-                "fingerprint": own.graph.fingerprint,
+                "fingerprint": graph.fingerprint,
             }
 
 

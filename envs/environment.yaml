@@ -26,6 +26,7 @@ dependencies:
       - docutils==0.22.4
       - dpath==2.2.0
       - entrypoints==0.4.2
+      - et-xmlfile==2.0.0
       - executing==2.3.0
       - fastjsonschema==2.22.3
       - filelock==4.7.0
@@ -65,6 +66,7 @@ dependencies:
       - networkx==3.6.1
       - numpy==2.4.6
       - ogb==1.3.6
+      - openpyxl==3.1.5
       - outdated==0.2.2
       - packaging==25.0
       - pandas==3.1.2

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from goodie.api.functions import propagate_features as propagate_features
     from goodie.api.functions import propagate_labels as propagate_labels
     from goodie.api.functions import pseudocon_loss as pseudocon_loss
+    from goodie.api.imputing import impute as impute
+    from goodie.api.predicting import Prediction as Prediction
+    from goodie.api.predicting import predict as predict
     from goodie.errors import UserError as UserError
     from goodie.methods.gcn import train_gcn as train_gcn
     from goodie.methods.network import Goodie as Goodie
@@ -24,6 +27,8 @@ _NAMES = {
     "errors": ["UserError"],
     "api.fitting": ["Result", "fit"],
     "api.functions": ["propagate_features", "propagate_labels", "pseudocon_loss"],
+    "api.imputing": ["impute"],
+    "api.predicting": ["Prediction", "predict"],
     "methods.gcn": ["train_gcn"],
     "methods.network": ["Goodie"],
     "training.loop": ["train"],

@@ -1,11 +1,32 @@
 """The error that stands for a user's mistake, and help in wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class UserError(ValueError):
     """Something the user can put right. The command line prints it and exits with 2."""
+
+
+class OutOfMemory(UserError, MemoryError, RuntimeError):
+    """Also what NumPy and torch raise, for programs that catch those."""
+
+
+@contextmanager
+def enough_memory(sign: str = "allocate memory") -> Iterator[None]:
+    """torch's error for a full host is a RuntimeError, known only by the `sign` in its text."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, OutOfMemory) or not (
+            isinstance(error, MemoryError) or sign in str(error)
+        ):
+            raise
+        raise OutOfMemory(
+            "The memory ran out. Leave out columns, merge rare classes, or use the method lp, "
+            "which needs the least."
+        ) from error
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> UserError:

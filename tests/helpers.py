@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import torch
 from click.testing import CliRunner
 
@@ -47,6 +48,23 @@ def awkward_graph():
     x = graph.features.toarray() * np.random.RandomState(0).normal(1, 1, (120, 24))
     x[:, 5] = 0
     return Graph.of(edges, np.array([0, 1, 3])[graph.labels], x)
+
+
+def club(size=200, homophily=0.9, signal=1.5):
+    """A node table with gaps and half of its labels, its edges, and the table without gaps."""
+    random = np.random.default_rng(0)
+    team, source = np.arange(size) % 2, np.repeat(np.arange(size), 3)
+    target = (
+        2 * random.integers(size // 2, size=3 * size)
+        + (source + (random.random(3 * size) > homophily)) % 2
+    )
+    truth = pd.DataFrame({"id": 100 + np.arange(size)})
+    truth["income"] = (3000 + 500 * signal * team + random.normal(0, 500, size)).round()
+    truth["height"] = random.normal(1.7, 0.1, size).round(2)
+    truth["town"] = random.choice(["Oslo", "Lima", "Pune"], size)
+    truth["team"] = np.array(["ash", "oak"])[team]
+    nodes = truth.mask(random.random(truth.shape) < [0, 0.2, 0.2, 0.2, 0.5])
+    return nodes, pd.DataFrame({"source": 100 + source, "target": 100 + target}), truth
 
 
 def trial(method, mask="uniform", rate=0.5, task="node", seed=0, dataset=TINY, **changes):

@@ -287,7 +287,7 @@ def test_only_the_validation_labels_that_were_used_are_counted(most):
 
 
 def test_one_fold_can_be_enough(monkeypatch):
-    monkeypatch.setattr(quilt, "ENOUGH_HELD_OUT", 6)
+    monkeypatch.setattr("goodie.training.folds.ENOUGH_HELD_OUT", 6)
     assert goodie.fit(noise(0), "quilt").held_out == 6
 
 

@@ -1,18 +1,17 @@
-"""A user's tables, in the forms in which people save them, and `goodie predict`."""
+"""A user's tables, in the forms in which people save them."""
 
 import gzip
 import io
+import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import example, given, strategies
 
-from goodie.api import selection
 from goodie.errors import UserError
-from goodie.tables import sheet
+from goodie.tables import reading, sheet
 from goodie.tables.graph import Tables, read_graph
-from tests.helpers import goodie, refused
 
 IDS = ["007", "7", "NA", "Zoë", "@ada", "-3", "n6", "n7", "n8", "n9", "n10", "n11", "n12", "n13"]
 NODES = "id,income,member,town,topic\n" + "".join(
@@ -36,7 +35,7 @@ def frame(text):
 
 def test_the_clean_tables(tmp_path):
     own = read(tmp_path)
-    assert (own.ids, own.classes) == (IDS, ["NA", "Théorie"])
+    assert (own.ids.texts, own.labels.classes) == (IDS, ["NA", "Théorie"])
     assert own.graph.labels.tolist() == [1, 0] * 6 + [-1, -1]
     assert own.graph.edges.tolist() == [list(range(12)), list(range(2, 14))]
     income, member, *town = own.graph.features.toarray().T
@@ -80,6 +79,14 @@ FORMS = {
     "thousands": lambda text: text.replace("1000.5", '"1,000.5"'),
     "European thousands": lambda text: semicolons(text).replace("1000,5", "1.000,5"),
     "currency": lambda text: text.replace(".5", ".50 €"),
+    "comments": lambda text: f"# made by us, today\n%\n{text}# the end, at last\n#done",
+    "a commented header": lambda text: "# " + text,
+    "short rows": lambda text: text.replace(",\n", "\n"),
+    "spaces between cells": lambda text: frame(text).to_csv(index=False, sep=" ", quoting=1),
+    "capitals in a class": lambda text: text.replace("Théorie", "THÉORIE", 1),
+    "a database's null": lambda text: frame(text).replace("", "\\N").to_csv(index=False),
+    "a dot for a number": lambda text: text.replace("Zoë,,", "Zoë,.,"),
+    "None for a number": lambda text: text.replace("Zoë,,", "Zoë,None,"),
     "header repeated": lambda text: text + text[: text.index("\n")],
 }
 
@@ -87,7 +94,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_saved_forms(form, tmp_path):
     clean, found = read(tmp_path), read(tmp_path, FORMS[form](NODES), FORMS[form](EDGES))
-    assert (found.ids, found.classes) == (clean.ids, clean.classes)
+    assert (found.ids.texts, found.labels.classes) == (clean.ids.texts, clean.labels.classes)
     assert found.graph.fingerprint == clean.graph.fingerprint
 
 
@@ -114,7 +121,11 @@ def test_parquet_and_gzip(tmp_path):
             r"nodes.csv, row 8, column 'id': .*'007' repeats row 2",
         ),
         ("Title\n\n" + NODES.replace("n6,", ","), EDGES, r"row 10, column 'id': the id is empty"),
-        (NODES, EDGES + "n6,07\n", r"edges.csv, row 14, column 'target': '07' is not an id"),
+        (
+            NODES,
+            EDGES + "n6,07\n",
+            r"edges.csv, row 14, column 'target': '07' is not an id.*leading zeros",
+        ),
         (NODES.replace("1250.5", "lots"), EDGES, r"row 3, column 'income': 'lots' is text"),
         (NODES.replace("1250.5", "-Inf"), EDGES, r"row 3, column 'income': .* not a finite"),
         (NODES.replace("1250.5", "1e999"), EDGES, r"row 3, column 'income': .* not a finite"),
@@ -122,14 +133,18 @@ def test_parquet_and_gzip(tmp_path):
         (NODES.replace("1250.5", "12%"), EDGES, r"row 3, column 'income': .* another unit"),
         (NODES.replace(".5", "").replace("1250", '"1,250"'), EDGES, r"row 3, .*thousands"),
         (NODES.replace("1250.5", "1250,5"), EDGES, r"row 3: it has 6 cells"),
-        (NODES[:-8], EDGES, r"row 15: it has \d cells"),
         (NODES.replace("n6", '"n6'), EDGES, r"row 8: check the quotes"),
         (NODES.replace("Théorie", "NA"), EDGES, r"row 2, column 'topic': 'NA' is the only class"),
         (NODES.replace("Théorie", "", 4), EDGES, r"column 'topic': 8 rows have a label, too few"),
         (NODES.replace("topic", "topics"), EDGES, r"Did you mean 'topics'"),
         (NODES.replace("member", "Income"), EDGES, r"two columns are called 'income'"),
-        (NODES.encode("cp1252"), EDGES, r"row 2: this is not UTF-8"),
-        (NODES, EDGES.partition("\n")[2], r"may be an edge"),
+        (NODES.encode("cp1252"), EDGES, r"row 2: this is not UTF-8.*--encoding cp1252"),
+        (NODES.partition("\n")[2], EDGES, r"the node table has no header"),
+        (NODES, EDGES + "n6,N7\n", r"'n7' differs only in letter case"),
+        (NODES, EDGES + "n6,NULL\n", r"stands for a missing value"),
+        (NODES, EDGES + "n6,1.2E+15\n", r"spreadsheet has rounded"),
+        (NODES, EDGES + "n6,n99\n", r"delete their edges \(1\)"),
+        (NODES, "source,target\nx,y\n", r"--id and --ends"),
         (NODES + "Total,9,7,,\n", EDGES, r"row 16, column 'id': 'Total' looks like a summary"),
         (NODES, "source,target\n", r"no edges"),
         (NODES, "", r"edges.csv has no header"),
@@ -141,19 +156,90 @@ def test_a_fault_is_named_with_its_place(nodes, edges, message, tmp_path):
         read(tmp_path, nodes, edges)
 
 
-def test_classes_spelled_almost_alike_are_pointed_out(tmp_path):
+def test_classes_spelled_almost_alike_are_one_with_a_note(tmp_path):
     notes = read(tmp_path, NODES.replace("Théorie", "THÉORIE", 1)).notes
-    assert any("'THÉORIE' and 'Théorie' are spelled almost alike" in note for note in notes)
+    assert any("Read 'THÉORIE' as 'Théorie'" in note for note in notes)
 
 
-def test_row_numbers_are_not_taken_for_numeric_ids(tmp_path):
-    nodes = frame(NODES).drop(columns="id")
-    nodes.insert(0, "node", range(13, -1, -1))
-    with pytest.raises(UserError, match="first column, which has no name, or in 'node'"):
-        read(tmp_path, nodes.to_csv(), "edge,from,to\n0,1,2\n")
-    assert read(
-        tmp_path, nodes.to_csv(index=False), "edge,from,to\n0,1,2\n"
-    ).graph.edges.tolist() == [[11], [12]]
+def workbook(**sheets):
+    with pd.ExcelWriter(file := io.BytesIO()) as writer:
+        for name, table in sheets.items():
+            table.to_excel(writer, sheet_name=name, index=False, startrow=2)
+    return file.getvalue()
+
+
+def packed(**files):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, text in files.items():
+            archive.writestr(f"export/{name}.csv", text)
+            archive.writestr(f"__MACOSX/export/._{name}.csv", "")
+    return file.getvalue()
+
+
+def test_workbooks_archives_and_encodings(tmp_path):
+    clean = read(tmp_path).graph.fingerprint
+    nodes, edges = frame(NODES).replace("", None).astype({"income": float}), frame(EDGES)
+    both = workbook(About=pd.DataFrame({"a": ["b"]}), Edges=edges, People=nodes)
+    for *contents, suffix, encoding in [
+        (workbook(one=nodes), workbook(one=edges), ".xlsx", None),
+        (both, both, ".XLSX", None),
+        (packed(a=NODES), packed(b=EDGES), ".zip", None),
+        (*[packed(nodes=NODES, edges=EDGES)] * 2, ".zip", None),
+        *((NODES.encode(name), EDGES.encode(name), ".csv", name) for name in ("cp1252", "utf-16")),
+    ]:
+        assert read(tmp_path, *contents, suffix, encoding=encoding).graph.fingerprint == clean
+    with pytest.raises(UserError, match=r"holds export/a.csv, export/b.csv"):
+        read(tmp_path, *[packed(a=NODES, b=EDGES)] * 2, ".zip")
+    with pytest.raises(UserError, match="'ansi-ish' is unknown"):
+        read(tmp_path, encoding="ansi-ish")
+    for suffix in (".zip", ".xlsx", ".gz", ".parquet"):
+        with pytest.raises(UserError, match=r"not a sound|can't be unpacked"):
+            read(tmp_path, suffix=suffix)
+
+
+@pytest.mark.parametrize("word", ["NA", "None", ".", "null"])
+def test_a_placeholder_is_no_label_unless_others_are_empty(word, tmp_path):
+    table = frame(NODES).replace({"NA": "x"}).assign(id=IDS)
+    expected = read(tmp_path, table.to_csv(index=False)).graph.fingerprint
+    written = table.replace("", word).to_csv(index=False)
+    assert read(tmp_path, written).graph.fingerprint == expected
+    study = Tables(tmp_path / "nodes.csv", tmp_path / "edges.csv", "topic")
+    assert study.load("a complete dataset", None).classes == 3
+    mixed = written.replace(f",{word}\n", ",\n", 1)
+    assert word in read(tmp_path, mixed).labels.classes
+    assert word not in read(tmp_path, mixed, missing=(word,)).labels.classes
+
+
+def test_none_stays_an_answer_where_gaps_are_na(tmp_path):
+    table = frame(NODES).replace({"NA": "None"}).replace("", "NA").assign(id=IDS)
+    own = read(tmp_path, table.to_csv(index=False))
+    assert own.labels.classes == ["None", "Théorie"]
+    np.testing.assert_equal(own.variables[-1].by_row[:3], [1, 0, np.nan])
+
+
+def test_a_sentinel_is_pointed_out_and_can_be_made_a_gap(tmp_path):
+    nodes = NODES.replace("Zoë,,", "Zoë,-999.0,")
+    assert any("--missing=-999" in note for note in read(tmp_path, nodes).notes)
+    own = read(tmp_path, nodes, missing=("-999",))
+    assert own.graph.fingerprint == read(tmp_path).graph.fingerprint
+    assert not any("--missing=-999" in note for note in own.notes)
+
+
+def test_codes_are_categories_by_declaration_or_by_type(tmp_path):
+    nodes = frame(NODES)[["id", "topic"]].assign(code=[10, 20, 990, 10, 20, 990, 10] * 2)
+    typed = nodes.astype({"code": "category"})
+    assert read(tmp_path, nodes.to_csv()).encoded.x.shape[1] == 1
+    for own in (
+        read(tmp_path, nodes.to_csv(), categorical=("Code",)),
+        read(tmp_path, typed.to_parquet(), frame(EDGES).to_parquet(), ".parquet"),
+        read_graph(Tables(typed, frame(EDGES), "topic")),
+    ):
+        assert own.encoded.x.toarray()[:3].tolist() == np.eye(3).tolist()
+
+
+def test_an_id_or_a_cell_may_start_like_a_comment(tmp_path):
+    nodes, edges = (t.replace("n6", "#six").replace("n7", "# 7") for t in (NODES, EDGES))
+    assert read(tmp_path, nodes, edges).graph.fingerprint == read(tmp_path).graph.fingerprint
 
 
 def test_a_numeric_column_of_mostly_placeholders_is_no_category(tmp_path):
@@ -172,49 +258,9 @@ def test_the_split_column(tmp_path):
 
 @pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_ROWS", "MOST_COLUMNS", "MOST_CELLS"])
 def test_limits(limit, tmp_path, monkeypatch):
-    monkeypatch.setattr(sheet, limit, 4)
+    monkeypatch.setattr(reading if limit == "MOST_BYTES" else sheet, limit, 4)
     with pytest.raises(UserError, match="past the limit"):
         read(tmp_path)
-
-
-def predict(folder, *more):
-    files = ["--nodes", folder / "nodes.csv", "--edges", folder / "edges.csv"]
-    return goodie("predict", *files, "--label", "Topic", "--out", folder / "out.csv", *more)
-
-
-def test_predict(tmp_path, monkeypatch):
-    monkeypatch.setitem(selection._DEFAULTS, "max_epochs", 40)
-    read(tmp_path)
-    result = predict(tmp_path, "--ignore", "town")
-    for words in (
-        "goodie",
-        "lp",
-        "fp",
-        "(used)",
-        "scaled to mean 0 and deviation 1: income",
-        "as asked: town",
-    ):
-        assert words in result.output
-    out = frame((tmp_path / "out.csv").read_text())
-    assert out["id"].tolist() == IDS
-    assert out["prediction"].tolist() == ["Théorie", "NA"] * 7
-    assert out["given"].tolist() == ["True"] * 12 + ["False"] * 2
-    assert out["probability"].astype(float).between(0.5, 1).all()
-
-
-def test_a_formula_stays_text(tmp_path):
-    read(tmp_path, NODES.replace("n6", "=1+1"), EDGES.replace("n6", "=1+1"))
-    assert "apostrophe" in predict(tmp_path, "--method", "lp").output
-    assert frame((tmp_path / "out.csv").read_text())["id"][6] == "'=1+1"
-    predict(tmp_path, "--method", "lp", "--out", tmp_path / "out.parquet")
-    assert pd.read_parquet(tmp_path / "out.parquet")["id"][6] == "=1+1"
-
-
-def test_predict_never_replaces_an_input(tmp_path):
-    read(tmp_path)
-    (tmp_path / "out.csv").symlink_to(tmp_path / "edges.csv")
-    refused(predict(tmp_path), "one of the inputs")
-    assert (tmp_path / "edges.csv").read_text() == EDGES
 
 
 @given(strategies.lists(strategies.integers(-99, 99), min_size=14, max_size=14, unique=True))

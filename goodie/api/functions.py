@@ -44,7 +44,11 @@ def propagate_labels(
 
 
 def propagate_features(x: Tensor, edge_index: Tensor, *, steps: int = FEATURE_STEPS) -> Tensor:
-    """Feature propagation (Rossi et al., 2022): from 0 for each NaN, X ← S X, observed restored."""
+    """Feature propagation (Rossi et al., 2022): from 0 for each NaN, X ← S X, observed restored.
+
+    It makes a network's input and is no imputer: S doesn't average, so four neighbours at 2005
+    give 3170. `goodie.impute` fills gaps in a column's own units.
+    """
     x = torch.as_tensor(x)
     features = as_features(x, _working_precision(x), x.device)
     filled = features.widened(spread_features(as_graph(edge_index, len(x)), features, steps))

@@ -7,20 +7,21 @@ import click
 
 from goodie import allocator
 from goodie.cli.bank import bank
-from goodie.cli.predict import predict
+from goodie.cli.predict import impute, predict
 from goodie.cli.render import render
 from goodie.cli.reproduce import reproduce
 from goodie.cli.run import run
 from goodie.cli.step import step
 from goodie.cli.verify import verify
-from goodie.errors import UserError
+from goodie.errors import UserError, enough_memory
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """A user's mistake, or a file that the system refuses, is one message and exit status 2."""
         try:
-            return super().invoke(ctx)
+            with enough_memory(), enough_memory("CUDA out of memory"):
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (UserError, OSError) as error:
@@ -28,7 +29,7 @@ class _Commands(click.Group):
             ctx.exit(2)
 
 
-@click.group(cls=_Commands, commands=[reproduce, run, render, verify, bank, predict, step])
+@click.group(cls=_Commands, commands=[reproduce, run, render, verify, bank, predict, impute, step])
 @click.version_option(package_name="goodie")
 def main() -> None:
     """Learning on graphs with missing features: GOODIE (Yun et al., KDD 2025), reproduced."""

@@ -21,7 +21,7 @@ from goodie.ops.pool import pool_weights
 from goodie.spec.colours import WINE
 from goodie.spec.method import Cost, Method
 from goodie.spec.settings import Setting
-from goodie.training.folds import Fold, folds
+from goodie.training.folds import FOLDS, Fold, folds
 from goodie.training.problem import Fit, Problem, Settings
 
 # Functions of `experts`.
@@ -41,7 +41,6 @@ SETTINGS = {
 }
 ROUNDS = 4
 PLENTY = 1000  # held-out labels; with fewer, a negative weight of another expert is mostly chance
-FOLDS, FOLD_SIZE, ENOUGH_HELD_OUT = 5, 1000, 2000
 MOST_SCORES = 10**8  # nodes × classes × folds, which each take about 100 bytes
 
 Weights = dict[str, float]
@@ -133,8 +132,7 @@ def held_out(problem: Problem, settings: Settings) -> list[Fold]:
         drawn = np.random.default_rng(problem.seed).permutation(val)
         parts = [(train, np.sort(drawn[: settings["validation_labels"]]))]
     else:
-        count = max(FOLDS, len(train) // FOLD_SIZE)
-        parts = folds(problem.y.cpu().numpy(), train, problem.seed, count, ENOUGH_HELD_OUT)
+        parts = folds(problem.y.cpu().numpy(), train, problem.seed)
     if not parts:
         raise UserError("quilt has no label to hold out: no class has two. Give a validation set.")
     if problem.num_nodes * problem.num_classes * len(parts) > MOST_SCORES:

@@ -36,6 +36,13 @@ class Views:
     features: Features
     seed: int
 
+    def seeing(self, features: Features) -> "Views":
+        """Other features on the same graph, whose own views are not made again."""
+        other = Views(self.graph, features, self.seed)
+        shared = ("degrees", "links", "reach_lengths", "communities", "places")
+        vars(other).update({name: getattr(self, name) for name in shared})
+        return other
+
     @cached_property
     def degrees(self) -> Tensor:
         """N × 1, counting the self-loop."""
@@ -45,7 +52,7 @@ class Views:
     @cached_property
     def links(self) -> Sparse:
         """The adjacency without self-loops."""
-        return Sparse((self.graph.binary.csr - sp.eye_array(self.graph.nodes)).astype(np.float32))
+        return Sparse((self.graph.weighted.csr - sp.eye_array(self.graph.nodes)).astype(np.float32))
 
     def diffused(self, z: Tensor, alpha: float = 0.85, steps: int = 10) -> Tensor:
         """P_α Z."""
@@ -90,10 +97,14 @@ class Views:
         """The columns, their means one and two hops away, degrees and the share observed."""
         mask, links = self.features.mask.numpy(), self.links.csr
         share = np.count_nonzero(mask, axis=1, keepdims=True) / max(1, mask.shape[1])
-        if self.features.width <= RANK:
-            x = np.where(mask, self.features.values.toarray().clip(-LARGEST, LARGEST), np.nan)
-        else:
-            x = np.where(share > 0, principal(self.own, TABLE_RANK).cpu().numpy(), np.nan)
+        is_wide = self.features.width > RANK
+        shown = self.features
+        if is_wide:
+            shown = shown.columns(np.array(shown.narrow[:RANK], dtype=int))
+        x = np.where(shown.mask.numpy(), shown.values.toarray().clip(-LARGEST, LARGEST), np.nan)
+        if is_wide:
+            axes = principal(self.own, TABLE_RANK).cpu().numpy()
+            x = np.hstack([x, np.where(share > 0, axes, np.nan)])
 
         def around(values: np.ndarray) -> np.ndarray:
             with np.errstate(invalid="ignore"):  # a mean of nothing is a gap

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +27,7 @@ class Features:
     values: sp.csr_array  # N × F, the observed non-zeros
     mask: Tensor  # True where observed: N × F, or N × 1 if a node has all its features or none
     device: torch.device
+    narrow: tuple[int, ...] = ()  # columns that say much alone, and stay apart in a wide table
 
     @staticmethod
     def masked(values: Any, mask: Tensor, device: torch.device) -> Features:
@@ -43,6 +44,29 @@ class Features:
         mask = ~x.isnan()
         return Features(sp.csr_array(x.nan_to_num().numpy()), mask, device)
 
+    @staticmethod
+    def from_sparse(x: Any, device: torch.device, narrow: tuple[int, ...] = ()) -> Features:
+        """From a SciPy matrix with NaN for a missing value. What it doesn't store is 0."""
+        values = sp.csr_array(x, copy=True)
+        values.sum_duplicates()
+        is_gap = np.isnan(values.data)
+        mask = torch.ones(
+            values.shape if is_gap.any() else (x.shape[0], min(1, x.shape[1])), dtype=torch.bool
+        )
+        rows = np.repeat(np.arange(x.shape[0]), np.diff(values.indptr))
+        mask.numpy()[rows[is_gap], values.indices[is_gap]] = False
+        values.data[is_gap] = 0
+        values.eliminate_zeros()
+        return Features(values, mask, device, narrow)
+
+    def rows(self, index: np.ndarray) -> Features:
+        return replace(self, values=self.values[index], mask=self.mask[index])
+
+    def columns(self, index: np.ndarray) -> Features:
+        mask = self.mask[:, : len(index)] if self.whole_rows else self.mask[:, index]
+        narrow = np.flatnonzero(np.isin(index, self.narrow))
+        return Features(self.values[:, index], mask, self.device, tuple(narrow))
+
     @property
     def width(self) -> int:
         return int(self.values.shape[1])
@@ -58,6 +82,10 @@ class Features:
     @property
     def complete(self) -> bool:
         return self.observed_entries == len(self.mask) * self.width
+
+    @cached_property
+    def observed_rows(self) -> np.ndarray:
+        return np.flatnonzero(self.mask.any(dim=1))
 
     @cached_property
     def live(self) -> np.ndarray:

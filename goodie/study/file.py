@@ -59,6 +59,10 @@ class OwnDataset(_Section):
     id: str | None = None
     split: str | None = None
     ignore: Values = []
+    ends: Many[str] = []
+    encoding: str | None = None
+    categorical: Values = []
+    missing: Values = []
     settings: dict[str, str] = {}
 
 

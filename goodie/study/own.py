@@ -49,7 +49,9 @@ def dataset_from(entry: OwnDataset, folder: Path, data: Path | None, graph: Any)
 
     name = _checked(entry.name, "dataset", DATASETS)
     nodes, edges = (_locate(file, folder, data) for file in (entry.nodes, entry.edges))
-    tables = Tables(nodes, edges, entry.label, entry.id, entry.split, tuple(entry.ignore))
+    options = entry.model_dump(exclude={"name", "nodes", "edges", "settings"})
+    options |= {key: tuple(value) for key, value in options.items() if isinstance(value, list)}
+    tables = Tables(nodes, edges, **options)
     given = {choose("dataset setting", key, SHARED): text for key, text in entry.settings.items()}
     parsed = {key: parse(key, text) for key, text in given.items()}
     settings = {key: value for key, value in parsed.items() if value != SHARED[key].default_word}
@@ -58,7 +60,7 @@ def dataset_from(entry: OwnDataset, folder: Path, data: Path | None, graph: Any)
     if graph is None:
         if not (nodes.exists() and edges.exists()):
             return dataset  # absent files are an error only once there is something to train
-        named = read_graph(tables)
+        named = read_graph(tables, expects_gaps=False)
         graph, dataset = named.graph, replace(dataset, notes=tuple(named.notes))
     size = Size(graph.nodes, graph.edges.shape[1], graph.features.shape[1])
     return replace(dataset, size=size, fingerprint=graph.fingerprint)

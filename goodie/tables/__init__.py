@@ -1,1 +1,1 @@
-"""A user's files → typed columns → a graph with encoded features."""
+"""A user's files or frames → typed columns → a graph with encoded features, and back."""

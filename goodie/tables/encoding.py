@@ -1,71 +1,154 @@
-"""From a table's columns to features on a common scale, with NaN for an empty cell."""
+"""From a table's columns to variables, and from those to features with NaN for a gap."""
 
 from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+import scipy.sparse as sp
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from goodie.errors import UserError
-from goodie.tables.numbers import is_blank, readings, settle
-from goodie.tables.sheet import MOST_CELLS, Column, folded
+from goodie.tables.gaps import gap_words, placeholders, sentinel_notes
+from goodie.tables.numbers import readings, settle
+from goodie.tables.sheet import MOST_CELLS, Column, folded, listed
 
-MOST_CATEGORIES = 50
-_NAMES_SHOWN = 6
+# The 0/1 columns that one variable may get, and the cells that all of those past the least share.
+LEAST_CATEGORIES, MOST_CATEGORIES, CATEGORY_CELLS = 50, 1000, 20 * 10**6
+FEW_CATEGORIES = 12
+
+NUMBERS = "Numbers"
+FLAGS = "Flags, kept as 0 and 1"
+CATEGORIES = "Categories, with a 0/1 column for each value"
+ONE_NUMBER = "Numbers with one value, which tell nothing"
+ONE_TEXT = "Left out, as they have one value"
+UNVARIED = "Left out, as they don't vary among the labelled nodes"
+FREE_TEXT = "Left out, as text with many values"
+EMPTY = "Left out, as they are empty"
+NAMELESS = "Left out, as they have no name"
 
 
-def encode(
-    columns: list[Column], labelled: np.ndarray, separator: str
-) -> tuple[np.ndarray, list[str]]:
-    """The N × F features, and a sentence on what was done with each kind of column."""
-    kinds: dict[str, list[str]] = defaultdict(list)
-    ways = [readings(column) if column.name else {} for column in columns]
+@dataclass(frozen=True, eq=False)
+class Variable:
+    column: Column
+    kind: str
+    values: np.ndarray  # for each text: its number, or its category's; NaN for a gap
+    mark: str = ""  # the decimal mark, if they are numbers
+
+    @property
+    def by_row(self) -> np.ndarray:
+        return self.column.mapped(self.values)
+
+    @property
+    def is_feature(self) -> bool:
+        return self.kind in (NUMBERS, FLAGS, CATEGORIES)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    x: sp.csr_array
+    owners: np.ndarray  # for each feature, the place of its variable among those encoded
+    narrow: np.ndarray  # the features that say much alone: numbers, and a choice among a few
+
+
+def variables(
+    columns: list[Column],
+    separator: str,
+    categorical: Collection[Column],
+    labelled: np.ndarray,
+    known_gaps: set[str] | None,
+) -> list[Variable]:
+    """In text, a placeholder is a gap if the table's numbers or `known_gaps` spell one so.
+
+    With None for those it is a category.
+    """
+    declared = [c in categorical or isinstance(c.cells.dtype, pd.CategoricalDtype) for c in columns]
+    ways = [readings(c) if c.name and not d else {} for c, d in zip(columns, declared, strict=True)]
     marks = {mark for fitting in ways if len(fitting) == 1 for mark in fitting}
-    blocks, width = [np.empty((len(labelled), 0), np.float32)], 0
-    for column, fitting in zip(columns, ways, strict=True):
-        if not column.name:
-            kind, by_text = "Left out, as they have no name", None
-        elif fitting:
-            kind, by_text = _numeric(column, settle(column, fitting, marks, separator))
+    gaps = set()
+    if known_gaps is not None:
+        numeric = (column for column, fitting in zip(columns, ways, strict=True) if fitting)
+        gaps = (known_gaps | placeholders(*numeric)) or gap_words(*columns)
+    found = []
+    for column, fitting, is_declared in zip(columns, ways, declared, strict=True):
+        if fitting:
+            mark = settle(column, fitting, marks, separator)
+            found.append(Variable(column, _kind_of(fitting[mark]), fitting[mark], mark))
         else:
-            kind, by_text = _categorical(column, labelled)
-        kinds[kind].append(column.name or "(no name)")
-        if by_text is not None:
-            if any(text and is_blank(text) for text in column.texts):
-                meaning = "missing" if fitting else "a category (empty the cell if it is missing)"
-                kinds[f"A placeholder such as NA or ? read as {meaning}"].append(column.name)
-            if (width := width + by_text.shape[1]) * len(labelled) > MOST_CELLS:
-                raise UserError(f"{column.path} is past the limit of {MOST_CELLS:,} values.")
-            blocks.append(column.mapped(by_text.astype(np.float32)))
-    return np.hstack(blocks), [f"{kind}: {listed(names)}." for kind, names in kinds.items()]
+            column = column if "" in column.texts else column.emptied(gaps)
+            found.append(_categories(column.unified(), labelled, is_declared))
+    return found
 
 
-def listed(names: list[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
-
-
-def _numeric(column: Column, numbers: np.ndarray) -> tuple[str, np.ndarray | None]:
+def _kind_of(numbers: np.ndarray) -> str:
     distinct = set(numbers[~np.isnan(numbers)])
-    if not distinct:
-        return "Left out, as they are empty", None
     if distinct in ({1}, {0, 1}):
-        return "Flags, kept as 0 and 1", numbers[:, None]
-    if len(distinct) == 1:
-        return "Left out, as they have one value", None
-    numbers = numbers[:, None] / np.nanmax(np.abs(numbers))  # so that squares can't overflow
-    scaled = StandardScaler().fit(column.mapped(numbers)).transform(numbers)
-    return "Numbers, scaled to mean 0 and deviation 1", scaled
+        return FLAGS
+    return NUMBERS if len(distinct) > 1 else ONE_NUMBER if distinct else EMPTY
 
 
-def _categorical(column: Column, labelled: np.ndarray) -> tuple[str, np.ndarray | None]:
+def _categories(column: Column, labelled: np.ndarray, is_declared: bool) -> Variable:
     names = [folded(text) for text in column.texts]
-    categories = sorted(set(names) - {""})
-    filled = int(column.mapped([bool(name) for name in names]).sum())
-    if len(categories) > min(MOST_CATEGORIES, max(2, filled // 2)):
-        return "Left out, as text with many values", None
-    if len({names[code] for code in np.unique(column.codes[labelled])} - {""}) < 2:
-        return "Left out, as they don't vary among the labelled nodes", None
-    texts = np.array(names, dtype=object)[:, None]
-    encoder = OneHotEncoder(categories=[categories], handle_unknown="ignore", sparse_output=False)
-    one_hot = np.where(texts == "", np.nan, encoder.fit_transform(texts))
-    return "Categories, with a 0/1 column for each value", one_hot
+    number = {name: place for place, name in enumerate(sorted(set(names) - {""}))}
+    values = np.array([number.get(name, np.nan) for name in names], dtype=float)
+    given = pd.Series(column.mapped(values))
+    if not column.name:
+        kind = NAMELESS
+    elif len(number) < 2:
+        kind = ONE_TEXT if number else EMPTY
+    elif len(number) > max(2, given.count() // 2) and not is_declared:
+        kind = FREE_TEXT
+    else:
+        kind = CATEGORIES if given[labelled].nunique() > 1 else UNVARIED
+    return Variable(column, kind, values)
+
+
+def describe(found: list[Variable]) -> list[str]:
+    """A sentence on what was done with each kind of column."""
+    kinds: dict[str, list[str]] = defaultdict(list)
+    notes = []
+    for one in found:
+        kinds[one.kind].append(name := one.column.name or "(no name)")
+        if (one.is_feature or one.kind == ONE_NUMBER) and placeholders(one.column):
+            meaning = "a gap" if one.mark else "a category (--missing makes it a gap)"
+            kinds[f"A placeholder such as NA or ? read as {meaning}"].append(name)
+        if one.kind == NUMBERS:
+            notes += sentinel_notes(one.column, one.by_row)
+    return [f"{kind}: {listed(names)}." for kind, names in kinds.items()] + notes[:10]
+
+
+def encode(found: list[Variable], nodes: int) -> Encoded:
+    many = sum(v.kind == CATEGORIES and len(v.values) > LEAST_CATEGORIES for v in found)
+    most = np.clip(CATEGORY_CELLS // max(1, nodes * many), LEAST_CATEGORIES, MOST_CATEGORIES)
+    blocks, owners = [sp.csc_array((nodes, 0), dtype=np.float32)], []
+    for place, one in enumerate(found):
+        if one.is_feature:
+            blocks.append(_one_hot(one, int(most)) if one.kind == CATEGORIES else _scaled(one))
+            owners += [place] * blocks[-1].shape[1]
+            if len(owners) * nodes > MOST_CELLS:
+                raise UserError(f"{one.column.source} is past the limit of {MOST_CELLS:,} values.")
+    places = np.array(owners, dtype=int)
+    are_numbers = np.array([found[place].kind == NUMBERS for place in owners], dtype=bool)
+    narrow = np.bincount(places)[places] <= FEW_CATEGORIES
+    narrow = narrow if narrow.sum() <= LEAST_CATEGORIES else are_numbers
+    return Encoded(sp.csr_array(sp.hstack(blocks, format="csc")), places, np.flatnonzero(narrow))
+
+
+def _scaled(one: Variable) -> sp.csc_array:
+    """Numbers get mean 0 and deviation 1."""
+    numbers = one.values[:, None]
+    if one.kind == NUMBERS:
+        numbers = numbers / np.nanmax(np.abs(numbers))  # so that squares can't overflow
+        numbers = StandardScaler().fit(one.column.mapped(numbers)).transform(numbers)
+    return sp.csc_array(one.column.mapped(numbers.astype(np.float32)))
+
+
+def _one_hot(one: Variable, most: int) -> sp.csc_array:
+    """The rarest values past the `most` share a column. A gap is NaN in them all."""
+    values = one.by_row[:, None]
+    is_gap = np.isnan(values)
+    encoder = OneHotEncoder(max_categories=most + 1, handle_unknown="ignore", dtype=np.float32)
+    ones = sp.csc_array(encoder.fit(values[~is_gap][:, None]).transform(values))
+    gaps = sp.csc_array(np.where(is_gap, np.float32(np.nan), np.float32(0)))
+    return ones + sp.hstack([gaps] * ones.shape[1], format="csc")

@@ -1,139 +1,176 @@
 """A user's graph, from a node table and an edge table."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
+import scipy.sparse as sp
 
-from goodie.data.graph import UNLABELLED, Graph
+from goodie.data.graph import Graph, undirected
 from goodie.errors import UserError
-from goodie.tables.encoding import encode, listed
-from goodie.tables.labels import class_warnings, read_labels, read_parts
-from goodie.tables.sheet import Column, Sheet, folded, read_sheet
-
-MOST_NODES = 5 * 10**6
-_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+from goodie.tables import joining
+from goodie.tables.encoding import Encoded, Variable, describe, encode, variables
+from goodie.tables.gaps import ALWAYS, gap_words
+from goodie.tables.labels import Labels, read_classes, read_numbers, read_parts
+from goodie.tables.layout import Wanted
+from goodie.tables.numbers import is_number
+from goodie.tables.reading import read_sheet
+from goodie.tables.sheet import Column, Sheet, folded, listed, plain, whole
 
 
 @dataclass(frozen=True)
 class Tables:
-    nodes: Path
-    edges: Path
-    label: str
+    """Two files or frames, and the options for reading them."""
+
+    nodes: Any
+    edges: Any
+    label: str | None = None
     id: str | None = None
     split: str | None = None
     ignore: tuple[str, ...] = ()
+    ends: tuple[str, ...] = ()
+    weight: str | None = None
+    encoding: str | None = None
+    categorical: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    numeric_label: bool = False
 
     def files(self, data: Path | None) -> list[Path]:
         return [self.nodes, self.edges]
 
     def load(self, title: str, data: Path | None) -> Graph:
-        return read_graph(self).graph
+        return read_graph(self, expects_gaps=False).graph
 
 
 @dataclass(frozen=True)
 class NamedGraph:
-    graph: Graph  # its nodes are in the table's order
-    ids: list[str]
-    classes: list[str]
+    """Its nodes are in the table's order."""
+
+    sheet: Sheet
+    ids: Column
+    edges: np.ndarray  # 2 × E, as they were listed
+    weights: np.ndarray | None
+    labels: Labels | None
+    parts: np.ndarray | None
+    variables: list[Variable]
+    encoded: Encoded
     notes: list[str]  # how the tables were read, for the user
 
+    @property
+    def graph(self) -> Graph:
+        assert self.labels
+        return Graph.of(self.edges, self.labels.values, self.encoded.x, self.parts)
 
-def read_graph(tables: Tables) -> NamedGraph:
-    nodes = read_sheet(tables.nodes, {tables.label})
-    label = nodes.column(tables.label)
-    edge_table = read_sheet(tables.edges, {"source", "target"})
-    ends = _ends(edge_table)
-    ids = nodes.column(tables.id) if tables.id else nodes.find("id") or _first_column(nodes, ends)
-    if ids is label:
-        raise UserError(
-            f"{nodes.path}: '{ids.name}' can't be both id and label. Name the id column."
-        )
+
+def read_graph(tables: Tables, expects_gaps: bool = True) -> NamedGraph:
+    """A study's table may well be complete, so there NA and None in text are never gaps."""
+    nodes = _node_sheet(tables)
+    label = None if tables.label is None else nodes.column(tables.label)
+    ids, edges, weights, edge_notes = _links(tables, nodes, label)
     split = nodes.column(tables.split) if tables.split else None
-    ignored = [nodes.column(name) for name in tables.ignore]
-    _check_ids(ids)
-    classes, labels = read_labels(label)
-    edges, edge_note = _edges(edge_table, ends, ids)
+    ignored, categorical = ([*map(nodes.column, c)] for c in (tables.ignore, tables.categorical))
+    missing = ALWAYS | set(map(plain, tables.missing))
 
-    if folded(ids.texts[-1]).rstrip(":") in _SUMMARIES and len(ids.texts) - 1 not in edges:
-        raise ids.error(
-            -1, f"'{ids.texts[-1]}' looks like a summary and not a node. Delete the row."
-        )
-
-    taken = {id(column) for column in (ids, label, split, *ignored)}
-    others = [column for column in nodes.columns if id(column) not in taken]
+    labels, known, gaps = None, np.ones(len(ids.codes), bool), set[str]()
+    if label:
+        emptied = label.emptied(missing)
+        gaps = gap_words(emptied) if expects_gaps else gaps
+        if tables.numeric_label:
+            labels = read_numbers(emptied, nodes.separator)
+        else:
+            labels = read_classes(emptied, gaps)
+        known = labels.known
+    taken = (ids, label, split, *ignored)
+    others = [c for c in nodes.columns if c not in taken and (c.name or c.place is not None)]
     others.sort(key=lambda column: folded(column.name))  # their order changes no result
-    known = labels != UNLABELLED
-    x, notes = encode(others, known, nodes.separator)
-    graph = Graph.of(edges, labels, x, split and read_parts(split, labels))
-    gaps = f"{x.shape[1]:,} features, {np.isnan(x).mean():.1%} missing" if x.size else "no features"
-    place = f"'{ids.name}'" if ids.name else "the first column"
-    summary = [
-        f"{graph.nodes:,} nodes (ids in {place}), {graph.edges.shape[1]:,} edges, {gaps}.",
-        f"{known.sum():,} labels in {len(classes)} classes: {listed(classes)}.",
-        *class_warnings(classes),
-        edge_note,
+    columns = [column.emptied(missing) for column in others]
+    declared = [new for old, new in zip(others, columns, strict=True) if old in categorical]
+    found = variables(columns, nodes.separator, declared, known, gaps if expects_gaps else None)
+    x = (encoded := encode(found, len(known))).x
+
+    used = [np.isnan(one.by_row).mean() for one in found if one.is_feature]
+    size = f"{x.shape[1]:,} features, {np.mean(used):.1%} missing" if used else "no features"
+    count = undirected(edges, len(known)).shape[1]
+    notes = [
+        f"{len(known):,} nodes (ids in {joining.called(ids)}), {count:,} edges, {size}.",
+        *nodes.notes,
+        *(labels.notes if labels else []),
+        *edge_notes,
+        *describe(found),
+        *[f"Left out, as asked: {listed([column.name for column in ignored])}."] * bool(ignored),
     ]
-    if ignored:
-        notes.append(f"Left out, as asked: {listed([column.name for column in ignored])}.")
-    return NamedGraph(graph, ids.texts, classes, summary + notes)
+    parts = read_parts(split, known) if split else None
+    return NamedGraph(nodes, ids, edges, weights, labels, parts, found, encoded, notes)
 
 
-def _check_ids(ids: Column) -> None:
-    """After this, a node's number is its id's place in `ids.texts`."""
-    if len(ids.codes) > MOST_NODES:
-        raise UserError(f"{ids.path} is past the limit of {MOST_NODES:,} nodes.")
-    if "" in ids.texts:
-        raise ids.error_at("", "the id is empty.")
-    if len(repeats := np.flatnonzero(ids.codes != np.arange(len(ids.codes)))):
-        first = ids.codes[repeats[0]]
-        raise ids.error(repeats[0], f"the id '{ids.texts[first]}' repeats row {ids.rows[first]}.")
+def _sheet(given: Any, wanted: Wanted, encoding: str | None) -> Sheet:
+    if isinstance(given, str | os.PathLike):
+        return read_sheet(Path(given), wanted, encoding)
+    if not isinstance(given, pd.DataFrame):
+        kinds = "a frame" + ", a NetworkX graph, a SciPy sparse matrix" * (wanted.role == "edge")
+        raise UserError(f"{wanted.role}s must be {kinds} or a path, not {type(given).__name__}.")
+    return Sheet.of(f"{wanted.role}s", given)
 
 
-def _first_column(nodes: Sheet, ends: list[Column]) -> Column:
-    """An exported row index has no name. It is the id only if the column after it can't be."""
-    first, second = nodes.columns[:2]
-    mentioned = {text for column in ends for text in column.texts}
-    if first.name or len(second.texts) < len(second.codes) or not mentioned <= set(second.texts):
-        return first
-    if mentioned <= set(first.texts) and first.texts != second.texts:
+def _node_sheet(tables: Tables) -> Sheet:
+    names = [str(name) for name in (tables.label, tables.id) if name is not None]
+    wanted = Wanted("node", [[name] for name in names or ["id"]])
+    nodes = _sheet(tables.nodes, wanted, tables.encoding)
+    titles = [column.name for column in nodes.columns]
+    # Columns may be called 0, 1, 2 or after years, but no two alike.
+    numbers = [title for title in titles if is_number(title)]
+    is_lost = not all(map(nodes.find, names)) and titles[0] in numbers
+    if is_lost or len(set(numbers)) < len(numbers):
         raise UserError(
-            f"{nodes.path}: the ids may be in the first column, which has no name, or in "
-            f"'{second.name}'. Call the right one id."
+            f"{nodes.source}: the node table has no header, as its first row holds values "
+            f"({listed(titles)}). Start it with a row that names the columns."
         )
-    return second
+    nodes.check_names()
+    if not len(nodes.frame):
+        raise UserError(f"{nodes.source} has a header and no nodes.")
+    return nodes
 
 
-def _no_header(table: Sheet) -> UserError:
-    return UserError(
-        f"{table.path}: its first row is no header with two names, and may be an edge. "
-        "Start the file with the header source,target."
-    )
+def _links(
+    tables: Tables, nodes: Sheet, label: Column | None
+) -> tuple[Column, np.ndarray, np.ndarray | None, list[str]]:
+    """The id column, the edges, their weights, and notes."""
+    if tables.id is None:
+        candidates = joining.id_candidates(nodes, label)
+    elif (candidates := [nodes.column(tables.id)]) == [label]:
+        raise UserError(f"{nodes.source}: '{tables.id}' can't be both id and label.")
+    if len(tables.ends) not in (0, 2) or len(set(map(plain, tables.ends))) == 1:
+        raise UserError("--ends takes two columns, as in --ends source,target.")
+    given = tables.edges
+    if sp.issparse(given):
+        if tables.id is None:  # a matrix names no node, so no column can be matched
+            candidates = [nodes.find("id") or nodes.columns[0]]
+        given = _matrix_frame(given, candidates[0])
+    elif hasattr(given, "adjacency"):  # NetworkX
+        rows = [{**more, "source": a, "target": b} for a, b, more in given.edges(data=True)]
+        given = pd.DataFrame(rows, columns=["source", "target", *filter(None, [tables.weight])])
+
+    names = [tables.ends] * any(not name.isdecimal() for name in tables.ends)
+    known = {whole(text) for column in candidates for text in column.texts} - {""}
+    table = _sheet(given, Wanted("edge", [*names, *joining.END_NAMES], known), tables.encoding)
+    table.check_names()
+    weight = None if tables.weight is None else table.column(tables.weight)
+    reading = joining.choose_reading(candidates, table, [*map(table.column, tables.ends)], weight)
+    edges = joining.joined_edges(reading, nodes)
+    weights = joining.read_weights(weight, table.separator) if weight else None
+    notes = [joining.describe_edges(table, reading.ends, weight), *table.notes]
+    return reading.ids, edges, weights, notes
 
 
-def _ends(table: Sheet) -> list[Column]:
-    pairs = [list(map(table.find, names)) for names in (("source", "target"), ("from", "to"))]
-    named: list[Column | None] = [column for column in table.columns if column.name]
-    for pair in (*pairs, named[:2]):
-        if len(ends := [column for column in pair if column]) == 2:
-            return ends
-    raise _no_header(table)
-
-
-def _edges(table: Sheet, ends: list[Column], ids: Column) -> tuple[np.ndarray, str]:
-    named = [column for column in table.columns if column.name]
-    number = {text: index for index, text in enumerate(ids.texts)}
-    if any(end.name in number for end in ends) and not table.find("source"):
-        raise _no_header(table)
-    if not len(ends[0].codes):
-        raise UserError(f"{table.path} has a header and no edges.")
-    for column in ends:
-        if strangers := [text for text in column.texts if text not in number]:
-            problem = (
-                f"'{strangers[0]}' is not an id in {ids.path}." if strangers[0] else "it is empty."
-            )
-            raise column.error_at(strangers[0], problem)
-    note = f"Edges join '{ends[0].name}' and '{ends[1].name}', without direction or repeats."
-    if unused := [column.name for column in named if all(column is not end for end in ends)]:
-        note += f" Left out: {listed(unused)}."
-    return np.stack([column.mapped([number[t] for t in column.texts]) for column in ends]), note
+def _matrix_frame(matrix: Any, ids: Column) -> pd.DataFrame:
+    """Its rows and columns are the node table's rows, in their order."""
+    if matrix.shape != (len(ids.codes),) * 2:
+        raise UserError(
+            f"edges has the shape {matrix.shape}, and there are {len(ids.codes)} nodes."
+        )
+    entries, names = sp.coo_array(matrix), ids.mapped(np.array(ids.texts, object))
+    frame = pd.DataFrame({"source": names[entries.row], "target": names[entries.col]})
+    return frame.assign(weight=entries.data.astype(float)).query("weight != 0")

@@ -1,71 +1,103 @@
 """The label column and the split column of a user's node table."""
 
-from unicodedata import normalize
+from dataclasses import dataclass
 
 import numpy as np
 
 from goodie.data.graph import TEST, TRAIN, UNLABELLED, UNUSED, VAL
 from goodie.errors import UserError
-from goodie.tables.numbers import is_blank
-from goodie.tables.sheet import Column, folded
+from goodie.tables.gaps import is_blank, sentinel_notes
+from goodie.tables.numbers import is_number, numbers_of
+from goodie.tables.sheet import Column, folded, listed, plain
 
 MOST_CLASSES = 1000
 FEWEST_LABELS = 10
-_PLACEHOLDERS = ("-1", "unknown", "none", "missing")
+_PLACEHOLDERS = ("-1", "-99", "-999", "-9999", "unknown", "missing")
 _PARTS = {"": UNUSED, "train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST}
 _PARTS |= dict.fromkeys(("val", "valid", "validation", "dev"), VAL)
 
 
-def read_labels(column: Column) -> tuple[list[str], np.ndarray]:
-    # An accent can be encoded in two ways that look the same.
-    first = {normalize("NFC", text): text for text in reversed(column.texts)}
-    names = [first[normalize("NFC", text)] for text in column.texts]
-    classes = sorted(set(names) - {""})
-    place = f"{column.path}, column '{column.name}'"
+@dataclass(frozen=True)
+class Labels:
+    column: Column
+    values: np.ndarray  # a class from 0 or UNLABELLED; if there are no classes, a number or NaN
+    classes: list[str]
+    notes: list[str]
+
+    @property
+    def known(self) -> np.ndarray:
+        return self.values != UNLABELLED if self.classes else ~np.isnan(self.values)
+
+
+def read_classes(given: Column, gaps: set[str]) -> Labels:
+    column = given.emptied(gaps).unified()
+    classes = sorted(set(column.texts) - {""})
+    number = {name: index for index, name in enumerate(classes)}
+    values = column.mapped([number.get(text, UNLABELLED) for text in column.texts]).astype(int)
+    count = _counted(column, values != UNLABELLED)
+    are_amounts = all(map(is_number, classes)) and (
+        len(classes) > min(20, count / 3)
+        or not all(plain(c).lstrip("-").isdigit() for c in classes)
+    )
+    hint = " To predict a number, add --numeric-label." * are_amounts
+    place = f"{column.source}, column '{column.name}'"
     if len(classes) > MOST_CLASSES:
-        raise UserError(
-            f"{place}: {len(classes):,} classes are past the limit of {MOST_CLASSES:,}."
-        )
+        problem = f"{len(classes):,} classes are past the limit of {MOST_CLASSES:,}."
+        raise UserError(f"{place}: {problem}{hint}")
     if len(classes) == 1:
         raise column.error_at(classes[0], f"'{classes[0]}' is the only class. Label a second one.")
-    number = {name: index for index, name in enumerate(classes)}
-    labels = column.mapped([number.get(name, UNLABELLED) for name in names]).astype(int)
-    if (count := np.count_nonzero(labels != UNLABELLED)) < FEWEST_LABELS:
-        raise UserError(
-            f"{place}: {count} rows have a label, too few. Give {FEWEST_LABELS} or more."
-        )
     if count == len(classes):
-        raise UserError(f"{place}: too few labels, as no class has two. Is it the right column?")
-    return classes, labels
+        hint = hint or " Is it the right column?"
+        raise UserError(f"{place}: too few labels, as no class has two.{hint}")
+    notes = [f"{count:,} labels in {len(classes)} classes: {listed(classes)}."]
+    notes += [f"Note: each of these numbers counts as a class.{hint}"] * are_amounts
+    return Labels(column, values, classes, notes + _spelling_notes(given, classes, gaps))
 
 
-def class_warnings(classes: list[str]) -> list[str]:
-    """Class names stay as they are written, so a likely slip is only pointed out."""
-    spellings: dict[str, list[str]] = {}
-    for name in classes:
-        plain = folded(normalize("NFKC", name)).rstrip(".").removesuffix(".0")
-        spellings.setdefault(plain, []).append(f"'{name}'")
-    twins = (" and ".join(names) for names in spellings.values() if len(names) > 1)
-    blanks = (name for name in classes if is_blank(name) or folded(name) in _PLACEHOLDERS)
+def read_numbers(column: Column, separator: str) -> Labels:
+    values = numbers_of(column, separator)
+    count = _counted(column, ~np.isnan(values))
+    note = f"{count:,} labels, from {np.nanmin(values):.6g} to {np.nanmax(values):.6g}."
+    return Labels(column, values, [], [note, *sentinel_notes(column, values)])
+
+
+def _counted(column: Column, known: np.ndarray) -> int:
+    if (count := int(known.sum())) < FEWEST_LABELS:
+        raise UserError(
+            f"{column.source}, column '{column.name}': {count} rows have a label, too few. "
+            f"Give {FEWEST_LABELS} or more."
+        )
+    return count
+
+
+def _spelling_notes(given: Column, classes: list[str], gaps: set[str]) -> list[str]:
+    usual = {plain(name): name for name in classes}
+    merged = [f"'{t}' as '{usual[plain(t)]}'" for t in given.texts if usual.get(plain(t), t) != t]
+    unknown = [f"'{text}'" for text in given.texts if plain(text) in gaps]
     return [
+        *[f"Note: labels spelled almost alike are one class. Read {listed(merged)}."]
+        * bool(merged),
+        *[f"Note: no label is empty, so {listed(unknown)} is read as no label."] * bool(unknown),
         *(
-            f"Note: {names} are spelled almost alike, and count as different classes."
-            for names in twins
+            f"Note: '{name}' and '{usual[key[:-1]]}' count as different classes."
+            for key, name in usual.items()
+            if key.endswith(".") and key[:-1] in usual
         ),
         *(
-            f"Note: '{name}' is a class. To have a label predicted, leave it empty."
-            for name in blanks
+            f"Note: '{name}' is a class. If it means no label, add --missing={name}."
+            for key, name in usual.items()
+            if is_blank(key) or key in _PLACEHOLDERS
         ),
     ]
 
 
-def read_parts(column: Column, labels: np.ndarray) -> np.ndarray:
+def read_parts(column: Column, labelled: np.ndarray) -> np.ndarray:
     if wrong := [text for text in column.texts if folded(text) not in _PARTS]:
         raise column.error_at(wrong[0], f"'{wrong[0]}' is not train, val, test or empty.")
     parts = column.mapped([_PARTS[folded(text)] for text in column.texts])
-    if len(bare := np.flatnonzero((parts != UNUSED) & (labels == UNLABELLED))):
+    if len(bare := np.flatnonzero((parts != UNUSED) & ~labelled)):
         raise column.error(bare[0], "this node has no label, so its split must be empty.")
     for name in ("train", "val", "test"):
         if _PARTS[name] not in parts:
-            raise UserError(f"{column.path}, column '{column.name}': no row says {name}.")
+            raise UserError(f"{column.source}, column '{column.name}': no row says {name}.")
     return parts

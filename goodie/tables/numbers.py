@@ -3,14 +3,15 @@
 import math
 import re
 from collections import Counter
+from decimal import Decimal
 
 import numpy as np
 
-from goodie.tables.sheet import Column, folded
+from goodie.tables.gaps import is_blank
+from goodie.tables.sheet import Column
 
-NO_VALUE = {"na", "n/a", "#n/a", "nan", "null", "<na>", "?", "-", "–", "—"}
 _UNIT = r"\s*[%€$£¥]\s*"
-_WAY_OUT = "Correct it, empty the cell, or leave the column out with --ignore."
+_WAY_OUT = "Correct it, or use --missing, --categorical or --ignore."
 
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
@@ -22,8 +23,8 @@ def _pattern(decimal: str, group: str) -> re.Pattern[str]:
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
-def is_blank(text: str) -> bool:
-    return not text or folded(text) in NO_VALUE
+def is_number(text: str) -> bool:
+    return not is_blank(text) and any(_parse(text, mark) is not None for mark in _PATTERNS)
 
 
 def _parse(text: str, decimal: str) -> float | None:
@@ -66,20 +67,47 @@ def readings(column: Column) -> dict[str, np.ndarray]:
     return fitting
 
 
-def settle(
-    column: Column, ways: dict[str, np.ndarray], marks: set[str], separator: str
-) -> np.ndarray:
-    """One of the `readings`. `marks` are the decimal marks that the table's other columns prove."""
+def settle(column: Column, ways: dict[str, np.ndarray], marks: set[str], separator: str) -> str:
+    """The mark of one of the `readings`. `marks` are those that the table's other columns prove."""
     first, *others = ways.values()
     if not others or np.array_equal(first, others[0], equal_nan=True):
-        return first
+        return next(iter(ways))
+    if not any(isinstance(cell, str) for cell in column.cells[column.mapped(~np.isnan(first))]):
+        return "."  # they were numbers already
     if len(marks) == 1:
-        return ways[next(iter(marks))]
+        return next(iter(marks))
     if separator != ";" and not any("," in text for text in column.texts):
-        return ways["."]
+        return "."
     odd = column.texts[np.argmax((first != others[0]) & ~np.isnan(first))]
     raise column.error_at(
         odd,
         f"'{odd}' may have a decimal mark or a thousands separator. Write the column without "
         "thousands separators, or with another number of decimals than three.",
     )
+
+
+def numbers_of(column: Column, separator: str) -> np.ndarray:
+    """A number or NaN for each row of a column that must hold numbers."""
+    if not (ways := readings(column)):
+        word = next(text for text in column.texts if not (is_blank(text) or is_number(text)))
+        raise column.error_at(word, f"'{word}' is not a number.")
+    marks = {","} if separator == ";" and any("," in text for text in column.texts) else set()
+    return column.mapped(ways[settle(column, ways, marks, separator)])
+
+
+def precision(numbers: np.ndarray) -> int:
+    """The decimals that they use, but none finer than a millionth of their range."""
+    distinct = np.unique(numbers[~np.isnan(numbers)])
+    used = max(-int(Decimal(repr(n)).normalize().as_tuple().exponent) for n in distinct.tolist())
+    return max(0, min(used, 6 - math.floor(math.log10(np.ptp(distinct) or 1e-30))))
+
+
+def spelled(numbers: np.ndarray, places: int, examples: list[str], mark: str) -> list[str]:
+    """With the unit, the decimal mark, the grouping and any fixed decimals of the `examples`."""
+    before, after = re.split(r"[-+−]?[\d.,].*(?<=[\d.,])", examples[0], maxsplit=1)
+    groups = re.findall(rf"\d([^\w{mark}+-])\d{{3}}", "_".join(examples))
+    written = {len(re.sub(rf"^[^{mark}]*.?|\D*$", "", text)) for text in examples}
+    is_fixed = len(written) == 1 and not re.search(r"\de", examples[0].lower())
+    places = written.pop() if is_fixed else places
+    marks = str.maketrans({".": mark, ",": groups[0] if groups else ""})
+    return [before.lstrip("-+−") + f"{n:z,.{places}f}".translate(marks) + after for n in numbers]

@@ -1,15 +1,10 @@
-"""A user's table as columns of text, from CSV, TSV or Parquet as people save them."""
+"""A user's table as columns of text, wherever it came from."""
 
-import csv
-import gzip
 import re
 import unicodedata
-import zlib
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,12 +12,10 @@ import pandas as pd
 
 from goodie.errors import UserError, unknown
 
-MOST_BYTES = 500 * 10**6
 MOST_ROWS = 20 * 10**6
 MOST_COLUMNS = 20_000
 MOST_CELLS = 200 * 10**6
-_SEPARATORS = "\t;|,"  # a tie goes to the earlier, as commas also occur inside numbers
-_SAMPLE_ROWS = 60
+_NAMES_SHOWN = 6
 
 
 def folded(text: str) -> str:
@@ -30,18 +23,36 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip()).casefold()
 
 
-@dataclass(frozen=True)
+def whole(text: str) -> str:
+    """7 for 7.0, which is what a whole number becomes in a column with gaps."""
+    return re.sub(r"^(-?\d+)(?:\.0{1,2}|,0|\.0{4,})$", r"\1", text) if text[-1:] == "0" else text
+
+
+def plain(text: str) -> str:
+    """The same for all spellings of one class or category."""
+    return whole(folded(text))
+
+
+def listed(names: list[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+
+
+@dataclass(frozen=True, eq=False)
 class Column:
     """Each distinct text is held, and later parsed, once."""
 
-    path: Path
-    name: str  # "" for an exported row index
+    source: str
+    name: str  # "" for a row index
     texts: list[str]
     codes: np.ndarray  # for each row, an index into `texts`
     rows: np.ndarray  # for each row, its number in the file
+    cells: pd.Series  # as they were given
+    examples: np.ndarray  # for each text, the index of a cell that holds it
+    place: int | None  # among the frame's columns; None for its index
 
     def error(self, index: int, problem: str) -> UserError:
-        return UserError(f"{self.path}, row {self.rows[index]}, column '{self.name}': {problem}")
+        return UserError(f"{self.source}, row {self.rows[index]}, column '{self.name}': {problem}")
 
     def error_at(self, text: str, problem: str) -> UserError:
         """At the first row that holds `text`."""
@@ -51,150 +62,99 @@ class Column:
         """A value for each row, from one for each text."""
         return np.asarray(values)[self.codes]
 
+    def given(self, codes: np.ndarray) -> Any:
+        """For each of those texts, a cell that spells it so."""
+        return self.cells.array.take(self.examples[codes])
+
+    def respelled(self, texts: list[str]) -> "Column":
+        """With a new text in place of each, where those that are now equal become one."""
+        if texts == self.texts and len(set(texts)) == len(texts):
+            return self
+        merged, distinct = pd.factorize(new := np.array(texts, dtype=object))
+        examples, kept = np.empty(len(distinct), int), new == np.array(self.texts, dtype=object)
+        examples[merged] = self.examples
+        examples[merged[kept]] = self.examples[kept]
+        codes = merged.astype(np.int32)[self.codes]
+        return replace(self, texts=list(distinct), codes=codes, examples=examples)
+
+    def emptied(self, words: Collection[str]) -> "Column":
+        """With a gap for each of `words`, which are `plain`."""
+        return self.respelled(["" if plain(text) in words else text for text in self.texts])
+
+    def unified(self) -> "Column":
+        """With each value in its commonest spelling."""
+        order = np.argsort(-np.bincount(self.codes), kind="stable")
+        usual = {plain(self.texts[code]): self.texts[code] for code in reversed(order)}
+        return self.respelled([usual[plain(text)] for text in self.texts])
+
 
 @dataclass(frozen=True)
 class Sheet:
-    path: Path
+    source: str
+    frame: pd.DataFrame
     columns: list[Column]
-    separator: str = ""
+    separator: str = ""  # of a text file
+    has_header: bool = True
+    notes: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(source: str, frame: pd.DataFrame, rows: Any = None, **more: Any) -> "Sheet":
+        """Without the `rows` of a file, the frame's index gives columns too."""
+        check_size(source, *frame.shape)
+        named: list[tuple[Any, Any, int | None]] = []
+        if rows is None:
+            levels = map(frame.index.get_level_values, range(frame.index.nlevels))
+            named += [(level.name or "", level.to_series(), None) for level in levels]
+            rows = np.arange(1, len(frame) + 1)
+        named += [(name, cells, place) for place, (name, cells) in enumerate(frame.items())]
+        # `set_index(drop=False)` leaves a column in both places.
+        named = [one for one in named if one[2] is not None or one[0] not in frame.columns]
+        columns = [_column(source, np.asarray(rows), *one) for one in named]
+        return Sheet(source, frame, columns, **more)
 
     def find(self, name: str) -> Column | None:
         return next((c for c in self.columns if folded(c.name) == folded(name)), None)
 
-    def column(self, name: str) -> Column:
-        if found := self.find(name):
+    def column(self, name: object) -> Column:
+        if found := self.find(str(name)):
             return found
         names = [column.name for column in self.columns if column.name]
-        raise UserError(f"{self.path}: {unknown('column', name, names)}")
+        raise UserError(f"{self.source}: {unknown('column', name, names)}")
+
+    def check_names(self) -> None:
+        names = Counter(folded(column.name) for column in self.columns if column.name)
+        if repeated := [name for name, count in names.items() if count > 1]:
+            raise UserError(f"{self.source}: two columns are called '{repeated[0]}'. Rename one.")
+        if len(self.columns) < 2:
+            raise UserError(f"{self.source} has fewer than two columns.")
 
 
-def read_sheet(path: Path, expected: set[str]) -> Sheet:
-    """The header is the first row with the `expected` names or else the first full one."""
-    if path.stat().st_size > MOST_BYTES:
-        raise _too_large(path, f"{MOST_BYTES // 10**6} MB")
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise UserError(f"{path} is a spreadsheet. Save it as CSV UTF-8.")
-    is_parquet = path.suffix.lower() in (".parquet", ".pq")
-    table = _read_parquet(path) if is_parquet else _read_text(path, set(map(folded, expected)))
-    names = Counter(folded(column.name) for column in table.columns if column.name)
-    if repeated := [name for name, count in names.items() if count > 1]:
-        raise UserError(f"{path}: two columns are called '{repeated[0]}'. Rename one.")
-    if len(table.columns) < 2:
-        raise UserError(f"{path} has fewer than two columns.")
-    return table
+def too_large(source: object, limit: str) -> UserError:
+    return UserError(f"{source} is past the limit of {limit} for a table.")
 
 
-def _too_large(path: Path, limit: str) -> UserError:
-    return UserError(f"{path} is past the limit of {limit} for a table.")
-
-
-def _check_size(path: Path, rows: int, columns: int) -> None:
+def check_size(source: object, rows: int, columns: int) -> None:
     limits = {"rows": MOST_ROWS, "columns": MOST_COLUMNS, "cells": MOST_CELLS}
     for size, (unit, limit) in zip((rows, columns, rows * columns), limits.items(), strict=True):
         if size > limit:
-            raise _too_large(path, f"{limit:,} {unit}")
+            raise too_large(source, f"{limit:,} {unit}")
 
 
-def _column(path: Path, name: str, values: Any, rows: np.ndarray) -> Column:
-    codes, distinct = pd.factorize(values, use_na_sentinel=False)
-    merged, texts = pd.factorize(np.array([_text(value) for value in distinct], dtype=object))
-    name = re.sub(r"^Unnamed: \d+$", "", name.strip())
-    return Column(path, name, list(texts), merged.astype(np.int32)[codes], rows)
-
-
-def _text(value: object) -> str:
+def text_of(value: object) -> str:
     if isinstance(value, str):
         return value.strip()
-    if pd.isna(value):
-        return ""
-    return str(value).removesuffix(".0")  # whole numbers become floats in a column with gaps
+    return "" if pd.isna(value) is True else str(value).removesuffix(".0")
 
 
-def _read_parquet(path: Path) -> Sheet:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
+def _column(source: str, rows: np.ndarray, name: Any, cells: Any, place: int | None) -> Column:
+    name = re.sub(r"^Unnamed: \d+$", "", str(name).strip())
     try:
-        shape = pq.read_metadata(path)
-        _check_size(path, shape.num_rows, shape.num_columns)
-        frame = pd.read_parquet(path, dtype_backend="pyarrow")
-    except (pa.ArrowException, OSError) as error:
-        raise UserError(f"{path} is not a sound Parquet file: {error}") from None
-    levels = (frame.index.get_level_values(level) for level in range(frame.index.nlevels))
-    named = [(i.name or "", i) for i in levels if i.name or pd.api.types.is_string_dtype(i)]
-    named += frame.items()
-    rows, columns = np.arange(1, len(frame) + 1), []
-    for name, values in named:
-        if pa.types.is_nested(getattr(values.dtype, "pyarrow_dtype", pa.null())):
-            raise UserError(f"{path}, column '{name}': it holds lists. Give each value a column.")
-        columns.append(_column(path, str(name), values, rows))
-    return Sheet(path, columns)
-
-
-def _read_text(path: Path, expected: set[str]) -> Sheet:
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            content = file.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
-            raise _too_large(path, f"{MOST_BYTES // 10**6} MB, unpacked,")
-        text = content.decode("utf-8-sig")
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise UserError(f"{path} is not a sound gzip file: {error}") from None
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{path}, row {line}: this is not UTF-8. Save it as CSV UTF-8.") from None
-
-    separator, header_row, header = _find_header(path, text, expected)
-    _check_size(path, max(text.count("\n"), text.count("\r")) - header_row, len(header))
-    width = max(place for place, name in enumerate(header, 1) if name.strip())
-    numbers, cells = [], []
-    for number, row in _rows(path, text, separator, strict=True):
-        if number <= header_row or row == header:  # joined files repeat their header
-            continue
-        if len(row) < width or "".join(row[width:]).strip():
-            raise UserError(
-                f"{path}, row {number}: it has {len(row)} cells, but the header in row "
-                f"{header_row} has {width}. Keep a separator for each empty cell, and put quotes "
-                f"around a value that contains {separator!r}."
-            )
-        numbers.append(number)
-        cells += row[:width]
-    grid, rows = np.array(cells, dtype=object).reshape(-1, width), np.array(numbers)
-    columns = [_column(path, header[at], grid[:, at], rows) for at in range(width)]
-    return Sheet(path, columns, separator)
-
-
-def _rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not empty, with the line on which each starts."""
-    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n|$)", text))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    start = 1
-    try:
-        for row in reader:
-            if "".join(row).strip():
-                yield start, row
-            start = reader.line_num + 1
-    except csv.Error as error:
-        if strict:
-            raise UserError(f"{path}, row {start}: check the quotes here ({error}).") from None
-
-
-def _find_header(path: Path, text: str, expected: set[str]) -> tuple[str, int, list[str]]:
-    candidates = []
-    for separator in _SEPARATORS:
-        sample = list(islice(_rows(path, text, separator, strict=False), _SAMPLE_ROWS))
-        widths = Counter(len(row) for _, row in sample if len(row) > 1)
-        full = [(n, row) for n, row in sample if len(row) > 1 and sum(map(bool, row)) > 1]
-        named = [
-            (n, row) for n, row in sample if len(row) > 1 and expected <= set(map(folded, row))
-        ]
-        if widths and (named or full):
-            usual, count = widths.most_common(1)[0]
-            header = (named or [entry for entry in full if len(entry[1]) == usual] or full)[0]
-            candidates.append(((bool(named), count), (separator, *header)))
-    if not candidates:
-        raise UserError(
-            f"{path} has no header with two or more columns. It should be CSV, TSV or Parquet, "
-            "with commas, semicolons or tabs between the columns."
-        )
-    return max(candidates, key=lambda candidate: candidate[0])[1]
+        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    except TypeError:
+        problem = "it holds lists. Give each value a column."
+        raise UserError(f"{source}, column '{name}': {problem}") from None
+    texts, examples = list(map(text_of, distinct.tolist())), np.empty(len(distinct), int)
+    examples[codes] = np.arange(len(codes))
+    return Column(
+        source, name, texts, codes.astype(np.int32), rows, cells, examples, place
+    ).respelled(texts)

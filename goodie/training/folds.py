@@ -7,18 +7,20 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
 Fold = tuple[np.ndarray, np.ndarray]  # the nodes to train on, and those held out
+FOLDS, FOLD_SIZE, ENOUGH_HELD_OUT = 5, 1000, 2000
 
 
-def folds(labels: np.ndarray, known: np.ndarray, seed: int, parts: int, enough: int) -> list[Fold]:
-    """Each holds out one of `parts` like shares of every class, until `enough` labels have been.
+def folds(labels: np.ndarray, known: np.ndarray, seed: int) -> list[Fold]:
+    """Each holds out a like share of every class, until enough labels have been.
 
     A class's only node is always trained on.
     """
+    parts = max(FOLDS, len(known) // FOLD_SIZE)
     sizes = np.bincount(labels[known])
     if not len(spare := known[sizes[labels[known]] > 1]):
         return []
     splitter = StratifiedKFold(min(parts, sizes.max()), shuffle=True, random_state=seed)
     with warnings.catch_warnings(action="ignore"):  # of classes with fewer nodes than folds
         held_out = [spare[held] for _, held in splitter.split(spare, labels[spare])]
-    needed = math.ceil(enough * len(held_out) / len(spare))
+    needed = math.ceil(ENOUGH_HELD_OUT * len(held_out) / len(spare))
     return [(np.setdiff1d(known, held), held) for held in held_out[:needed]]

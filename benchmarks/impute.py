@@ -1,0 +1,59 @@
+"""`goodie.impute` beside the usual imputers, on cells whose true values are known."""
+
+import time
+import warnings
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer
+
+import goodie
+from benchmarks.users import in_folder, recorded
+from goodie.errors import UserError
+
+TITLES = {"mean": "Mean", "iterative": "IterativeImputer", "propagation": "Centred FP"}
+
+
+def _rivals(case, x):
+    """All but the mean get standardised columns. Their answers are not rounded."""
+    z, edges = (x - x.mean()) / x.std().replace(0, 1), case.edges[["source", "target"]]
+    edge_index = torch.tensor(pd.Index(case.nodes["id"]).get_indexer(edges.to_numpy().ravel()))
+    with warnings.catch_warnings(action="ignore"):  # of the steps that it takes
+        iterative = IterativeImputer(random_state=0).fit_transform(z)
+    spread = goodie.propagate_features(torch.tensor(z.to_numpy()), edge_index.view(-1, 2).T)
+    for name, filled in zip(TITLES, (z.fillna(0), iterative, spread), strict=True):
+        yield name, x.mean() + x.std() * pd.DataFrame(np.asarray(filled), columns=x.columns)
+
+
+def _records(data, device):
+    for case in in_folder(data):
+        if not (columns := list(case.truth.columns.drop(["id", "label"]))):
+            continue
+        started = time.process_time()
+        ours = goodie.impute(case.nodes.drop(columns="label"), case.edges, device=device)
+        seconds = time.process_time() - started
+        x, truth = (frame[columns].astype(float) for frame in (case.nodes, case.truth))
+        filled = {**dict(_rivals(case, x)), "impute": ours[columns].astype(float)}
+        for column in truth.columns[truth.std() > 0]:
+            record = {"table": case.name, "column": column, "values": truth[column].nunique()}
+            for name, frame in filled.items():
+                wrong = (frame[column] - truth[column])[x[column].isna()]
+                record[name] = np.sqrt(np.mean(wrong**2)) / truth[column].std()
+            yield record | {"table_seconds": seconds}
+
+
+def impute_rows(frame):
+    yield "Table", *TITLES.values(), "`impute`", "Its worst column ÷ the mean's", "Its seconds"
+    for name, rows in frame.groupby("table"):
+        errors = (f"{rows[method].mean():.3f}" for method in (*TITLES, "impute"))
+        worst = (rows["impute"] / rows["mean"]).max()
+        yield name, *errors, f"{worst:.2f}", f"{rows['table_seconds'].max():.0f}"
+
+
+def impute(data, device):
+    """The root mean square error of the blanked cells over the column's deviation, averaged."""
+    if not (records := list(_records(data, device))):
+        raise UserError("The part `impute` needs --data with tables/NAME whose truth has values.")
+    yield from impute_rows(recorded("impute", records, device))

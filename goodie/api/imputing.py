@@ -1,0 +1,200 @@
+"""`goodie.impute`: a node table with its gaps filled."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from goodie.api.frames import inputs_of, several, tables_of
+from goodie.api.inputs import as_seed
+from goodie.api.learner import NOBODY, Learner
+from goodie.api.scoring import ERROR, HeldOut
+from goodie.api.selection import quilt_fits
+from goodie.api.wide import fill_together
+from goodie.errors import UserError, enough_memory
+from goodie.methods.regression import regress
+from goodie.methods.views import Views
+from goodie.tables.encoding import NUMBERS, ONE_NUMBER, ONE_TEXT, Variable
+from goodie.tables.filling import filled_cells, is_only_numbers
+from goodie.tables.graph import NamedGraph, read_graph
+from goodie.tables.labels import FEWEST_LABELS, MOST_CLASSES
+from goodie.tables.numbers import precision
+from goodie.tables.sheet import listed
+
+MOST_MODELS, MOST_MODELLED_CELLS = 30, 10**6  # columns, and columns × nodes, with a model each
+
+
+@dataclass(frozen=True)
+class Filling:
+    variable: Variable
+    values: np.ndarray  # for each row
+    error: float = np.nan  # held out: the root mean square for numbers, else the share wrong
+    plain_error: float = np.nan  # that of the mean, or of the commonest value
+    is_plain: bool = True  # it is filled with that
+
+    @property
+    def gaps(self) -> int:
+        return int(np.isnan(self.variable.by_row).sum())
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        """Its row in the printed table."""
+        is_number = self.variable.kind == NUMBERS
+
+        def spell(error: float) -> str:
+            if np.isnan(error):
+                return "not measured"
+            return ERROR.spell(error) if is_number else f"{error:.1%} wrong"
+
+        plain = ("mean" if is_number else "commonest value") + " (used)" * self.is_plain
+        errors = map(spell, (self.error, self.plain_error))
+        return self.variable.column.name, f"{self.gaps:,}", *errors, plain
+
+
+@dataclass(frozen=True)
+class Imputation:
+    own: NamedGraph
+    fillings: list[Filling]
+
+    def table(self, typed: bool) -> pd.DataFrame:
+        """With `typed`, the numbers of a text file become numbers."""
+        table = self.own.sheet.frame.copy()
+        filled = {one.variable: _rounded(one.variable, one.values) for one in self.fillings}
+        for one in self.own.variables:
+            if typed and self.own.sheet.separator and is_only_numbers(one):
+                numbers = np.where(np.isnan(one.by_row), filled.get(one, np.nan), one.by_row)
+                table.isetitem(one.column.place, numbers)
+            elif one in filled:
+                table.isetitem(one.column.place, filled_cells(one, filled[one]).array)
+        return table
+
+
+def impute(nodes: Any, edges: Any, **options: Any) -> pd.DataFrame:
+    """A copy of `nodes` in which the gaps of `column`, or else of all columns, are predicted.
+
+    It takes `seed`, `device`, and the inputs and options for reading that `goodie.predict` takes.
+    The frame's `attrs["errors"]` has each column's held-out `error`, and the `baseline`'s.
+    """
+    done = fill_table(nodes, edges, **options)
+    table = done.table(typed=True)
+    table.attrs["errors"] = {
+        one.variable.column.name: {"error": one.error, "baseline": one.plain_error}
+        for one in done.fillings
+    }
+    return table
+
+
+@enough_memory()
+def fill_table(
+    nodes: Any,
+    edges: Any,
+    *,
+    column: Any = (),
+    seed: int = 0,
+    device: Any = "auto",
+    on_note: Callable[[str], None] = lambda line: None,
+    on_start: Callable[[str], None] = lambda stage: None,
+    **reading: Any,
+) -> Imputation:
+    seed, own = as_seed(seed), read_graph(tables_of(nodes, edges, reading))
+    on_note("\n".join(own.notes))
+    gappy = [one for one in _asked(own, several(column)) if np.isnan(one.values).any()]
+    targets = [one for one in gappy if one.is_feature or one.kind in (ONE_NUMBER, ONE_TEXT)]
+    if left := [one.column.name for one in gappy if one not in targets and one.column.name]:
+        on_note(f"Note: free text and empty columns keep their gaps: {listed(left)}.")
+    if not targets:
+        on_note("Note: there is no gap to fill. If a value stands for one, name it with --missing.")
+    if constant := [one.column.name for one in targets if _count(one) == 1]:
+        on_note(
+            f"Note: the gaps of {listed(constant)} get the only value there is. "
+            "If empty means no, use --ignore."
+        )
+
+    views = Views(*inputs_of(own, device), seed)
+    modelled = [
+        one for one in targets if _count(one) > 1 and np.isfinite(one.by_row).sum() >= FEWEST_LABELS
+    ]
+    if len(modelled) > max(1, min(MOST_MODELS, MOST_MODELLED_CELLS // views.graph.nodes)):
+        on_note(
+            f"Note: {len(modelled):,} columns are too many for a model each. They share a linear "
+            "one, of the neighbours' means and the other columns. --column gives a few their own."
+        )
+        on_start("all columns")
+        guesses = fill_together(views, own, modelled)
+    else:
+        guesses = _fill_each(views, own, modelled, on_start)
+    judged = {one: _judged(one, *guess) for one, guess in zip(modelled, guesses, strict=True)}
+    fillings = [
+        judged.get(one) or Filling(one, np.full(views.graph.nodes, _plain(one, one.by_row)))
+        for one in targets
+    ]
+    return Imputation(own, sorted(fillings, key=lambda one: one.variable.column.place or 0))
+
+
+def _asked(own: NamedGraph, names: tuple[str, ...]) -> list[Variable]:
+    by_place = {one.column.place: one for one in own.variables if one.column.place is not None}
+    columns = [own.sheet.column(name) for name in names]
+    if wrong := [column.name for column in columns if column.place not in by_place]:
+        raise UserError(f"--column {wrong[0]}: the id and ignored columns are not filled.")
+    return [v for place, v in by_place.items() if not names or place in [c.place for c in columns]]
+
+
+def _count(one: Variable) -> int:
+    return len(np.unique(one.values[~np.isnan(one.values)]))
+
+
+def _plain(one: Variable, given: np.ndarray) -> float:
+    """The mean, or the commonest value."""
+    return float(np.nanmean(given) if one.kind == NUMBERS else pd.Series(given).mode()[0])
+
+
+def _rounded(one: Variable, values: np.ndarray) -> np.ndarray:
+    return values.round(precision(one.values)) if one.kind == NUMBERS else values
+
+
+def _fill_each(
+    views: Views, own: NamedGraph, targets: list[Variable], on_start: Callable[[str], None]
+) -> Iterator[tuple[np.ndarray, HeldOut]]:
+    """Each column is a label for quilt, and the others are its features."""
+    for number, one in enumerate(targets, 1):
+        on_start(f"column {number} of {len(targets)}")
+        others = np.flatnonzero(own.encoded.owners != own.variables.index(one))
+        features, y = views.features.columns(others), one.by_row
+        if one.kind == NUMBERS:
+            fitted = regress(views.seeing(features), y)
+            yield fitted.predictions, HeldOut(fitted.held, fitted.held_predictions)
+            continue
+        common = pd.Series(y).value_counts()[:MOST_CLASSES]
+        if common.iloc[0] == 1:  # nothing can be learned, nor held out
+            yield y, HeldOut(NOBODY, np.empty(0))
+            continue
+        learner = Learner(views.graph, features, common.index.get_indexer(y), views.seed)
+        answer = learner.answer("quilt" if quilt_fits(learner, len(y)) else "lp")
+        values, held = common.index.to_numpy(), answer.held
+        said = values[answer.probabilities.argmax(axis=1)]
+        yield said, HeldOut(held.rows, values[held.answers.argmax(axis=1)])
+
+
+def _judged(one: Variable, values: np.ndarray, held: HeldOut) -> Filling | None:
+    """The model's values if they beat the plain one on held-out cells, as they would be written."""
+    if not len(held.rows):
+        return None
+    given, plain = one.by_row, _plain(one, one.by_row)
+
+    def error(said: Any) -> float:
+        wrong = _rounded(one, np.asarray(said)) - given[held.rows]
+        return float(np.sqrt(np.mean(wrong**2)) if one.kind == NUMBERS else np.mean(wrong != 0))
+
+    if error(held.answers) < error(plain):
+        return Filling(one, values, error(held.answers), error(plain), is_plain=False)
+    return Filling(one, np.full(len(given), plain), error(plain), error(plain))
+
+
+def error_lines(fillings: list[Filling]) -> list[str]:
+    rows = [("Column", "Gaps", "Error", "Baseline", ""), *(one.cells for one in fillings)]
+    width = max(len(row[0]) for row in rows)
+    lines = [f"  {a:<{width}}{b:>9}{c:>14}{d:>14}  {e}".rstrip() for a, b, c, d, e in rows]
+    title = "Error on held-out cells. For numbers it is the root mean square, in their units:"
+    return ["", title, *lines] if fillings else []

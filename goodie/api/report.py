@@ -1,0 +1,111 @@
+"""The page that `predict --report` writes. It needs no other file and no network."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader
+
+from goodie.api.assessment import Assessment, intervals
+from goodie.files import write_text
+from goodie.tables.graph import NamedGraph
+
+MOST_COLUMNS, MOST_CLASSES, MOST_SUSPECTS, MOST_POINTS = 30, 12, 20, 600
+EVIDENCE = {
+    "Labels nearby": ("near_labels", "far_labels", "neighbours", "label_branch"),
+    "Place in the graph": ("structure", "communities", "communities_echo"),
+    "The node's own columns": ("own", "evidence", "own_echo"),
+    "The neighbours' columns": ("hop", "smooth", "far_evidence", "smooth_echo"),
+    "Own and neighbours' columns, propagated": ("feature_branch",),
+    "Columns, neighbours and degrees together": ("linear", "forest", "boosting", "skewed_boosting"),
+    "The classes' sizes": ("base_rates", "prior", "volume"),
+}
+
+
+def write_report(path: Path, own: NamedGraph, found: Assessment, findings: list[str]) -> None:
+    assert own.labels
+    gaps = [
+        (v.column.name, v.kind, np.isnan(v.by_row).mean()) for v in own.variables if v.column.name
+    ]
+    weights = pd.Series(found.weights, dtype=float).abs()
+    evidence = pd.Series({kind: weights.filter(names).sum() for kind, names in EVIDENCE.items()})
+    evidence = (evidence[evidence > 0] / weights.sum()).sort_values(ascending=False)
+    scores = {found.method: found.score, **found.baselines}
+    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
+    page = templates.get_template("report.html").render(
+        labels=own.labels,
+        # A page gets passed on, and the folders on its way are nobody's business.
+        notes=[note.replace(own.sheet.source, Path(own.sheet.source).name) for note in own.notes],
+        findings=findings,
+        score=found.score,
+        scores=scores,
+        full=max(one.interval[1] for one in scores.values()) or 1
+        if found.score.metric.is_error
+        else 1,
+        gaps=sorted(gaps, key=lambda row: -row[2])[:MOST_COLUMNS],
+        columns=len(gaps),
+        evidence=evidence.to_dict(),
+        **(_of_classes if own.labels.classes else _of_numbers)(own, found),
+    )
+    write_text(path, page)
+
+
+def _of_classes(own: NamedGraph, found: Assessment) -> dict[str, Any]:
+    assert own.labels
+    score, names = found.score, np.array(own.labels.classes, dtype=object)
+    p, truth, everyone = score.held.answers, score.truth, np.arange(len(score.truth))
+    said = score.decide(p)
+    shown = np.sort(
+        np.argsort(-np.bincount(truth, minlength=len(names)), kind="stable")[:MOST_CLASSES]
+    )
+    place = np.full(len(names), len(shown))
+    place[shown] = np.arange(len(shown))
+    confusion = np.zeros((place.max() + 1,) * 2, dtype=int)
+    np.add.at(confusion, (place[truth], place[said]), 1)
+
+    answers = pd.DataFrame({"said": p[everyone, said], "right": said == truth})
+    size = min(10, max(1, len(truth) // 25))
+    bins = answers.groupby(answers["said"].rank(method="dense", pct=True).mul(size).apply(np.ceil))
+    calibration = bins.mean().assign(count=bins.size())
+
+    likeliest, odds = p.argmax(axis=1), p[everyone, truth] / p.max(axis=1)
+    suspects = [row for row in np.argsort(odds, kind="stable")[:MOST_SUSPECTS] if odds[row] < 0.5]
+    return {
+        "confusion": list(zip([*names[shown], "(the others)"], confusion, strict=False)),
+        "points": calibration.to_numpy(float).tolist(),
+        "ticks": [(at, f"{at:.0%}") for at in np.linspace(0, 1, 5)],
+        "miss": np.average(
+            (calibration["said"] - calibration["right"]).abs(), weights=calibration["count"]
+        ),
+        "suspects": [
+            (
+                own.ids.texts[score.held.rows[row]],
+                *(f"{names[c]} ({p[row, c]:.0%})" for c in (truth[row], likeliest[row])),
+            )
+            for row in suspects
+        ],
+    }
+
+
+def _of_numbers(own: NamedGraph, found: Assessment) -> dict[str, Any]:
+    score = found.score
+    said, truth = score.held.answers, score.truth
+    low, high = intervals(said, score)
+    outside = np.maximum(low - truth, truth - high) / (high - low + 1e-30)
+    start, span = min(said.min(), truth.min()), np.ptp([said, truth]) or 1
+    some = np.random.default_rng(0).permutation(len(truth))[:MOST_POINTS]
+    return {
+        "points": [((said[row] - start) / span, (truth[row] - start) / span, 0) for row in some],
+        "ticks": [(at, f"{start + at * span:z.3g}") for at in np.linspace(0, 1, 5)],
+        "width": float(np.median(high - low)),
+        "suspects": [
+            (
+                own.ids.texts[score.held.rows[row]],
+                f"{truth[row]:.6g}",
+                f"{said[row]:.4g} ({low[row]:.4g} to {high[row]:.4g})",
+            )
+            for row in np.argsort(-outside)[:MOST_SUSPECTS]
+            if outside[row] > 0
+        ],
+    }

@@ -1,0 +1,218 @@
+"""Finds the id and the edges' ends from the columns' names and values, and joins them."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from goodie.errors import UserError
+from goodie.tables.gaps import is_blank
+from goodie.tables.numbers import is_number, numbers_of
+from goodie.tables.sheet import Column, Sheet, folded, listed, whole
+
+MOST_NODES = 5 * 10**6
+END_NAMES = (("source", "target"), ("from", "to"), ("src", "dst"))
+_PAIRS = (
+    *END_NAMES,
+    *(("src", "dest"), ("src", "tgt"), ("source", "destination"), ("origin", "destination")),
+    *(("head", "tail"), ("parent", "child"), ("sender", "receiver"), ("citing", "cited")),
+    *(("u", "v"), ("i", "j"), ("a", "b"), ("0", "1"), ("1", "2")),
+)
+# Small whole numbers are also ids, so these words speak against a column as an end.
+_NO_END = {"edge", "row", "index", "weight", "w", "count", "value", "score", "type", "rating"}
+_NO_END |= {"strength", "distance", "length", "time", "timestamp", "year"}
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+FITS = 0.8  # the share of a column's values that are ids; a few strangers are an error, not a hint
+_SAMPLE = 2000
+
+
+@dataclass(frozen=True)
+class Reading:
+    ids: Column
+    ends: tuple[Column, Column]
+    fit: float  # the smaller of the ends' shares of ids
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """2 × E node numbers, with −1 for a stranger."""
+        number = {text: place for place, text in enumerate(self.ids.texts)}
+        number = {whole(text): place for text, place in number.items()} | number
+        by_text = ([number.get(t, number.get(whole(t), -1)) for t in e.texts] for e in self.ends)
+        return np.stack([e.mapped(found) for e, found in zip(self.ends, by_text, strict=True)])
+
+    @property
+    def strangers(self) -> int:
+        """The number of edges that have one."""
+        return int((self.edges < 0).any(axis=0).sum())
+
+
+def id_candidates(nodes: Sheet, label: Column | None) -> list[Column]:
+    """Repeats don't rule out a column that is called id or comes first: they get a message."""
+    columns = [column for column in nodes.columns if column is not label]
+    obvious = (nodes.find("id"), next((c for c in columns if c.place is not None), None))
+    distinct = (c for c in columns if len(c.texts) >= FITS * len(c.codes) or c in obvious)
+    return sorted(distinct, key=lambda column: -_id_rank(column, ()))[:50]
+
+
+def choose_reading(
+    candidates: list[Column], table: Sheet, ends: list[Column], weight: Column | None
+) -> Reading:
+    """Values say which readings fit, and names choose among those."""
+    if not len(table.frame):
+        raise UserError(f"{table.source} has a header and no edges.")
+    columns = ends or [c for c in table.columns if c.name and c is not weight][:50]
+    if len(columns) < 2:
+        raise UserError(f"{table.source} has fewer than two columns with a name.")
+    readings = []
+    for ids in candidates:
+        known = set(map(whole, ids.texts))
+        share = {c: float(np.mean([whole(t) in known for t in c.texts[:_SAMPLE]])) for c in columns}
+        readings += [
+            Reading(ids, (a, b), min(share[a], share[b])) for a, b in combinations(share, 2)
+        ]
+
+    def rank(one: Reading) -> tuple[bool, int, bool, int]:
+        """Well-named ends that fit at all are the ends, and their strangers are errors."""
+        return (
+            one.fit > 0,
+            _ends_rank(table, *one.ends),
+            one.fit >= FITS,
+            _id_rank(one.ids, one.ends),
+        )
+
+    top = max(map(rank, readings))
+    best = [one for one in readings if rank(one) == top]
+    if best[0].fit < FITS:
+        return max(best, key=lambda one: one.fit)
+    first, *others = sorted(best, key=lambda one: (one.strangers, not one.ids.name))
+    for other in others:
+        is_rival = other.strangers == first.strangers or other.ends != first.ends
+        if is_rival and not np.array_equal(first.edges, other.edges):
+            raise _two_readings(table, first, other)
+    return first
+
+
+def _words(column: Column) -> list[str]:
+    """node, id and 1, from NodeID_1."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)
+    return re.findall(r"[^\W\d_]+|\d+", folded(spaced))
+
+
+def _id_rank(ids: Column, ends: tuple[Column, ...]) -> int:
+    if ids.place is None and not ids.name and ids.cells.dtype.kind in "iu":
+        return -1  # every frame has such an index
+    words = _words(ids)
+    if words == ["id"] or (words and any(_words(end) == words for end in ends)):
+        return 2
+    return int("id" in words and "row" not in words)
+
+
+def _ends_rank(table: Sheet, first: Column, second: Column) -> int:
+    if not table.has_header:  # the first two, unless the first may count the edges
+        is_usual = [first, second] == table.columns[:2]
+        return int(is_usual and len(first.texts) < len(first.codes))
+    words = set(_words(first)), set(_words(second))
+    if words in [({a}, {b}) for pair in END_NAMES for a, b in (pair, pair[::-1])]:
+        return 2
+    if _NO_END & (words[0] ^ words[1]):
+        return -1
+    apart = sorted("".join(one) for one in (words[0] - words[1], words[1] - words[0]))
+    return int(apart in map(sorted, _PAIRS))
+
+
+def called(column: Column) -> str:
+    if column.name:
+        return f"'{column.name}'"
+    return "the first column, which has no name" if column.place is not None else "the row index"
+
+
+def _two_readings(table: Sheet, one: Reading, other: Reading) -> UserError:
+    if one.ends == other.ends:
+        first, second = sorted((one.ids, other.ids), key=lambda column: bool(column.name))
+        return UserError(
+            f"{first.source}: the ids may be in {called(first)}, or in {called(second)}. "
+            "Name the right column with --id, or call it id."
+        )
+    pairs = [",".join(end.name for end in reading.ends) for reading in (one, other)]
+    return UserError(
+        f"{table.source}: the edges may join the columns {pairs[0]} or {pairs[1]}. "
+        f"Name the right two, as in --ends {pairs[0]}."
+    )
+
+
+def joined_edges(reading: Reading, nodes: Sheet) -> np.ndarray:
+    """2 × E row numbers of the node table."""
+    ids = reading.ids
+    check_ids(ids)
+    if (edges := reading.edges).min() < 0:
+        row, side = np.argwhere(edges.T < 0)[0]
+        end = reading.ends[side]
+        if not (stranger := end.texts[end.codes[row]]):
+            raise end.error(row, "it is empty.")
+        cause = _likely_cause(stranger, reading, nodes)
+        raise end.error(row, f"'{stranger}' is not an id in {ids.source}. {cause}")
+    if folded(ids.texts[-1]).rstrip(":") in _SUMMARIES and len(ids.texts) - 1 not in edges:
+        raise ids.error(
+            -1, f"'{ids.texts[-1]}' looks like a summary and not a node. Delete the row."
+        )
+    return edges
+
+
+def check_ids(ids: Column) -> None:
+    """After this, a node's number is its id's place in `ids.texts`."""
+    if len(ids.codes) > MOST_NODES:
+        raise UserError(f"{ids.source} is past the limit of {MOST_NODES:,} nodes.")
+    if "" in ids.texts:
+        raise ids.error_at("", "the id is empty.")
+    if len(repeats := np.flatnonzero(ids.codes != np.arange(len(ids.codes)))):
+        first = ids.codes[repeats[0]]
+        raise ids.error(repeats[0], f"the id '{ids.texts[first]}' repeats row {ids.rows[first]}.")
+
+
+def _likely_cause(stranger: str, reading: Reading, nodes: Sheet) -> str:
+    ids, mentioned = reading.ids, {whole(t) for end in reading.ends for t in end.texts}
+    for change, cause in (
+        (folded, "differs only in letter case. Spell both alike"),
+        (lambda text: whole(text).lstrip("0"), "differs only in leading zeros. Save both as text"),
+    ):
+        if twin := next((text for text in ids.texts if change(text) == change(stranger)), None):
+            return f"'{twin}' {cause}."
+    if stranger == ids.name:
+        return "It heads that column, so the node table seems to have no header. Add one."
+    if is_blank(stranger):
+        return "It stands for a missing value. Delete the edges that lack an end."
+    if re.fullmatch(r"\d[.,]?\d*e\+\d+", stranger.lower()):
+        return "A spreadsheet has rounded a long id. Export it again as text."
+    for other in nodes.columns:
+        if other.name and other is not ids and mentioned <= set(other.texts):
+            return f"All ends are in its column '{other.name}'. Try --id {other.name}."
+    if all(text.isdecimal() for text in (*mentioned, *ids.texts)):
+        known = set(map(int, ids.texts))
+        for step in (1, -1):
+            if {int(text) + step for text in mentioned} <= known and min(known) == (step > 0):
+                return "One table may count the nodes from 0, and the other from 1."
+    if reading.fit < 0.5:
+        return f"Few ends are in {called(ids)}. Name the right columns with --id and --ends."
+    return f"Add a row for each such node, or delete their edges ({reading.strangers:,})."
+
+
+def read_weights(column: Column, separator: str) -> np.ndarray:
+    weights = numbers_of(column, separator)
+    if len(wrong := np.flatnonzero(~(weights >= 0))):
+        raise column.error(wrong[0], "a weight must be a number from 0.")
+    return weights
+
+
+def describe_edges(table: Sheet, ends: tuple[Column, ...], weight: Column | None) -> str:
+    first, second = (end.name for end in ends)
+    note = f"Edges join '{first}' and '{second}'"
+    if not table.has_header:
+        note = f"The edges have no header. They join columns {first} and {second}"
+    note += f", weighted by '{weight.name}'." if weight else ", without direction or repeats."
+    if unused := [c for c in table.columns if c.name and c not in (*ends, weight)]:
+        could_weigh = not weight and any(is_number(column.texts[0]) for column in unused)
+        note += f" Left out: {listed([column.name for column in unused])}."
+        note += " --weight uses a column as weights." * could_weigh
+    return note

@@ -1,0 +1,124 @@
+"""Finds the header among a file's rows, and tells the data from titles and comments."""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from goodie.errors import UserError
+from goodie.tables.numbers import is_number
+from goodie.tables.sheet import Sheet, check_size, folded, text_of, whole
+
+SAMPLE_ROWS = 200
+Row = tuple[int, list[Any]]  # its number in the file, and its cells
+
+
+@dataclass(frozen=True)
+class Wanted:
+    role: str  # "node" or "edge"
+    names: Sequence[Sequence[str]] = ()  # any one of these sets marks the header
+    ids: Container[str] | None = None  # the nodes, by which an edge is told from a header
+
+    def named(self, rows: list[Row]) -> Row | None:
+        sets = [set(map(folded, names)) for names in self.names]
+        for number, cells in rows[:SAMPLE_ROWS]:
+            texts = {folded(text_of(cell)).lstrip("# ") for cell in cells}
+            texts |= {folded(text_of(cells[0]))}
+            if len(cells) > 1 and any(names <= texts for names in sets):
+                return number, cells
+        return None
+
+    def is_edge(self, cells: list[Any]) -> bool:
+        texts = [whole(text_of(cell)) for cell in cells]
+        if self.ids is None or not texts[0]:
+            return False
+        are_ids = [text in self.ids for text in texts[:2]]
+        if texts == [str(place) for place in range(len(texts))]:  # as pandas names its columns
+            return all(are_ids)
+        return any(are_ids) or all(map(is_number, texts))
+
+    def is_comment(self, cells: list[Any], width: int, separator: str) -> bool:
+        """#python may be an id, and a full row of nodes may start with "# 12"."""
+        first = cells[0]
+        if not (isinstance(first, str) and first.startswith(("#", "%"))):
+            return False
+        if self.ids is not None and first.strip() in self.ids:
+            return False
+        if first[1:2] not in ("", " ", "#", "%"):
+            return len(cells) == 1
+        return self.ids is not None or separator == " " or len(cells) != width or _reach(cells) == 1
+
+
+def sheet_of(
+    source: str, rows: Iterator[Row], wanted: Wanted, separator: str = "", lines: int = 0
+) -> Sheet:
+    sample = list(islice(rows, SAMPLE_ROWS))
+    start, header = _header(source, sample, wanted, separator)
+    names = header or [str(n + 1) for n in range(max(_reach(c) for n, c in sample if n > start))]
+    width, size = _reach(names), len(names)
+    check_size(source, lines - start, width)
+    numbers, short, skipped, cells = [], [], 0, []
+    for number, row in chain(sample, rows):
+        if row == header:  # joined files repeat it
+            continue
+        if number <= start or wanted.is_comment(row, size, separator):
+            skipped += 1
+            continue
+        if len(row) > width and _reach(row) > width:
+            quotes = f" Put quotes around a value that contains {separator!r}." * bool(separator)
+            problem = f"it has {len(row)} cells, but the table has {width} columns.{quotes}"
+            raise UserError(f"{source}, row {number}: {problem}")
+        if len(row) < width:
+            short.append(number)
+            row += [""] * width
+        numbers.append(number)
+        cells += row[:width]
+    notes = [f"{source}: skipped {skipped:,} title or comment rows."] * bool(skipped)
+    if short:
+        notes.append(
+            f"Note: {len(short):,} rows of {source} are short, the first being row {short[0]}. "
+            "Their last cells count as empty."
+        )
+    titles = [re.sub(r"^# +(?=id$)", "", text_of(name), flags=re.I) for name in names[:width]]
+    frame = pd.DataFrame(np.array(cells, object).reshape(-1, width), columns=titles, dtype=object)
+    more = {"separator": separator, "has_header": bool(header), "notes": tuple(notes)}
+    return Sheet.of(source, frame, numbers, **more)
+
+
+def _header(source: str, sample: list[Row], wanted: Wanted, separator: str) -> Row:
+    """The last row before the data, and its names if it is a header."""
+    width = max((len(row) for _, row in sample[-10:]), default=0)
+    full = [
+        (n, row)
+        for n, row in sample
+        if _reach(row) > 1 and not wanted.is_comment(row, width, separator)
+    ]
+    # A comment such as "# source target" may only describe the columns.
+    if named := wanted.named(full):
+        return named
+    if not full:
+        raise UserError(
+            f"{source} has no header with two or more columns. It should have commas, "
+            "semicolons, tabs or spaces between them."
+        )
+    if (named := wanted.named(sample)) and len(named[1]) == max(len(row) for _, row in full):
+        return named
+    first = next((at for at, (_, row) in enumerate(full[:5]) if wanted.is_edge(row)), None)
+    if first is not None:
+        has_header = first and _reach(full[first - 1][1]) >= _reach(full[first][1])
+        return full[first - 1] if has_header else (full[first][0] - 1, [])
+    # A title is narrower than the rows below it, or by its commas wider than them all.
+    usual = np.quantile([_reach(row) for _, row in full], 0.75, method="lower")
+    for at, (number, row) in enumerate(full[:-1]):
+        if _reach(row) >= usual and len(row) <= max(len(later) for _, later in full[at + 1 :]):
+            return number, row
+    return full[0]
+
+
+def _reach(cells: list[Any]) -> int:
+    """How many there are up to the last that is filled."""
+    return next((at for at in range(len(cells), 0, -1) if text_of(cells[at - 1])), 0)
