@@ -116,12 +116,16 @@ def test_the_latex_tables_compile(tmp_path):
     "page",
     [name for name, text in PAGES.items() if blocks("python", text) and name != "developing.md"],
 )
-def test_python_examples(page):
+def test_python_examples(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
     names = {}
     exec("\n".join(blocks("python", PAGES[page])), names)
     if "fit" in names:
         one = trial("gcn", max_epochs=3)
         assert names["fit"](runner().exam(one).problem, one.settings).scores.isfinite().all()
+    elif "filled" in names:
+        assert names["prediction"].score > 0.8
+        assert names["filled"]["income"].notna().all()
     else:
         assert names["result"].predictions.shape == (34,)
         assert names["accuracy"] > 0.8

@@ -12,14 +12,13 @@ from goodie.files import write_text
 from goodie.tables.graph import NamedGraph
 
 MOST_COLUMNS, MOST_CLASSES, MOST_SUSPECTS, MOST_POINTS = 30, 12, 20, 600
-EVIDENCE = {
+EVIDENCE = {  # the classes' sizes are left out: they say nothing of one node
     "Labels nearby": ("near_labels", "far_labels", "neighbours", "label_branch"),
     "Place in the graph": ("structure", "communities", "communities_echo"),
     "The node's own columns": ("own", "evidence", "own_echo"),
     "The neighbours' columns": ("hop", "smooth", "far_evidence", "smooth_echo"),
     "Own and neighbours' columns, propagated": ("feature_branch",),
     "Columns, neighbours and degrees together": ("linear", "forest", "boosting", "skewed_boosting"),
-    "The classes' sizes": ("base_rates", "prior", "volume"),
 }
 
 
@@ -30,13 +29,12 @@ def write_report(path: Path, own: NamedGraph, found: Assessment, findings: list[
     ]
     weights = pd.Series(found.weights, dtype=float).abs()
     evidence = pd.Series({kind: weights.filter(names).sum() for kind, names in EVIDENCE.items()})
-    evidence = (evidence[evidence > 0] / weights.sum()).sort_values(ascending=False)
+    evidence = (evidence[evidence > 0] / evidence.sum()).sort_values(ascending=False)
     scores = {found.method: found.score, **found.baselines}
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     page = templates.get_template("report.html").render(
         labels=own.labels,
-        # A page gets passed on, and the folders on its way are nobody's business.
-        notes=[note.replace(own.sheet.source, Path(own.sheet.source).name) for note in own.notes],
+        notes=own.notes,
         findings=findings,
         score=found.score,
         scores=scores,
@@ -89,15 +87,18 @@ def _of_classes(own: NamedGraph, found: Assessment) -> dict[str, Any]:
 
 
 def _of_numbers(own: NamedGraph, found: Assessment) -> dict[str, Any]:
+    from matplotlib.ticker import MaxNLocator
+
     score = found.score
     said, truth = score.held.answers, score.truth
     low, high = intervals(said, score)
     outside = np.maximum(low - truth, truth - high) / (high - low + 1e-30)
-    start, span = min(said.min(), truth.min()), np.ptp([said, truth]) or 1
+    ticks = MaxNLocator(4).tick_values(np.min([said, truth]), np.max([said, truth]))
+    start, span = ticks[0], np.ptp(ticks)
     some = np.random.default_rng(0).permutation(len(truth))[:MOST_POINTS]
     return {
         "points": [((said[row] - start) / span, (truth[row] - start) / span, 0) for row in some],
-        "ticks": [(at, f"{start + at * span:z.3g}") for at in np.linspace(0, 1, 5)],
+        "ticks": [((tick - start) / span, f"{tick:z,.7g}") for tick in ticks],
         "width": float(np.median(high - low)),
         "suspects": [
             (

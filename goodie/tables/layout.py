@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -77,10 +78,11 @@ def sheet_of(
             row += [""] * width
         numbers.append(number)
         cells += row[:width]
-    notes = [f"{source}: skipped {skipped:,} title or comment rows."] * bool(skipped)
+    file = Path(source).name  # notes reach the report, which gets passed on
+    notes = [f"Rows of {file} skipped as titles or comments: {skipped:,}."] * bool(skipped)
     if short:
         notes.append(
-            f"Note: {len(short):,} rows of {source} are short, the first being row {short[0]}. "
+            f"Note: {len(short):,} rows of {file} are short, the first being row {short[0]}. "
             "Their last cells count as empty."
         )
     titles = [re.sub(r"^# +(?=id$)", "", text_of(name), flags=re.I) for name in names[:width]]
