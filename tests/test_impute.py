@@ -48,6 +48,23 @@ def test_a_column_of_noise_is_no_worse_than_its_mean():
     assert np.linalg.norm(ours) < 1.02 * np.linalg.norm(plain)
 
 
+def test_answers_that_look_like_gaps_and_ticks_stay():
+    nodes, edges, _ = club(60)
+    whole = nodes[["id"]].assign(smoker=["None", "Light", "Heavy"] * 20, rh=["+", "-"] * 30)
+    for table in (whole, whole.assign(paid=["x", None] * 30)):
+        pd.testing.assert_frame_equal(library.impute(table, edges), table)
+
+
+def test_a_workbook_keeps_its_numbers_and_a_text_file_its_mark(tmp_path):
+    nodes, edges, _ = club(60)
+    nodes.to_excel(tmp_path / "nodes.xlsx", index=False)
+    filled = library.impute(tmp_path / "nodes.xlsx", edges, column="height")
+    assert filled["income"].astype(float).equals(nodes["income"])
+    assert filled["height"].dtype == float
+    command(tmp_path, "\ufeff" + nodes.to_csv(index=False), edges, "--column", "height")
+    assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbfid,")
+
+
 def test_a_text_file_keeps_its_cells_and_its_spelling(tmp_path):
     nodes, edges, _ = club(60)
     table = pd.DataFrame({"id": nodes["id"].astype(str)})

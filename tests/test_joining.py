@@ -52,7 +52,11 @@ def bare(table, separator):
         (NODES, "# FromNodeId\tToNodeId\n" + bare(edges(), "\t")),
         (NODES, "Friends of the club, by year, all\n" + edges("who", "whom").to_csv(index=False)),
         (NODES, "Friends of the club\n" + bare(edges(), ",")),
+        (NODES, edges("who", "whom", after={"calls": SMALL})),
+        (NODES, "# source target\n" + bare(edges(after={"w": SMALL}), " ")),
+        (NODES, "# source target w\n" + bare(edges(after={"w": SMALL}), " ")),
         (ranked("node_id"), edges()),
+        (ranked("user_id"), edges()),
         (ranked("user"), edges("user", "friend")),
         (ranked("user").assign(rank=SHUFFLED + 100), edges()),
         (NODES.rename(columns={"id": "user"}).assign(id=range(500, 520)), edges()),
@@ -67,7 +71,7 @@ def test_the_right_columns_are_joined(nodes, links, tmp_path):
 @pytest.mark.parametrize(
     ("nodes", "links", "option", "way_out"),
     [
-        (ranked("user"), edges(), "--id", {"id": "user"}),
+        (ranked("user").rename(columns={"rank": "badge_id"}), edges(), "--id", {"id": "user"}),
         (
             ranked("user").set_index("rank").rename_axis(None).to_csv(),
             edges(),
@@ -75,7 +79,13 @@ def test_the_right_columns_are_joined(nodes, links, tmp_path):
             {"id": "user"},
         ),
         (NODES, edges("who", "whom", before={"calls": SMALL}), "--ends", {"ends": ("who", "whom")}),
-        (NODES, edges("id", "pal", after={"calls": SMALL}), "--ends", {"ends": ("id", "pal")}),
+        (
+            NODES,
+            edges("id", "pal", after={"via": SHUFFLED[:16]}),
+            "--ends",
+            {"ends": ("id", "pal")},
+        ),
+        (NODES, bare(edges(before={"kind": SMALL}), ","), "--ends", {"ends": ("2", "3")}),
         (NODES, bare(edges(before={"n": range(1, 17)}), " "), "--ends", {"ends": ("2", "3")}),
     ],
     ids=lambda value: "",

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
-from scipy.stats import binomtest
+from scipy.stats import binomtest, norm
 from sklearn import metrics
 
 import goodie as library
 from goodie.api import assessment, learner, selection
 from goodie.api.frames import inputs_of
-from goodie.api.scoring import METRICS, HeldOut, Score
+from goodie.api.scoring import METRICS, HeldOut, Score, Z
 from goodie.errors import UserError
 from goodie.tables.graph import Tables, read_graph
 from tests.helpers import club, goodie, refused
@@ -109,6 +109,31 @@ def test_a_held_out_label_changes_nothing_of_its_own_answer(method):
     np.testing.assert_array_equal(*answers)
 
 
+def test_with_few_labels_quilt_scores_a_fold_as_if_it_had_never_been_given(monkeypatch):
+    own = read_graph(Tables(*club()[:2], "team"))
+    first = learner.Learner(*inputs_of(own, "cpu"), own.labels.values, 0)
+    monkeypatch.setattr("goodie.methods.quilt.folds", lambda *_: first.folds)
+    held, second = first.folds[0][1], replace(first, labels=first.labels.copy())
+    second.labels[held] = 1 - second.labels[held]
+    vars(second)["folds"] = first.folds
+    before, after = (one.answer("quilt").held for one in (first, second))
+    is_same = (before.answers == after.answers).all(axis=1)
+    assert before.rows[is_same].tolist() == held.tolist()
+
+
+def test_three_lucky_labels_leave_a_wide_interval():
+    truth = (np.arange(300) < 3).astype(int)
+    held = HeldOut(np.arange(300), np.eye(2)[(np.arange(300) < 80).astype(int)])
+    assert Score(METRICS["balanced-accuracy"], held, truth).interval[0] < 0.6
+
+
+def test_a_label_that_is_a_sum_of_columns():
+    nodes, edges, _ = club()
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    nodes = nodes.assign(x=x, team=(3 * x + 0.1 * noise).round(3))
+    assert library.predict(nodes, edges, "team", numeric_label=True).score < 0.16
+
+
 def test_auto_leaves_quilt_only_for_a_clearly_better_method(monkeypatch):
     nodes, edges, _ = club()
     original = learner.Learner.answer
@@ -169,13 +194,14 @@ def test_scores_and_intervals_equal_the_libraries():
     truth = random.integers(3, size=300)
     p = np.exp(random.normal(np.eye(3)[truth]))
     held = HeldOut(np.arange(300), p / p.sum(axis=1, keepdims=True))
-    exact = binomtest(int((p.argmax(axis=1) == truth).sum()), 300).proportion_ci(method="wilson")
-    assert Score(METRICS["accuracy"], held, truth).interval == pytest.approx(tuple(exact), abs=1e-4)
+    level = 2 * norm.cdf(Z) - 1
+    exact = binomtest(int((p.argmax(axis=1) == truth).sum()), 300).proportion_ci(level, "wilson")
+    assert Score(METRICS["accuracy"], held, truth).interval == pytest.approx(tuple(exact))
     auc = Score(METRICS["auc"], held, truth)
     assert auc.value == pytest.approx(metrics.roc_auc_score(truth, held.answers, multi_class="ovr"))
     draws = random.integers(300, size=(60, 300))
     spread = np.std([METRICS["auc"].function(truth[rows], held.answers[rows]) for rows in draws])
-    assert np.ptp(auc.interval) == pytest.approx(2 * 1.96 * spread, rel=0.35)
+    assert np.ptp(auc.interval) == pytest.approx(2 * Z * spread, rel=0.35)
 
 
 def test_hundreds_of_categories_are_used_and_drown_no_number():

@@ -87,6 +87,11 @@ FORMS = {
     "a database's null": lambda text: frame(text).replace("", "\\N").to_csv(index=False),
     "a dot for a number": lambda text: text.replace("Zoë,,", "Zoë,.,"),
     "None for a number": lambda text: text.replace("Zoë,,", "Zoë,None,"),
+    "R's write.table": lambda text: (
+        frame(text).replace("", "\\N").to_csv(sep="\t", index_label=False)
+    ),
+    "a title with the label's name": lambda text: "Grouped by:,Topic\n" * ("topic" in text) + text,
+    "psql's footer": lambda text: text + "(14 rows)\n",
     "header repeated": lambda text: text + text[: text.index("\n")],
 }
 
@@ -205,6 +210,7 @@ def test_a_placeholder_is_no_label_unless_others_are_empty(word, tmp_path):
     assert read(tmp_path, written).graph.fingerprint == expected
     study = Tables(tmp_path / "nodes.csv", tmp_path / "edges.csv", "topic")
     assert study.load("a complete dataset", None).classes == 3
+    assert word in read(tmp_path, written, missing=("",)).labels.classes
     mixed = written.replace(f",{word}\n", ",\n", 1)
     assert word in read(tmp_path, mixed).labels.classes
     assert word not in read(tmp_path, mixed, missing=(word,)).labels.classes
@@ -217,8 +223,9 @@ def test_none_stays_an_answer_where_gaps_are_na(tmp_path):
     np.testing.assert_equal(own.variables[-1].by_row[:3], [1, 0, np.nan])
 
 
-def test_a_sentinel_is_pointed_out_and_can_be_made_a_gap(tmp_path):
-    nodes = NODES.replace("Zoë,,", "Zoë,-999.0,")
+@pytest.mark.parametrize("cell", ["-999", "-999.0", "-999.000"])
+def test_a_sentinel_is_pointed_out_and_can_be_made_a_gap(cell, tmp_path):
+    nodes = NODES.replace("Zoë,,", f"Zoë,{cell},")
     assert any("--missing=-999" in note for note in read(tmp_path, nodes).notes)
     own = read(tmp_path, nodes, missing=("-999",))
     assert own.graph.fingerprint == read(tmp_path).graph.fingerprint
@@ -235,6 +242,26 @@ def test_codes_are_categories_by_declaration_or_by_type(tmp_path):
         read_graph(Tables(typed, frame(EDGES), "topic")),
     ):
         assert own.encoded.x.toarray()[:3].tolist() == np.eye(3).tolist()
+
+
+def test_declared_categories_keep_their_case_and_lists_are_text():
+    nodes = frame(NODES)[["id"]].assign(topic=pd.Categorical(["AA", "aa"] * 7))
+    nodes["gene"], nodes["tags"] = nodes["topic"], [[n] for n in range(14)]
+    own = read_graph(Tables(nodes, frame(EDGES), "topic"))
+    assert (own.labels.classes, own.encoded.x.shape[1]) == (["AA", "aa"], 2)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "words"),
+    [
+        (NODES + "Exported on 1 May,,,,\n", "Delete it if it is a footer"),
+        (NODES.replace("1000.5", "01067"), "--categorical reads as codes: income"),
+        (NODES.replace(",\n", "\n"), "2 rows of nodes.csv are short, the first being row 14"),
+    ],
+    ids=["footer", "codes", "short rows"],
+)
+def test_a_doubt_gets_a_note(nodes, words, tmp_path):
+    assert any(words in note for note in read(tmp_path, nodes).notes)
 
 
 def test_an_id_or_a_cell_may_start_like_a_comment(tmp_path):

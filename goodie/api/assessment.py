@@ -71,11 +71,11 @@ def estimate(
     views: Views, y: np.ndarray, method: str, on_start: Callable[[str], None]
 ) -> Assessment:
     """For a numeric label."""
-    if (method := usable(method, True)[0]) not in ("quilt", "lp"):
+    if is_network(METHODS[method := usable(method, True)[0]]):
         raise UserError(f"{method} predicts classes only. For a number, use quilt or lp.")
     on_start(method)
     sees_features, known = METHODS[method].sees_features, np.flatnonzero(~np.isnan(y))
-    fitted = regression.regress(views, y, regression.ALL if sees_features else regression.OF_LABELS)
+    fitted = regression.regress(views, y, labels_only=not sees_features)
 
     on_start("the baselines")
     others = {MEAN: _held_out_mean(y, views.seed)}
@@ -84,10 +84,8 @@ def estimate(
         alone = regression.regress(Views(graph, views.features.rows(known), views.seed), y[known])
         others[COLUMNS_ALONE] = HeldOut(known[alone.held], alone.held_predictions)
         if sees_features:
-            asked = (
-                regression.ALL if _is_small(views.graph, views.features) else regression.OF_LABELS
-            )
-            bare = regression.regress(views.seeing(views.features.columns(NOBODY)), y, asked)
+            is_large = not _is_small(views.graph, views.features)
+            bare = regression.regress(views.seeing(views.features.columns(NOBODY)), y, is_large)
             others[GRAPH_ALONE] = HeldOut(bare.held, bare.held_predictions)
     score = Score(ERROR, HeldOut(fitted.held, fitted.held_predictions), y)
     baselines = {name: Score(ERROR, held, y) for name, held in others.items()}

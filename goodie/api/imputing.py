@@ -16,14 +16,15 @@ from goodie.api.wide import fill_together
 from goodie.errors import UserError, enough_memory
 from goodie.methods.regression import regress
 from goodie.methods.views import Views
-from goodie.tables.encoding import NUMBERS, ONE_NUMBER, ONE_TEXT, Variable
+from goodie.tables.encoding import EMPTY, FREE_TEXT, NUMBERS, Variable
 from goodie.tables.filling import filled_cells, is_only_numbers
 from goodie.tables.graph import NamedGraph, read_graph
 from goodie.tables.labels import FEWEST_LABELS, MOST_CLASSES
 from goodie.tables.numbers import precision
-from goodie.tables.sheet import listed
+from goodie.tables.sheet import listed, plain
 
 MOST_MODELS, MOST_MODELLED_CELLS = 30, 10**6  # columns, and columns × nodes, with a model each
+_TICKS = {"1", "x", "y", "yes", "true", "✓", "✔"}
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,9 @@ class Filling:
                 return "not measured"
             return ERROR.spell(error) if is_number else f"{error:.1%} wrong"
 
-        plain = ("mean" if is_number else "commonest value") + " (used)" * self.is_plain
+        baseline = ("mean" if is_number else "commonest value") + " (used)" * self.is_plain
         errors = map(spell, (self.error, self.plain_error))
-        return self.variable.column.name, f"{self.gaps:,}", *errors, plain
+        return self.variable.column.name, f"{self.gaps:,}", *errors, baseline
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ class Imputation:
         for one in self.own.variables:
             if typed and self.own.sheet.separator and is_only_numbers(one):
                 numbers = np.where(np.isnan(one.by_row), filled.get(one, np.nan), one.by_row)
-                table.isetitem(one.column.place, numbers)
+                is_whole = (numbers == numbers.round()).all() and abs(numbers).max() < 2**53
+                table.isetitem(one.column.place, numbers.astype(int if is_whole else float))
             elif one in filled:
                 table.isetitem(one.column.place, filled_cells(one, filled[one]).array)
         return table
@@ -79,6 +81,7 @@ def impute(nodes: Any, edges: Any, **options: Any) -> pd.DataFrame:
     """
     done = fill_table(nodes, edges, **options)
     table = done.table(typed=True)
+    table = table if isinstance(nodes, pd.DataFrame) else table.infer_objects()
     table.attrs["errors"] = {
         one.variable.column.name: {"error": one.error, "baseline": one.plain_error}
         for one in done.fillings
@@ -100,17 +103,9 @@ def fill_table(
 ) -> Imputation:
     seed, own = as_seed(seed), read_graph(tables_of(nodes, edges, reading))
     on_note("\n".join(own.notes))
-    gappy = [one for one in _asked(own, several(column)) if np.isnan(one.values).any()]
-    targets = [one for one in gappy if one.is_feature or one.kind in (ONE_NUMBER, ONE_TEXT)]
-    if left := [one.column.name for one in gappy if one not in targets and one.column.name]:
-        on_note(f"Note: free text and empty columns keep their gaps: {listed(left)}.")
-    if not targets:
-        on_note("Note: there is no gap to fill. If a value stands for one, name it with --missing.")
-    if constant := [one.column.name for one in targets if _count(one) == 1]:
-        on_note(
-            f"Note: the gaps of {listed(constant)} get the only value there is. "
-            "If empty means no, use --ignore."
-        )
+    targets, notes = _targets(own, several(column))
+    for note in notes:
+        on_note(f"Note: {note}")
 
     views = Views(*inputs_of(own, device), seed)
     modelled = [
@@ -127,25 +122,46 @@ def fill_table(
         guesses = _fill_each(views, own, modelled, on_start)
     judged = {one: _judged(one, *guess) for one, guess in zip(modelled, guesses, strict=True)}
     fillings = [
-        judged.get(one) or Filling(one, np.full(views.graph.nodes, _plain(one, one.by_row)))
+        judged.get(one) or Filling(one, np.full(views.graph.nodes, _baseline(one, one.by_row)))
         for one in targets
     ]
     return Imputation(own, sorted(fillings, key=lambda one: one.variable.column.place or 0))
 
 
-def _asked(own: NamedGraph, names: tuple[str, ...]) -> list[Variable]:
-    by_place = {one.column.place: one for one in own.variables if one.column.place is not None}
-    columns = [own.sheet.column(name) for name in names]
-    if wrong := [column.name for column in columns if column.place not in by_place]:
+def _targets(own: NamedGraph, names: tuple[str, ...]) -> tuple[list[Variable], list[str]]:
+    """The columns to fill, and what to say of them."""
+    by_place = {one.column.place: one for one in own.variables}
+    by_place.pop(None, None)  # an index is not filled
+    asked = [own.sheet.column(name) for name in names]
+    if wrong := [column.name for column in asked if column.place not in by_place]:
         raise UserError(f"--column {wrong[0]}: the id and ignored columns are not filled.")
-    return [v for place, v in by_place.items() if not names or place in [c.place for c in columns]]
+    chosen = {by_place[column.place] for column in asked} or set(by_place.values())
+    gappy = [v for v in own.variables if v in chosen and v.column.name and np.isnan(v.values).any()]
+    if not gappy:
+        return [], ["there is no gap to fill. If a value stands for one, name it with --missing."]
+    ticks = [
+        v
+        for v in gappy
+        if not names and _count(v) == 1 and set(map(plain, v.column.texts)) & _TICKS
+    ]
+    left = [one for one in gappy if one.kind in (FREE_TEXT, EMPTY)]
+    notes = {
+        "free text, dates with many values and empty columns keep their gaps": left,
+        "where there are only ticks, empty may mean no. --column fills them all the same": ticks,
+    }
+    said = [
+        f"{words}: {listed([v.column.name for v in some])}."
+        for words, some in notes.items()
+        if some
+    ]
+    return [one for one in gappy if one not in left + ticks], said
 
 
 def _count(one: Variable) -> int:
     return len(np.unique(one.values[~np.isnan(one.values)]))
 
 
-def _plain(one: Variable, given: np.ndarray) -> float:
+def _baseline(one: Variable, given: np.ndarray) -> float:
     """The mean, or the commonest value."""
     return float(np.nanmean(given) if one.kind == NUMBERS else pd.Series(given).mode()[0])
 
@@ -181,15 +197,15 @@ def _judged(one: Variable, values: np.ndarray, held: HeldOut) -> Filling | None:
     """The model's values if they beat the plain one on held-out cells, as they would be written."""
     if not len(held.rows):
         return None
-    given, plain = one.by_row, _plain(one, one.by_row)
+    given, usual = one.by_row, _baseline(one, one.by_row)
 
     def error(said: Any) -> float:
         wrong = _rounded(one, np.asarray(said)) - given[held.rows]
         return float(np.sqrt(np.mean(wrong**2)) if one.kind == NUMBERS else np.mean(wrong != 0))
 
-    if error(held.answers) < error(plain):
-        return Filling(one, values, error(held.answers), error(plain), is_plain=False)
-    return Filling(one, np.full(len(given), plain), error(plain), error(plain))
+    if error(held.answers) < error(usual):
+        return Filling(one, values, error(held.answers), error(usual), is_plain=False)
+    return Filling(one, np.full(len(given), usual), error(usual), error(usual))
 
 
 def error_lines(fillings: list[Filling]) -> list[str]:

@@ -114,7 +114,8 @@ class Learner:
         parts, settings = self.folds, self._settings(method, {})
         fit = self._fit(method, settings, self.train, self.val)
         assert fit.held_out
-        rows, scores = fit.held_out()
+        with isolated(self.seed, self.features.device):
+            rows, scores = fit.held_out()
         inside = ((train, np.flatnonzero(np.isin(rows, held))) for train, held in parts)
         return settings, fit, self._held_out(method, [(t, rows[i], scores[i]) for t, i in inside])
 

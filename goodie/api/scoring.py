@@ -9,7 +9,9 @@ import numpy as np
 from sklearn import metrics
 
 GROUPS = 30  # of the jackknife
-Z = 1.96
+Z = (
+    1.96 * 1.2
+)  # folds share their training labels, so their errors vary a fifth more than a sample's
 ALMOST_ONE = 0.999  # as a power: a node with no evidence still gets the commonest class
 
 
@@ -119,12 +121,11 @@ class Score:
             factor = np.exp(Z * deviation / p) if p else 1
             return p / factor, p * factor
         sizes = np.unique(self.truth, return_counts=True)[1]
-        if self.metric is METRICS["accuracy"]:
-            n = float(len(self.truth))
-        elif deviation and 0 < p < 1:
-            n = p * (1 - p) / deviation**2
-        else:
+        n = float(len(self.truth))
+        if self.metric is not METRICS["accuracy"]:
+            # The jackknife sees no doubt in a rare class that is all right or all wrong.
             n = len(sizes) ** 2 / (1 / sizes).sum()
+            n = min(n, p * (1 - p) / deviation**2) if deviation and 0 < p < 1 else n
         half = Z * np.sqrt(p * (1 - p) * n + Z**2 / 4)
         return (p * n + Z**2 / 2 - half) / (n + Z**2), (p * n + Z**2 / 2 + half) / (n + Z**2)
 

@@ -16,9 +16,9 @@ _LEVEL = {  # what to say when those baselines do as well
     (COMMONEST,): f"the graph and the columns add {_NOTHING}: {COMMONEST} does about as well.",
     (MEAN,): f"the graph and the columns add {_NOTHING}: {MEAN} does about as well.",
     (COLUMNS_ALONE, GRAPH_ALONE): "the graph adds nothing to the columns, nor they to it: "
-    "either alone does about as well.",
-    (COLUMNS_ALONE,): f"the graph adds {_NOTHING}: the columns alone do about as well.",
-    (GRAPH_ALONE,): f"the columns add {_NOTHING}: the graph alone does about as well.",
+    "either alone does about as well, or better.",
+    (COLUMNS_ALONE,): f"the graph adds {_NOTHING}: the columns alone do about as well, or better.",
+    (GRAPH_ALONE,): f"the columns add {_NOTHING}: the graph alone does about as well, or better.",
 }
 
 

@@ -75,7 +75,7 @@ def impute(out: Path, **given: Any) -> None:
     with training_status() as on_start:
         done = fill_table(**given, on_note=print, on_start=on_start)
     table = done.table(typed=out.suffix.lower() in TYPED)
-    notes = write_table(out, table, done.own.sheet.separator, given["encoding"])
+    notes = write_table(out, table, done.own.sheet.separator, done.own.sheet.encoding)
     count = sum(one.gaps for one in done.fillings)
     wrote = f"Wrote {len(table):,} rows to {out}, with {count:,} gaps filled."
     click.echo("\n".join([*error_lines(done.fillings), *notes, wrote]))

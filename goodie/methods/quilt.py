@@ -5,8 +5,9 @@ them one weight. More experts then read the pooled answer, and the weights are f
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 import torch
@@ -42,6 +43,7 @@ SETTINGS = {
 ROUNDS = 4
 PLENTY = 1000  # held-out labels; with fewer, a negative weight of another expert is mostly chance
 MOST_SCORES = 10**8  # nodes × classes × folds, which each take about 100 bytes
+NESTED_LABELS, NESTED_SCORES = 300, 200_000  # and nodes × classes, up to which scoring is nested
 
 Weights = dict[str, float]
 
@@ -63,10 +65,14 @@ def fit(problem: Problem, settings: Settings) -> Fit:
         for panel in panels:
             panel.ask(first, panel.known)
         weights = deliberate(panels, later)
+    scored = partial(cross_fitted, [panel.held for panel in panels], *_held_out_scores(panels))
+    is_few = len(problem.labels.train_rows) <= NESTED_LABELS
+    if len(panels) > 2 and is_few and panels[0].known.y.numel() <= NESTED_SCORES:
+        scored = partial(nested, problem, panels, first, later)
     return Fit(
         torch.stack([panel.logits(weights) for panel in panels]).mean(dim=0),
         chosen={expert: round(weight, 3) + 0 for expert, weight in weights.items()},
-        held_out=partial(cross_fitted, [panel.held for panel in panels], *_held_out_scores(panels)),
+        held_out=scored,
     )
 
 
@@ -108,11 +114,14 @@ class Panel:
         return q
 
 
-def deliberate(panels: list[Panel], later: Iterable[str]) -> Weights:
-    """Pool the experts, let the later ones read the answer, and pool again."""
+def deliberate(panels: list[Panel], later: Iterable[str], *followers: Panel) -> Weights:
+    """Pool the experts, let the later ones read the answer, and pool again.
+
+    `followers` go through the same rounds, and their held-out labels fit no weight.
+    """
     weights = pool(*_held_out_scores(panels), {})
     for _ in range(ROUNDS):
-        for panel in panels:
+        for panel in (*panels, *followers):
             panel.ask(later, panel.beliefs(weights))
         weights = pool(*_held_out_scores(panels), weights)
     return weights
@@ -161,6 +170,33 @@ def cross_fitted(
             "e,enc->nc", scores.new_tensor([*weights.values()]), scores[:, own]
         )
     return rows, logits
+
+
+def nested(
+    problem: Problem, panels: list[Panel], first: list[str], later: list[str]
+) -> tuple[np.ndarray, Tensor]:
+    """The held-out nodes, and each fold's logits from a whole quilt that never saw its labels.
+
+    An expert that by chance predicts fold j from fold k also predicts k from j. With few labels,
+    `cross_fitted` is therefore points too high. This takes three times as long as the fit.
+    """
+
+    def afresh(panel: Panel, scored: Panel) -> Panel:
+        return replace(scored, known=panel.known, scores={e: panel.scores[e] for e in first})
+
+    without, logits = {}, []
+    with threadpool_limits(torch.get_num_threads()):
+        for (j, one), (k, other) in combinations(enumerate(panels), 2):
+            both = Panel.of(
+                problem, one.views, (np.setdiff1d(one.known.rows, other.held), one.held)
+            )
+            both.ask(first, both.known)
+            without[j, k] = without[k, j] = both
+        for k, panel in enumerate(panels):
+            inner = [afresh(without[j, k], one) for j, one in enumerate(panels) if j != k]
+            own = afresh(panel, panel)
+            logits.append(own.logits(deliberate(inner, later, own))[own.held])
+    return np.concatenate([panel.held for panel in panels]), torch.cat(logits)
 
 
 def _held_out_scores(panels: list[Panel]) -> tuple[list[str], Tensor, Tensor]:

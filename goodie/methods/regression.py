@@ -16,10 +16,13 @@ from torch import Tensor
 from goodie.methods import experts
 from goodie.methods.experts import ROWS_AT_ONCE, Known
 from goodie.methods.views import Views
+from goodie.ops.solvers import ridge
 from goodie.training.folds import Fold, folds
 
 MOST_LEAVES = 1500  # of a tree in the forest
 SHRINK = 1  # the penalty on the weights, in labels
+
+Expert = Callable[[Views, Known], Tensor]
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,14 @@ def far_labels(views: Views, known: Known) -> Tensor:
     return _mean_by(views, known, lambda z: views.diffused(z, 0.95, 40), 0.01)
 
 
+def own_linear(views: Views, known: Known) -> Tensor:
+    """Nearly least squares on the node's own values, for a label that is a sum of them."""
+    z = torch.as_tensor(views.values).double()
+    z = (z - z[known.rows].nanmean(dim=0)).nan_to_num()
+    z = z / z.norm(dim=0).clamp(min=1e-30)
+    return ridge(z.to(known.y), known.rows, known.centred, 0.1)
+
+
 def forest(views: Views, known: Known) -> Tensor:
     leaf = max(3, len(known.rows) // MOST_LEAVES)
     model = ExtraTreesRegressor(50, min_samples_leaf=leaf, max_features=1 / 3)
@@ -81,13 +92,16 @@ def _trees(views: Views, known: Known, model: Any, *more: np.ndarray) -> Tensor:
     return torch.as_tensor(np.concatenate(said) + floor).to(known.y)[:, None]
 
 
-OF_LABELS = {expert.__name__: expert for expert in (neighbours, near_labels, far_labels)}
-ALL: dict[str, Callable[[Views, Known], Tensor]] = {
+OF_LABELS: dict[str, Expert] = {
+    expert.__name__: expert for expert in (neighbours, near_labels, far_labels)
+}
+ALL: dict[str, Expert] = {
     **OF_LABELS,
     **{
         name: getattr(experts, name)
         for name in ("structure", "communities", "own", "smooth", "linear")
     },
+    "own_linear": own_linear,
     "forest": forest,
     "boosting": boosting,
     "skewed_boosting": partial(boosting, loss="poisson"),  # for counts and prices
@@ -98,15 +112,16 @@ def number_folds(y: np.ndarray, seed: int) -> list[Fold]:
     return folds(np.zeros(len(y), dtype=int), np.flatnonzero(~np.isnan(y)), seed)
 
 
-def regress(views: Views, y: np.ndarray, asked: dict[str, Any] = ALL) -> Regression:
+def regress(views: Views, y: np.ndarray, labels_only: bool = False) -> Regression:
     """`y` is NaN where unknown. No prediction lies outside the range of the labels."""
     known, parts = np.flatnonzero(~np.isnan(y)), number_folds(y, views.seed)
+    asked = OF_LABELS if labels_only else ALL
     low, scale = y[known].min(), np.ptp(y[known]) or 1
     z = (y - low) / scale
     deviation = z[known].std() or 1
 
     def reached(train: np.ndarray) -> np.ndarray:
-        values = [] if asked is OF_LABELS else [views.features.observed_rows]
+        values = [] if labels_only else [views.features.observed_rows]
         return views.graph.reached(np.concatenate([train, *values]))
 
     def ask(train: np.ndarray, names: list[str]) -> np.ndarray:

@@ -93,18 +93,22 @@ class Views:
         return unit_rows(self.diffused(self._reduced(lambda z: self.diffused(self.diffused(z)))))
 
     @cached_property
-    def table(self) -> np.ndarray:
-        """The columns, their means one and two hops away, degrees and the share observed."""
-        mask, links = self.features.mask.numpy(), self.links.csr
-        share = np.count_nonzero(mask, axis=1, keepdims=True) / max(1, mask.shape[1])
-        is_wide = self.features.width > RANK
-        shown = self.features
+    def values(self) -> np.ndarray:
+        """The columns, with NaN for a gap. Of many, the narrow ones and the main axes of U."""
+        shown, is_wide = self.features, self.features.width > RANK
         if is_wide:
             shown = shown.columns(np.array(shown.narrow[:RANK], dtype=int))
         x = np.where(shown.mask.numpy(), shown.values.toarray().clip(-LARGEST, LARGEST), np.nan)
-        if is_wide:
-            axes = principal(self.own, TABLE_RANK).cpu().numpy()
-            x = np.hstack([x, np.where(share > 0, axes, np.nan)])
+        if not is_wide:
+            return x
+        axes = principal(self.own, TABLE_RANK).cpu().numpy()
+        return np.hstack([x, np.where(self.features.mask.any(dim=1, keepdim=True), axes, np.nan)])
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        """`values`, their means one and two hops away, degrees and the share observed."""
+        x, mask, links = self.values, self.features.mask.numpy(), self.links.csr
+        share = np.count_nonzero(mask, axis=1, keepdims=True) / max(1, mask.shape[1])
 
         def around(values: np.ndarray) -> np.ndarray:
             with np.errstate(invalid="ignore"):  # a mean of nothing is a gap

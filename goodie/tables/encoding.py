@@ -1,7 +1,7 @@
 """From a table's columns to variables, and from those to features with NaN for a gap."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from goodie.errors import UserError
-from goodie.tables.gaps import gap_words, placeholders, sentinel_notes
+from goodie.tables.gaps import CLEAR, gap_words, placeholders, sentinel_notes
 from goodie.tables.numbers import readings, settle
 from goodie.tables.sheet import MOST_CELLS, Column, folded, listed
 
@@ -24,7 +24,7 @@ CATEGORIES = "Categories, with a 0/1 column for each value"
 ONE_NUMBER = "Numbers with one value, which tell nothing"
 ONE_TEXT = "Left out, as they have one value"
 UNVARIED = "Left out, as they don't vary among the labelled nodes"
-FREE_TEXT = "Left out, as text with many values"
+FREE_TEXT = "Left out, as text or dates with many values"
 EMPTY = "Left out, as they are empty"
 NAMELESS = "Left out, as they have no name"
 
@@ -35,6 +35,7 @@ class Variable:
     kind: str
     values: np.ndarray  # for each text: its number, or its category's; NaN for a gap
     mark: str = ""  # the decimal mark, if they are numbers
+    has_worded_gaps: bool = False  # such as NA
 
     @property
     def by_row(self) -> np.ndarray:
@@ -53,31 +54,25 @@ class Encoded:
 
 
 def variables(
-    columns: list[Column],
-    separator: str,
-    categorical: Collection[Column],
-    labelled: np.ndarray,
-    known_gaps: set[str] | None,
+    columns: list[Column], separator: str, labelled: np.ndarray, guesses: bool, gaps: set[str]
 ) -> list[Variable]:
-    """In text, a placeholder is a gap if the table's numbers or `known_gaps` spell one so.
-
-    With None for those it is a category.
-    """
-    declared = [c in categorical or isinstance(c.cells.dtype, pd.CategoricalDtype) for c in columns]
-    ways = [readings(c) if c.name and not d else {} for c, d in zip(columns, declared, strict=True)]
+    """If it `guesses`, a placeholder in text is a gap where the numbers or `gaps` spell one so."""
+    ways = [
+        readings(column) if column.name and not column.is_declared else {} for column in columns
+    ]
     marks = {mark for fitting in ways if len(fitting) == 1 for mark in fitting}
-    gaps = set()
-    if known_gaps is not None:
+    if guesses:
         numeric = (column for column, fitting in zip(columns, ways, strict=True) if fitting)
-        gaps = (known_gaps | placeholders(*numeric)) or gap_words(*columns)
+        gaps = (gaps | placeholders(*numeric)) or gap_words(*columns) & CLEAR
     found = []
-    for column, fitting, is_declared in zip(columns, ways, declared, strict=True):
+    for column, fitting in zip(columns, ways, strict=True):
         if fitting:
             mark = settle(column, fitting, marks, separator)
-            found.append(Variable(column, _kind_of(fitting[mark]), fitting[mark], mark))
+            kind, blanks = _kind_of(fitting[mark]), placeholders(column)
+            found.append(Variable(column, kind, fitting[mark], mark, bool(blanks)))
         else:
-            column = column if "" in column.texts else column.emptied(gaps)
-            found.append(_categories(column.unified(), labelled, is_declared))
+            blanks = set() if "" in column.texts else gaps & placeholders(column)
+            found.append(_categories(column.emptied(blanks).unified(), labelled, bool(blanks)))
     return found
 
 
@@ -88,20 +83,20 @@ def _kind_of(numbers: np.ndarray) -> str:
     return NUMBERS if len(distinct) > 1 else ONE_NUMBER if distinct else EMPTY
 
 
-def _categories(column: Column, labelled: np.ndarray, is_declared: bool) -> Variable:
-    names = [folded(text) for text in column.texts]
-    number = {name: place for place, name in enumerate(sorted(set(names) - {""}))}
-    values = np.array([number.get(name, np.nan) for name in names], dtype=float)
+def _categories(column: Column, labelled: np.ndarray, has_worded_gaps: bool) -> Variable:
+    names = sorted(filter(None, column.texts), key=lambda text: (folded(text), text))
+    number = {name: place for place, name in enumerate(names)}
+    values = np.array([number.get(text, np.nan) for text in column.texts], dtype=float)
     given = pd.Series(column.mapped(values))
     if not column.name:
         kind = NAMELESS
     elif len(number) < 2:
         kind = ONE_TEXT if number else EMPTY
-    elif len(number) > max(2, given.count() // 2) and not is_declared:
+    elif len(number) > max(2, given.count() // 2) and not column.is_declared:
         kind = FREE_TEXT
     else:
         kind = CATEGORIES if given[labelled].nunique() > 1 else UNVARIED
-    return Variable(column, kind, values)
+    return Variable(column, kind, values, has_worded_gaps=has_worded_gaps)
 
 
 def describe(found: list[Variable]) -> list[str]:
@@ -110,9 +105,17 @@ def describe(found: list[Variable]) -> list[str]:
     notes = []
     for one in found:
         kinds[one.kind].append(name := one.column.name or "(no name)")
-        if (one.is_feature or one.kind == ONE_NUMBER) and placeholders(one.column):
-            meaning = "a gap" if one.mark else "a category (--missing makes it a gap)"
-            kinds[f"A placeholder such as NA or ? read as {meaning}"].append(name)
+        if one.has_worded_gaps:
+            way_out = "" if one.mark else " in text (--missing= keeps it as a category)"
+            kinds[f"A placeholder such as NA or ? read as a gap{way_out}"].append(name)
+        if one.is_feature and not one.mark and placeholders(one.column):
+            kinds[
+                "A placeholder such as NA or ? read as a category (--missing=NA makes it a gap)"
+            ].append(name)
+        if one.kind == NUMBERS and any(re.fullmatch(r"0\d+", text) for text in one.column.texts):
+            kinds["Note: numbers with leading zeros, which --categorical reads as codes"].append(
+                name
+            )
         if one.kind == NUMBERS:
             notes += sentinel_notes(one.column, one.by_row)
     return [f"{kind}: {listed(names)}." for kind, names in kinds.items()] + notes[:10]

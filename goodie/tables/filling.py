@@ -16,9 +16,11 @@ def filled_cells(one: Variable, values: np.ndarray) -> pd.Series:
     """`values` has one for each row. The given cells stay as they are."""
     column, gaps = one.column, np.flatnonzero(np.isnan(one.by_row))
     cells, given = column.cells.copy(), np.flatnonzero(~np.isnan(one.values))
+    if isinstance(cells.dtype, pd.SparseDtype):
+        cells = cells.sparse.to_dense()
     if one.kind != NUMBERS:
         codes = pd.Series(given).groupby(one.values[given]).first()
-        cells.iloc[gaps] = column.given(codes[values[gaps]].to_numpy())
+        cells.iloc[gaps] = cells.array.take(column.examples[codes[values[gaps]]])
         return cells
     examples, places = column.given(given[:_EXAMPLES]), precision(one.values)
     if all(isinstance(example, str) for example in examples):
@@ -33,5 +35,5 @@ def filled_cells(one: Variable, values: np.ndarray) -> pd.Series:
 def is_only_numbers(one: Variable) -> bool:
     """Whether its text can become numbers with no loss, of a unit or of a code's digits."""
     return bool(one.mark) and not any(
-        re.search(r"^0\d|^\d{16}|[%€$£¥]", t) for t in one.column.texts
+        re.search(r"^[0+]\d|^\d{16}|[%€$£¥]", t) for t in one.column.texts
     )

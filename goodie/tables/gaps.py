@@ -7,9 +7,9 @@ import numpy as np
 from goodie.tables.sheet import Column, folded
 
 ALWAYS = {r"\n"}  # a database's \N
-_CLEAR = {"na", "n/a", "#n/a", "nan", "null", "<na>"}
+CLEAR = {"na", "n/a", "#n/a", "nan", "null", "<na>"}
 _DOUBTFUL = {"none", "?", ".", "-", "–", "—"}  # as likely to be an answer
-_PLACEHOLDERS = ALWAYS | _CLEAR | _DOUBTFUL
+_PLACEHOLDERS = ALWAYS | CLEAR | _DOUBTFUL
 
 
 def is_blank(text: str) -> bool:
@@ -25,7 +25,7 @@ def gap_words(*columns: Column) -> set[str]:
     if any("" in column.texts for column in columns):
         return set()
     found = placeholders(*columns)
-    return found & _CLEAR or found
+    return found & CLEAR or found
 
 
 def sentinel_notes(column: Column, numbers: np.ndarray) -> list[str]:

@@ -1,7 +1,7 @@
 """A user's graph, from a node table and an edge table."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from goodie.tables.encoding import Encoded, Variable, describe, encode, variable
 from goodie.tables.gaps import ALWAYS, gap_words
 from goodie.tables.labels import Labels, read_classes, read_numbers, read_parts
 from goodie.tables.layout import Wanted
-from goodie.tables.numbers import is_number
+from goodie.tables.numbers import is_number, spellings
 from goodie.tables.reading import read_sheet
 from goodie.tables.sheet import Column, Sheet, folded, listed, plain, whole
 
@@ -73,22 +73,25 @@ def read_graph(tables: Tables, expects_gaps: bool = True) -> NamedGraph:
     split = nodes.column(tables.split) if tables.split else None
     ignored, categorical = ([*map(nodes.column, c)] for c in (tables.ignore, tables.categorical))
     missing = ALWAYS | set(map(plain, tables.missing))
+    guesses = expects_gaps and "" not in missing
+
+    def prepared(column: Column) -> Column:
+        column = replace(column, is_declared=column.is_declared or column in categorical)
+        return column.emptied(spellings(column, missing))
 
     labels, known, gaps = None, np.ones(len(ids.codes), bool), set[str]()
     if label:
-        emptied = label.emptied(missing)
-        gaps = gap_words(emptied) if expects_gaps else gaps
+        column = prepared(label)
+        gaps = gap_words(column) if guesses else gaps
         if tables.numeric_label:
-            labels = read_numbers(emptied, nodes.separator)
+            labels = read_numbers(column, nodes.separator)
         else:
-            labels = read_classes(emptied, gaps)
+            labels = read_classes(column, gaps)
         known = labels.known
     taken = (ids, label, split, *ignored)
     others = [c for c in nodes.columns if c not in taken and (c.name or c.place is not None)]
     others.sort(key=lambda column: folded(column.name))  # their order changes no result
-    columns = [column.emptied(missing) for column in others]
-    declared = [new for old, new in zip(others, columns, strict=True) if old in categorical]
-    found = variables(columns, nodes.separator, declared, known, gaps if expects_gaps else None)
+    found = variables([*map(prepared, others)], nodes.separator, known, guesses, gaps)
     x = (encoded := encode(found, len(known))).x
 
     used = [np.isnan(one.by_row).mean() for one in found if one.is_feature]
@@ -151,7 +154,7 @@ def _links(
         given = _matrix_frame(given, candidates[0])
     elif hasattr(given, "adjacency"):  # NetworkX
         rows = [{**more, "source": a, "target": b} for a, b, more in given.edges(data=True)]
-        given = pd.DataFrame(rows, columns=["source", "target", *filter(None, [tables.weight])])
+        given = pd.DataFrame(rows or {"source": [], "target": []}).fillna({tables.weight: 1})
 
     names = [tables.ends] * any(not name.isdecimal() for name in tables.ends)
     known = {whole(text) for column in candidates for text in column.texts} - {""}
@@ -162,6 +165,7 @@ def _links(
     edges = joining.joined_edges(reading, nodes)
     weights = joining.read_weights(weight, table.separator) if weight else None
     notes = [joining.describe_edges(table, reading.ends, weight), *table.notes]
+    notes += joining.footer_notes(reading.ids, edges, nodes)
     return reading.ids, edges, weights, notes
 
 

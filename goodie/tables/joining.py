@@ -18,11 +18,13 @@ _PAIRS = (
     *END_NAMES,
     *(("src", "dest"), ("src", "tgt"), ("source", "destination"), ("origin", "destination")),
     *(("head", "tail"), ("parent", "child"), ("sender", "receiver"), ("citing", "cited")),
+    ("follower", "followee"),
     *(("u", "v"), ("i", "j"), ("a", "b"), ("0", "1"), ("1", "2")),
 )
 # Small whole numbers are also ids, so these words speak against a column as an end.
 _NO_END = {"edge", "row", "index", "weight", "w", "count", "value", "score", "type", "rating"}
 _NO_END |= {"strength", "distance", "length", "time", "timestamp", "year"}
+_NO_ID = {"rank", "row", "order", "position"}
 _SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 FITS = 0.8  # the share of a column's values that are ids; a few strangers are an error, not a hint
 _SAMPLE = 2000
@@ -73,22 +75,26 @@ def choose_reading(
             Reading(ids, (a, b), min(share[a], share[b])) for a, b in combinations(share, 2)
         ]
 
+    # The first two columns are the usual ends, unless the first may count the edges.
+    usual = tuple(columns[:2]) if len(columns[0].texts) < len(columns[0].codes) else ()
+
     def rank(one: Reading) -> tuple[bool, int, bool, int]:
         """Well-named ends that fit at all are the ends, and their strangers are errors."""
-        return (
-            one.fit > 0,
-            _ends_rank(table, *one.ends),
-            one.fit >= FITS,
-            _id_rank(one.ids, one.ends),
-        )
+        fits = one.fit >= FITS or (one.ends == usual and len(columns) > 2 and one.fit >= FITS / 4)
+        return one.fit > 0, _ends_rank(table, *one.ends), fits, _id_rank(one.ids, one.ends)
 
     top = max(map(rank, readings))
     best = [one for one in readings if rank(one) == top]
-    if best[0].fit < FITS:
+    if max(one.fit for one in best) < FITS:
         return max(best, key=lambda one: one.fit)
     first, *others = sorted(best, key=lambda one: (one.strangers, not one.ids.name))
     for other in others:
-        is_rival = other.strangers == first.strangers or other.ends != first.ends
+        if other.ends == first.ends:
+            is_named = "id" in _words(first.ids) and not other.ids.name
+            is_rival = other.strangers == first.strangers and not is_named
+        else:  # a column with few values is a count or a kind
+            least = min(len(end.texts) for end in first.ends) / (2 if table.has_header else 1)
+            is_rival = first.ends != usual or min(len(end.texts) for end in other.ends) >= least
         if is_rival and not np.array_equal(first.edges, other.edges):
             raise _two_readings(table, first, other)
     return first
@@ -101,18 +107,17 @@ def _words(column: Column) -> list[str]:
 
 
 def _id_rank(ids: Column, ends: tuple[Column, ...]) -> int:
-    if ids.place is None and not ids.name and ids.cells.dtype.kind in "iu":
-        return -1  # every frame has such an index
     words = _words(ids)
     if words == ["id"] or (words and any(_words(end) == words for end in ends)):
         return 2
-    return int("id" in words and "row" not in words)
+    if "id" in words and set(words) <= {"id", "node", "vertex"}:
+        return 1
+    return -1 if _NO_ID & set(words) else 0
 
 
 def _ends_rank(table: Sheet, first: Column, second: Column) -> int:
-    if not table.has_header:  # the first two, unless the first may count the edges
-        is_usual = [first, second] == table.columns[:2]
-        return int(is_usual and len(first.texts) < len(first.codes))
+    if not table.has_header:
+        return 0
     words = set(_words(first)), set(_words(second))
     if words in [({a}, {b}) for pair in END_NAMES for a, b in (pair, pair[::-1])]:
         return 2
@@ -158,6 +163,17 @@ def joined_edges(reading: Reading, nodes: Sheet) -> np.ndarray:
             -1, f"'{ids.texts[-1]}' looks like a summary and not a node. Delete the row."
         )
     return edges
+
+
+def footer_notes(ids: Column, edges: np.ndarray, nodes: Sheet) -> list[str]:
+    """For a last row such as "Exported on 1 May"."""
+    is_bare = not any(c.texts[c.codes[-1]] for c in nodes.columns if c.name and c is not ids)
+    spaces = [text.count(" ") for text in (*ids.texts[:_SAMPLE][:-1], ids.texts[-1])]
+    if not is_bare or len(ids.texts) - 1 in edges or spaces[-1] <= max(spaces[:-1], default=0):
+        return []
+    return [
+        f"Note: the last row, '{ids.texts[-1]}', counts as a node. Delete it if it is a footer."
+    ]
 
 
 def check_ids(ids: Column) -> None:

@@ -1,5 +1,6 @@
 """The label column and the split column of a user's node table."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,23 +72,25 @@ def _counted(column: Column, known: np.ndarray) -> int:
 
 
 def _spelling_notes(given: Column, classes: list[str], gaps: set[str]) -> list[str]:
-    usual = {plain(name): name for name in classes}
-    merged = [f"'{t}' as '{usual[plain(t)]}'" for t in given.texts if usual.get(plain(t), t) != t]
-    unknown = [f"'{text}'" for text in given.texts if plain(text) in gaps]
-    return [
-        *[f"Note: labels spelled almost alike are one class. Read {listed(merged)}."]
-        * bool(merged),
-        *[f"Note: no label is empty, so {listed(unknown)} is read as no label."] * bool(unknown),
-        *(
-            f"Note: '{name}' and '{usual[key[:-1]]}' count as different classes."
-            for key, name in usual.items()
-            if key.endswith(".") and key[:-1] in usual
-        ),
-        *(
-            f"Note: '{name}' is a class. If it means no label, add --missing={name}."
-            for key, name in usual.items()
-            if is_blank(key) or key in _PLACEHOLDERS
-        ),
+    usual, alike = {plain(name): name for name in classes}, defaultdict(list)
+    for name in classes:
+        alike[plain(name).rstrip(".")].append(f"'{name}'")
+    notes = [
+        f"Note: {' and '.join(names)} count as different classes."
+        for names in alike.values()
+        if names[1:]
+    ]
+    others = sorted(set(given.texts) - {"", *classes})
+    if merged := [f"'{t}' as '{usual[plain(t)]}'" for t in others if plain(t) in usual]:
+        notes.append(f"Note: labels spelled almost alike are one class. Read {listed(merged)}.")
+    if unknown := [f"'{text}'" for text in others if plain(text) in gaps]:
+        notes.append(
+            f"Note: no label is empty, so {listed(unknown)} is read as no label. "
+            "If it is a class, add --missing= with no text."
+        )
+    blanks = (name for key, name in usual.items() if is_blank(key) or key in _PLACEHOLDERS)
+    return notes + [
+        f"Note: '{name}' is a class. If it means no label, add --missing={name}." for name in blanks
     ]
 
 

@@ -26,12 +26,15 @@ class Wanted:
 
     def named(self, rows: list[Row]) -> Row | None:
         sets = [set(map(folded, names)) for names in self.names]
-        for number, cells in rows[:SAMPLE_ROWS]:
-            texts = {folded(text_of(cell)).lstrip("# ") for cell in cells}
-            texts |= {folded(text_of(cells[0]))}
-            if len(cells) > 1 and any(names <= texts for names in sets):
-                return number, cells
-        return None
+
+        def has_names(cells: list[Any]) -> bool:
+            texts = {folded(text_of(cell)) for cell in cells}
+            texts.add(folded(text_of(cells[0])).lstrip("# "))
+            return len(cells) > 1 and any(names <= texts for names in sets)
+
+        # A title may have the names too, and fewer cells.
+        found = [row for row in rows[:SAMPLE_ROWS] if has_names(row[1])]
+        return max(found, key=lambda row: _reach(row[1]), default=None)
 
     def is_edge(self, cells: list[Any]) -> bool:
         texts = [whole(text_of(cell)) for cell in cells]
@@ -45,6 +48,8 @@ class Wanted:
     def is_comment(self, cells: list[Any], width: int, separator: str) -> bool:
         """#python may be an id, and a full row of nodes may start with "# 12"."""
         first = cells[0]
+        if len(cells) == 1 and re.fullmatch(r"\(\d+ rows?\)", str(first)):  # psql's last line
+            return True
         if not (isinstance(first, str) and first.startswith(("#", "%"))):
             return False
         if self.ids is not None and first.strip() in self.ids:
@@ -99,15 +104,19 @@ def _header(source: str, sample: list[Row], wanted: Wanted, separator: str) -> R
         for n, row in sample
         if _reach(row) > 1 and not wanted.is_comment(row, width, separator)
     ]
-    # A comment such as "# source target" may only describe the columns.
     if named := wanted.named(full):
-        return named
+        # R's write.table has no name over its row names.
+        below = {_reach(row) - len(named[1]) for number, row in full if number > named[0]}
+        return (named[0], ["", *named[1]]) if below == {1} and separator in ("\t", " ") else named
     if not full:
         raise UserError(
             f"{source} has no header with two or more columns. It should have commas, "
             "semicolons, tabs or spaces between them."
         )
-    if (named := wanted.named(sample)) and len(named[1]) == max(len(row) for _, row in full):
+    # A comment may be the header, as in "# source target", if it has a name for each column.
+    unsigned = [(n, row[1:] if row[0] in ("#", "%") else row) for n, row in sample]
+    named = wanted.named([row for row in unsigned if row[1]])
+    if named and len(named[1]) == max(len(row) for _, row in full):
         return named
     first = next((at for at, (_, row) in enumerate(full[:5]) if wanted.is_edge(row)), None)
     if first is not None:

@@ -8,7 +8,7 @@ from decimal import Decimal
 import numpy as np
 
 from goodie.tables.gaps import is_blank
-from goodie.tables.sheet import Column
+from goodie.tables.sheet import Column, plain
 
 _UNIT = r"\s*[%€$£¥]\s*"
 _WAY_OUT = "Correct it, or use --missing, --categorical or --ignore."
@@ -34,6 +34,17 @@ def _parse(text: str, decimal: str) -> float | None:
     if not _PATTERNS[decimal].fullmatch(bare):
         return None
     return float(re.sub(rf"[^\w{decimal}+-]", "", bare).replace(",", "."))
+
+
+def spellings(column: Column, words: set[str]) -> set[str]:
+    """`words`, and the column's other ways to write the numbers among them."""
+    numbers = {_parse(word, mark) for word in words if is_number(word) for mark in _PATTERNS}
+    if not numbers:
+        return words
+    numbers.discard(None)
+    return words | {
+        plain(t) for t in column.texts if any(_parse(t, m) in numbers for m in _PATTERNS)
+    }
 
 
 def readings(column: Column) -> dict[str, np.ndarray]:
@@ -110,4 +121,5 @@ def spelled(numbers: np.ndarray, places: int, examples: list[str], mark: str) ->
     is_fixed = len(written) == 1 and not re.search(r"\de", examples[0].lower())
     places = written.pop() if is_fixed else places
     marks = str.maketrans({".": mark, ",": groups[0] if groups else ""})
-    return [before.lstrip("-+−") + f"{n:z,.{places}f}".translate(marks) + after for n in numbers]
+    digits = (f"{number:z,.{places}f}".translate(marks) for number in numbers)
+    return [re.sub("^-?", lambda sign: sign[0] + before.lstrip("-+−"), d) + after for d in digits]

@@ -31,7 +31,9 @@ def read_sheet(path: Path, wanted: Wanted, encoding: str | None) -> Sheet:
         return _read_parquet(path)
     if suffix in WORKBOOK:
         return _read_workbook(path, wanted)
-    return _read_text(path, _decoded(path, _unpacked(path, wanted.role), encoding), wanted)
+    text = _decoded(path, _unpacked(path, wanted.role), encoding)
+    sheet = _read_text(path, text.removeprefix("\ufeff"), wanted)
+    return replace(sheet, encoding="utf-8-sig" if text.startswith("\ufeff") else encoding)
 
 
 def _check_bytes(path: Path, size: int) -> None:
@@ -53,7 +55,9 @@ def _read_parquet(path: Path) -> Sheet:
     # Arrow restores only the categories that are text.
     stored = (table.schema.pandas_metadata or {}).get("columns", [])
     declared = [one["name"] for one in stored if one["pandas_type"] == "categorical"]
-    return Sheet.of(str(path), frame.astype({c: "category" for c in declared if c in frame}))
+    frame = frame.astype({name: "category" for name in declared if name in frame})
+    has_ids = any(frame.index.names) or frame.index.dtype.kind not in "iu"
+    return Sheet.of(str(path), frame, None if has_ids else range(1, len(frame) + 1))
 
 
 def _read_workbook(path: Path, wanted: Wanted) -> Sheet:
@@ -77,7 +81,14 @@ def _read_workbook(path: Path, wanted: Wanted) -> Sheet:
     )
     sheet = sheet_of(str(path), iter(sheets[name]), wanted)
     notes = [f"{path.name}: read the sheet '{name}'."] * (len(sheets) > 1)
-    return replace(sheet, notes=(*notes, *sheet.notes))
+    frame = sheet.frame.mask(sheet.frame.isin([""]), None)
+    return Sheet.of(
+        sheet.source,
+        frame,
+        sheet.columns[0].rows,
+        has_header=sheet.has_header,
+        notes=(*notes, *sheet.notes),
+    )
 
 
 def _unpacked(path: Path, role: str) -> bytes:
@@ -105,14 +116,14 @@ def _member(archive: zipfile.ZipFile, role: str) -> str:
 
 def _decoded(path: Path, content: bytes, encoding: str | None) -> str:
     try:
-        return content.decode(encoding or "utf-8").removeprefix("\ufeff")
+        return content.decode(encoding or "utf-8")
     except LookupError:
         raise UserError(f"--encoding: '{encoding}' is unknown. Try cp1252 or utf-16.") from None
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise UserError(
-            f"{path}, row {line}: this is not {encoding or 'UTF-8'}. Name its encoding, such as "
-            "--encoding cp1252 or --encoding utf-16."
+            f"{path}, row {line}: this is not {encoding or 'UTF-8'}. Name the encoding of both "
+            "files, such as --encoding cp1252 or --encoding utf-16."
         ) from None
 
 

@@ -50,6 +50,7 @@ class Column:
     cells: pd.Series  # as they were given
     examples: np.ndarray  # for each text, the index of a cell that holds it
     place: int | None  # among the frame's columns; None for its index
+    is_declared: bool = False  # to hold categories
 
     def error(self, index: int, problem: str) -> UserError:
         return UserError(f"{self.source}, row {self.rows[index]}, column '{self.name}': {problem}")
@@ -82,10 +83,11 @@ class Column:
         return self.respelled(["" if plain(text) in words else text for text in self.texts])
 
     def unified(self) -> "Column":
-        """With each value in its commonest spelling."""
+        """With each value in its commonest spelling. Declared categories may differ in case."""
+        key = whole if self.is_declared else plain
         order = np.argsort(-np.bincount(self.codes), kind="stable")
-        usual = {plain(self.texts[code]): self.texts[code] for code in reversed(order)}
-        return self.respelled([usual[plain(text)] for text in self.texts])
+        usual = {key(self.texts[code]): self.texts[code] for code in reversed(order)}
+        return self.respelled([usual[key(text)] for text in self.texts])
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ class Sheet:
     frame: pd.DataFrame
     columns: list[Column]
     separator: str = ""  # of a text file
+    encoding: str | None = None  # likewise
     has_header: bool = True
     notes: tuple[str, ...] = ()
 
@@ -150,11 +153,11 @@ def _column(source: str, rows: np.ndarray, name: Any, cells: Any, place: int | N
     name = re.sub(r"^Unnamed: \d+$", "", str(name).strip())
     try:
         codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    except TypeError:
-        problem = "it holds lists. Give each value a column."
-        raise UserError(f"{source}, column '{name}': {problem}") from None
+    except TypeError:  # lists, which count as text
+        codes, distinct = pd.factorize(cells.map(str, na_action="ignore"), use_na_sentinel=False)
     texts, examples = list(map(text_of, distinct.tolist())), np.empty(len(distinct), int)
     examples[codes] = np.arange(len(codes))
+    declared = isinstance(cells.dtype, pd.CategoricalDtype)
     return Column(
-        source, name, texts, codes.astype(np.int32), rows, cells, examples, place
+        source, name, texts, codes.astype(np.int32), rows, cells, examples, place, declared
     ).respelled(texts)

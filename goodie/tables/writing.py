@@ -86,11 +86,15 @@ def _write_workbook(path: Path, table: pd.DataFrame) -> None:
 
     if len(table) > _MOST_WORKBOOK_ROWS:
         raise UserError(f"A workbook holds {_MOST_WORKBOOK_ROWS:,} rows. Write CSV or Parquet.")
+    zoned = [name for name, kind in table.dtypes.items() if getattr(kind, "tz", None)]
+    table = table.astype(dict.fromkeys(zoned, "string"))  # a workbook knows no time zones
     try:
         with pd.ExcelWriter(path, engine="openpyxl") as writer:
             table.to_excel(writer, index=False)
             for row in writer.book.active:
                 for cell in row:
+                    if isinstance(cell.value, int) and abs(cell.value) >= 10**15:  # nor more digits
+                        cell.value = str(cell.value)
                     cell.data_type = "s" if cell.data_type in "fe" else cell.data_type
     except IllegalCharacterError:
         raise UserError("A workbook can't hold control characters. Write CSV or Parquet.") from None
