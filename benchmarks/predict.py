@@ -25,7 +25,7 @@ def _command(source, folder, device):
     """The output of the package in `source`, and the CPU seconds of its whole process."""
     words = [f"--{name}={folder / name}.csv" for name in ("nodes", "edges", "out")]
     command = [sys.executable, "-m", "goodie", "predict", *words, "--label=label"]
-    one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(source)}
     before = os.times()
     subprocess.run(
         [*command, f"--device={device}"],

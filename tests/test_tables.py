@@ -92,6 +92,7 @@ FORMS = {
     ),
     "a title with the label's name": lambda text: "Grouped by:,Topic\n" * ("topic" in text) + text,
     "psql's footer": lambda text: text + "(14 rows)\n",
+    "a Markdown fence": lambda text: f"```csv\n{text}```\n",
     "header repeated": lambda text: text + text[: text.index("\n")],
 }
 
@@ -255,10 +256,11 @@ def test_declared_categories_keep_their_case_and_lists_are_text():
     ("nodes", "words"),
     [
         (NODES + "Exported on 1 May,,,,\n", "Delete it if it is a footer"),
+        (NODES.replace("Théorie", "Ｔhéorie", 1), "count as different classes"),
         (NODES.replace("1000.5", "01067"), "--categorical reads as codes: income"),
         (NODES.replace(",\n", "\n"), "2 rows of nodes.csv are short, the first being row 14"),
     ],
-    ids=["footer", "codes", "short rows"],
+    ids=["footer", "wide letters", "codes", "short rows"],
 )
 def test_a_doubt_gets_a_note(nodes, words, tmp_path):
     assert any(words in note for note in read(tmp_path, nodes).notes)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 
@@ -74,7 +75,7 @@ def _counted(column: Column, known: np.ndarray) -> int:
 def _spelling_notes(given: Column, classes: list[str], gaps: set[str]) -> list[str]:
     usual, alike = {plain(name): name for name in classes}, defaultdict(list)
     for name in classes:
-        alike[plain(name).rstrip(".")].append(f"'{name}'")
+        alike[plain(normalize("NFKC", name)).rstrip(".")].append(f"'{name}'")
     notes = [
         f"Note: {' and '.join(names)} count as different classes."
         for names in alike.values()

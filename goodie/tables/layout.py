@@ -48,7 +48,7 @@ class Wanted:
     def is_comment(self, cells: list[Any], width: int, separator: str) -> bool:
         """#python may be an id, and a full row of nodes may start with "# 12"."""
         first = cells[0]
-        if len(cells) == 1 and re.fullmatch(r"\(\d+ rows?\)", str(first)):  # psql's last line
+        if len(cells) == 1 and re.fullmatch(r"\(\d+ rows?\)|```\w*", str(first)):  # psql, Markdown
             return True
         if not (isinstance(first, str) and first.startswith(("#", "%"))):
             return False
