@@ -2,7 +2,9 @@
 
 import gzip
 import io
+import re
 import zipfile
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ import pytest
 from hypothesis import example, given, strategies
 
 from goodie.errors import UserError
-from goodie.tables import reading, sheet
+from goodie.tables import numbers, reading, sheet
 from goodie.tables.graph import Tables, read_graph
 
 IDS = ["007", "7", "NA", "Zoë", "@ada", "-3", "n6", "n7", "n8", "n9", "n10", "n11", "n12", "n13"]
@@ -299,3 +301,13 @@ def test_scaling_gives_the_bits_that_stored_records_are_keyed_by(tmp_path_factor
     found = read(tmp_path_factory.mktemp("tables"), nodes).graph.features.toarray()[:, 0]
     x = np.array([*values[:-1], np.nan]) / np.abs(values[:-1]).max()
     np.testing.assert_equal(found, ((x - np.nanmean(x)) / np.nanstd(x)).astype(np.float32))
+
+
+@given(strategies.lists(strategies.none() | strategies.floats(-1e120, 1e120), min_size=1))
+@example([1.234, 12.345, None])
+@example([1.0, 2.0])
+def test_plain_numbers_are_read_as_the_slow_way_reads_them(values):
+    column = sheet.Sheet.of("nodes", pd.DataFrame({"x": values}, dtype=object)).column("x")
+    with patch.object(numbers, "_PLAIN", re.compile("never")):
+        expected = numbers.readings(column)
+    np.testing.assert_equal(numbers.readings(column), expected)

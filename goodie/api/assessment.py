@@ -33,13 +33,15 @@ class Assessment:
     rivals: list[str] = field(default_factory=list)
 
 
-def _is_small(graph: Adjacency, features: Features) -> bool:
-    return graph.nodes + graph.binary.csr.nnz / 40 + graph.nodes * features.width / 200 <= SMALL
+def _is_small(graph: Adjacency, features: Features, classes: int = 1) -> bool:
+    return (
+        graph.nodes * (1 + features.width / 200 + classes / 50) + graph.binary.csr.nnz / 40 <= SMALL
+    )
 
 
 def classify(learner: Learner, method: str, metric: Metric) -> Assessment:
     names = usable(method, bool(len(learner.features.live)))
-    if len(names) > 1 and not _is_small(learner.graph, learner.features):
+    if len(names) > 1 and not _is_small(learner.graph, learner.features, learner.classes):
         names = [name for name in names if not is_network(METHODS[name])]
     answer, scores = best_answer(learner, names, metric)
     learner.on_start("the baselines")
@@ -63,7 +65,8 @@ def _baselines(learner: Learner, answer: Answer) -> Iterator[tuple[str, HeldOut]
         yield COLUMNS_ALONE, learner.without_graph()
     if len(features.live) and METHODS[answer.method].sees_features:
         bare = replace(learner, features=features.columns(NOBODY), on_start=lambda stage: None)
-        is_cheap = _is_small(graph, features) and quilt_fits(learner, graph.nodes)
+        bare = replace(bare, changes={"without": "forest boosting"})  # they live on columns
+        is_cheap = _is_small(graph, features, learner.classes) and quilt_fits(learner, graph.nodes)
         yield GRAPH_ALONE, bare.answer("quilt" if is_cheap else "lp").held
 
 

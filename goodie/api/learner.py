@@ -94,11 +94,14 @@ class Learner:
         return Answer(name, settings, fit, probabilities, blind, held)
 
     def glance(self, name: str) -> HeldOut:
-        """A short training on the first fold. Its own labels pick the epoch, which flatters it."""
+        """With one α, and a network briefly on one fold, whose labels flatter it by its epoch."""
         self.on_start(f"{name}, briefly")
-        method, (train, held) = METHODS[name], self.folds[0]
-        fit = self._fit(method, self._settings(method, _BRIEF), train, held)
-        return self._held_out(method, [(train, held, fit.scores[held])])
+        method = METHODS[name]
+        parts, brief = (self.folds[:1], _BRIEF) if is_network(method) else (self.folds, {})
+        fits = ((t, h, self._fit(method, self._settings(method, brief), t, h)) for t, h in parts)
+        return self._held_out(
+            method, [(train, held, fit.scores[held]) for train, held, fit in fits]
+        )
 
     def without_graph(self) -> HeldOut:
         """Quilt on the labelled rows alone."""

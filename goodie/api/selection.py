@@ -1,6 +1,6 @@
 """Chooses the method for `auto`: quilt, unless another is clearly better."""
 
-from goodie.api.learner import Answer, Learner, is_network
+from goodie.api.learner import Answer, Learner
 from goodie.api.scoring import Metric, Score
 from goodie.errors import UserError, choose
 from goodie.methods import METHODS
@@ -26,16 +26,15 @@ def quilt_fits(learner: Learner, nodes: int) -> bool:
 def best_answer(
     learner: Learner, names: list[str], metric: Metric
 ) -> tuple[Answer, dict[str, Score]]:
-    """With each method's score. A network is trained in full only after a promising glance."""
+    """With each method's score. A rival is run in full only after a promising glance."""
     if len(names) > 1 and not quilt_fits(learner, learner.graph.nodes):
         names = ["lp", *(name for name in names if name not in ("quilt", "lp"))]
     best = learner.answer(names[0])
     scores = {best.method: Score(metric, best.held, learner.labels)}
     for name in names[1:]:
-        if is_network(METHODS[name]):
-            scores[name] = Score(metric, learner.glance(name), learner.labels)
-            if not scores[name].beats(scores[best.method], CLEARLY):
-                continue
+        scores[name] = Score(metric, learner.glance(name), learner.labels)
+        if not scores[name].beats(scores[best.method], CLEARLY):
+            continue
         answer = learner.answer(name)
         scores[name] = Score(metric, answer.held, learner.labels)
         if scores[name].beats(scores[best.method], CLEARLY):

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from sklearn import config_context
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import gen_batches
@@ -174,7 +175,8 @@ def _trees(views: Views, known: Known, model: Any, *more: np.ndarray) -> Tensor:
         parts = [views.table[rows][:, used], *(part[rows] for part in (votes, *more))]
         return np.hstack(parts, dtype="float32")
 
-    with warnings.catch_warnings(action="ignore"):  # of classes with very few labels
+    # It would warn of classes with very few labels, and check the same parameters for each tree.
+    with warnings.catch_warnings(action="ignore"), config_context(skip_parameter_validation=True):
         model.set_params(random_state=views.seed).fit(table(known.rows), y[known.rows].argmax(1))
     p = np.zeros_like(y)
     for rows in gen_batches(len(y), ROWS_AT_ONCE):

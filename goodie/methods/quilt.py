@@ -60,7 +60,8 @@ Weights = dict[str, float]
 def fit(problem: Problem, settings: Settings) -> Fit:
     views = Views(problem.graph, problem.features, problem.seed)
     panels = [Panel.of(problem, views, fold) for fold in held_out(problem, settings)]
-    first, later = ([e for e in some if e != settings["without"]] for some in (FIRST, LATER))
+    left_out = settings["without"].split()
+    first, later = ([e for e in some if e not in left_out] for some in (FIRST, LATER))
     with threadpool_limits(torch.get_num_threads()):
         for panel in panels:
             panel.ask(first, panel.known)

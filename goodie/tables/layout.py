@@ -14,7 +14,7 @@ from goodie.errors import UserError
 from goodie.tables.numbers import is_number
 from goodie.tables.sheet import Sheet, check_size, folded, text_of, whole
 
-SAMPLE_ROWS = 200
+SAMPLE_ROWS = 60
 Row = tuple[int, list[Any]]  # its number in the file, and its cells
 
 

@@ -21,6 +21,7 @@ def _pattern(decimal: str, group: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_PLAIN = re.compile(r"(-?[0-9]{1,99}(\.[0-9]+)?(e[+-]?[0-9]{1,2})?)?")  # as programs write them
 
 
 def is_number(text: str) -> bool:
@@ -52,6 +53,10 @@ def readings(column: Column) -> dict[str, np.ndarray]:
 
     A column is numeric when at least half of its filled cells, or most of its values, are numbers.
     """
+    if all(map(_PLAIN.fullmatch, column.texts)) and not all(
+        _PATTERNS[","].fullmatch(text) for text in filter(None, column.texts)
+    ):
+        return {".": np.array([text or "nan" for text in column.texts], dtype=float)}
     parsed = {mark: [_parse(text, mark) for text in column.texts] for mark in _PATTERNS}
     counts = dict(zip(column.texts, np.bincount(column.codes), strict=True))
     filled = [text for text in column.texts if not is_blank(text)]
