@@ -11,6 +11,8 @@ import pandas as pd
 import pytest
 
 from benchmarks import tables as user_tables
+from benchmarks.impute import impute_rows
+from benchmarks.predict import honesty_rows, predict_rows
 from goodie.analysis import tables, verdicts
 from goodie.analysis.outputs import OUTPUTS
 from goodie.analysis.runs import Runs
@@ -172,6 +174,12 @@ def test_quilts_numbers_are_the_records():
         assert f"| {title} | {' | '.join(means)} |" in page
     for row in user_tables.summary(pd.read_csv(user_tables.RECORDS)):
         assert f"| {' | '.join(row)} |" in page
+
+
+@pytest.mark.parametrize("rows", [predict_rows, honesty_rows, impute_rows])
+def test_the_answers_numbers_are_the_records(rows):
+    for row in rows(pd.read_csv(MEASURED / f"{rows.__name__.removesuffix('_rows')}.csv")):
+        assert f"| {' | '.join(row)} |" in PAGES["answers.md"]
 
 
 def test_the_measured_study_is_what_is_committed(tmp_path):

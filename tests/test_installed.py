@@ -36,3 +36,8 @@ def test_an_own_method_and_dataset_reach_the_report(tmp_path):
     page = (results / "report.html").read_text()
     assert "<td>synthetic-club</td>\n<td>smoothed</td>" in page
     assert "Minus GOODIE" in page
+
+    tables = "--nodes members.csv --edges friendships.csv --label team --method lp"
+    words = f"predict {tables} --out teams.csv --report teams.html".split()
+    shell(*words, cwd=folder, PYTHONPATH=str(tmp_path / "my site"))
+    assert "Confusion matrix" in (folder / "teams.html").read_text()
