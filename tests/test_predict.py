@@ -17,6 +17,7 @@ from goodie.api import assessment, learner, selection
 from goodie.api.frames import inputs_of
 from goodie.api.scoring import METRICS, HeldOut, Score, Z
 from goodie.errors import UserError
+from goodie.methods import quilt
 from goodie.tables.graph import Tables, read_graph
 from tests.helpers import club, goodie, refused
 
@@ -25,6 +26,7 @@ METHODS = ["quilt", "goodie", "lp", "fp"]
 
 @pytest.fixture(autouse=True)
 def short_training(monkeypatch):
+    monkeypatch.setattr(quilt, "NESTED_LABELS", 0)
     monkeypatch.setitem(learner.DEFAULTS, "max_epochs", 25)
 
 
@@ -112,7 +114,8 @@ def test_a_held_out_label_changes_nothing_of_its_own_answer(method):
 def test_with_few_labels_quilt_scores_a_fold_as_if_it_had_never_been_given(monkeypatch):
     own = read_graph(Tables(*club()[:2], "team"))
     first = learner.Learner(*inputs_of(own, "cpu"), own.labels.values, 0)
-    monkeypatch.setattr("goodie.methods.quilt.folds", lambda *_: first.folds)
+    monkeypatch.undo()
+    monkeypatch.setattr(quilt, "folds", lambda *_: first.folds)
     held, second = first.folds[0][1], replace(first, labels=first.labels.copy())
     second.labels[held] = 1 - second.labels[held]
     vars(second)["folds"] = first.folds

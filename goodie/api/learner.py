@@ -29,7 +29,7 @@ ENOUGH_FOR_A_NETWORK = 300  # held-out labels, in two folds or more
 EXACT_UP_TO = 5000  # nodes; past this the exact loss would take most of the time
 NETWORK_ALPHAS = (0.8, 0.99)  # the second leaves a node's own label faint, so features get trained
 DEFAULTS: dict[str, Any] = {name: setting.default for name, setting in SHARED.items()}
-DEFAULTS |= {"learning_rate": 0.01, "max_epochs": 300, "patience": 100, "clip": False}
+DEFAULTS |= {"learning_rate": 0.01, "max_epochs": 300, "patience": 100}
 _EXACT, _SCALED = {"contrast": "exact", "lambda": 0.1}, {"contrast": "scaled", "lambda": 0.001}
 _BRIEF = {"alpha": 0.99, "lambda": 0.0, "learning_rate": 0.02, "max_epochs": 60, "patience": 60}
 NOBODY = np.empty(0, dtype=int)
@@ -173,6 +173,7 @@ class Learner:
     ) -> Fit:
         device = self.features.device
         known = (torch.as_tensor(self.labels[rows], device=device) for rows in (train, val))
+        settings = {**settings, "clip": None}
         task = _FineScored(self.classes, train, val, *known)
         features = self._scaled if is_network(method) else self.features
         with isolated(self.seed, device):

@@ -9,21 +9,19 @@ from goodie.methods.gcn import train_gcn
 from goodie.ops.propagation import spread, spread_labels
 from goodie.spec.colours import BLACK, GREY, PINK
 from goodie.spec.method import BOTH_TASKS, Method
-from goodie.spec.settings import SHARED, Setting
+from goodie.spec.settings import SHARED
 from goodie.training.problem import Fit, Problem, Settings
 from goodie.training.tasks import LinkTask
 
 TUNED_ALPHAS = (0.8, 0.9, 0.95, 0.99)
 LABELS_ONLY: dict[str, Any] = {"sees_features": False, "scores": "shares"}
-CLIP = {"clip": Setting(True, implied=True)}  # as the paper's does; a hub's classes can then tie
 
 
-@Method(
-    "lp", "LP", takes=("alpha",), settings=CLIP, tasks=BOTH_TASKS, look=(BLACK, "D"), **LABELS_ONLY
-)
+@Method("lp", "LP", takes=("alpha",), tasks=BOTH_TASKS, look=(BLACK, "D"), **LABELS_ONLY)
 def fit(problem: Problem, settings: Settings) -> Tensor | Fit:
     """For links it is GOODIE's label branch alone."""
-    most, known = 1 if settings["clip"] else None, problem.one_hot(problem.train_mask)
+    # The paper clips the scores at 1. A hub's classes then tie, so a user's graph gets no clip.
+    most, known = settings.get("clip", 1), problem.one_hot(problem.train_mask)
     y = spread(problem.graph, known, settings["alpha"], lambda y: y.clamp_(0, most))
     if isinstance(problem.task, LinkTask):
         return train_gcn(problem, y, {**settings, "dropout": 0})
