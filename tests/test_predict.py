@@ -15,10 +15,11 @@ from sklearn import metrics
 import goodie as library
 from goodie.api import assessment, learner, selection
 from goodie.api.frames import inputs_of
-from goodie.api.scoring import METRICS, HeldOut, Score, Z
+from goodie.api.scoring import METRICS, Score, Z
 from goodie.errors import UserError
 from goodie.methods import quilt
 from goodie.tables.graph import Tables, read_graph
+from goodie.training.folds import HeldOut
 from tests.helpers import club, goodie, refused
 
 METHODS = ["quilt", "goodie", "lp", "fp"]

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from goodie.api.learner import NOBODY, Answer, Learner, is_network
-from goodie.api.scoring import ERROR, HeldOut, Metric, Score
+from goodie.api.scoring import ERROR, Metric, Score
 from goodie.api.selection import best_answer, quilt_fits, usable
 from goodie.errors import UserError
 from goodie.methods import METHODS, regression
 from goodie.methods.views import Views
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.features import Features
+from goodie.training.folds import HeldOut
 
 COMMONEST, MEAN = "the commonest class", "the mean"
 COLUMNS_ALONE, GRAPH_ALONE = "the columns without the graph", "the graph without the columns"
@@ -64,10 +65,14 @@ def _baselines(learner: Learner, answer: Answer) -> Iterator[tuple[str, HeldOut]
     if len(features.live) and quilt_fits(learner, len(learner.train)):
         yield COLUMNS_ALONE, learner.without_graph()
     if len(features.live) and METHODS[answer.method].sees_features:
-        bare = replace(learner, features=features.columns(NOBODY), on_start=lambda stage: None)
-        bare = replace(bare, changes={"without": "forest boosting"})  # they live on columns
-        is_cheap = _is_small(graph, features, learner.classes) and quilt_fits(learner, graph.nodes)
-        yield GRAPH_ALONE, bare.answer("quilt" if is_cheap else "lp").held
+        bare = replace(
+            learner,
+            features=features.columns(NOBODY),
+            changes={"without": "forest boosting"},  # they live on columns
+            on_start=lambda stage: None,
+        )
+        is_small = _is_small(graph, features, learner.classes)
+        yield GRAPH_ALONE, bare.answer("quilt" if is_small else "lp").held
 
 
 def estimate(
@@ -81,24 +86,18 @@ def estimate(
     fitted = regression.regress(views, y, labels_only=not sees_features)
 
     on_start("the baselines")
-    others = {MEAN: _held_out_mean(y, views.seed)}
+    others = {MEAN: fitted.held_mean}
     if len(views.features.live):
         graph = Adjacency(NOBODY.reshape(2, 0), len(known))
         alone = regression.regress(Views(graph, views.features.rows(known), views.seed), y[known])
-        others[COLUMNS_ALONE] = HeldOut(known[alone.held], alone.held_predictions)
+        others[COLUMNS_ALONE] = replace(alone.held, rows=known[alone.held.rows])
         if sees_features:
             is_large = not _is_small(views.graph, views.features)
             bare = regression.regress(views.seeing(views.features.columns(NOBODY)), y, is_large)
-            others[GRAPH_ALONE] = HeldOut(bare.held, bare.held_predictions)
-    score = Score(ERROR, HeldOut(fitted.held, fitted.held_predictions), y)
+            others[GRAPH_ALONE] = bare.held
+    score = Score(ERROR, fitted.held, y)
     baselines = {name: Score(ERROR, held, y) for name, held in others.items()}
     return Assessment(method, fitted.predictions, fitted.blind, score, baselines, fitted.weights)
-
-
-def _held_out_mean(y: np.ndarray, seed: int) -> HeldOut:
-    parts = regression.number_folds(y, seed)
-    means = [np.full(len(held), y[train].mean()) for train, held in parts]
-    return HeldOut(np.concatenate([held for _, held in parts]), np.concatenate(means))
 
 
 def intervals(predictions: np.ndarray, score: Score) -> tuple[np.ndarray, np.ndarray]:

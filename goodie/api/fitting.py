@@ -21,9 +21,8 @@ from goodie.training.device import pick_device
 if TYPE_CHECKING:
     from torch_geometric.data import Data
 
-MOST_UNUSED = (
-    64  # class numbers that have no label and still get a column, as 0 does beside 1 and 2
-)
+# Class numbers that have no label and still get a column, as 0 does beside 1 and 2.
+MOST_UNUSED = 64
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pandas as pd
 from goodie.api.frames import inputs_of, several, tables_of
 from goodie.api.inputs import as_seed
 from goodie.api.learner import NOBODY, Learner
-from goodie.api.scoring import ERROR, HeldOut
+from goodie.api.scoring import ERROR
 from goodie.api.selection import quilt_fits
 from goodie.api.wide import fill_together
 from goodie.errors import UserError, enough_memory
@@ -20,8 +20,8 @@ from goodie.tables.encoding import EMPTY, FREE_TEXT, NUMBERS, Variable
 from goodie.tables.filling import filled_cells, is_only_numbers
 from goodie.tables.graph import NamedGraph, read_graph
 from goodie.tables.labels import FEWEST_LABELS, MOST_CLASSES
-from goodie.tables.numbers import precision
 from goodie.tables.sheet import listed, plain
+from goodie.training.folds import HeldOut
 
 MOST_MODELS, MOST_MODELLED_CELLS = 30, 10**6  # columns, and columns × nodes, with a model each
 _TICKS = {"1", "x", "y", "yes", "true", "✓", "✔"}
@@ -122,7 +122,7 @@ def fill_table(
         guesses = _fill_each(views, own, modelled, on_start)
     judged = {one: _judged(one, *guess) for one, guess in zip(modelled, guesses, strict=True)}
     fillings = [
-        judged.get(one) or Filling(one, np.full(views.graph.nodes, _baseline(one, one.by_row)))
+        judged.get(one) or Filling(one, np.full(views.graph.nodes, _baseline(one)))
         for one in targets
     ]
     return Imputation(own, sorted(fillings, key=lambda one: one.variable.column.place or 0))
@@ -161,13 +161,14 @@ def _count(one: Variable) -> int:
     return len(np.unique(one.values[~np.isnan(one.values)]))
 
 
-def _baseline(one: Variable, given: np.ndarray) -> float:
+def _baseline(one: Variable) -> float:
     """The mean, or the commonest value."""
+    given = one.by_row
     return float(np.nanmean(given) if one.kind == NUMBERS else pd.Series(given).mode()[0])
 
 
 def _rounded(one: Variable, values: np.ndarray) -> np.ndarray:
-    return values.round(precision(one.values)) if one.kind == NUMBERS else values
+    return values.round(one.places) if one.kind == NUMBERS else values
 
 
 def _fill_each(
@@ -180,7 +181,7 @@ def _fill_each(
         features, y = views.features.columns(others), one.by_row
         if one.kind == NUMBERS:
             fitted = regress(views.seeing(features), y)
-            yield fitted.predictions, HeldOut(fitted.held, fitted.held_predictions)
+            yield fitted.predictions, fitted.held
             continue
         common = pd.Series(y).value_counts()[:MOST_CLASSES]
         if common.iloc[0] == 1:  # nothing can be learned, nor held out
@@ -197,15 +198,16 @@ def _judged(one: Variable, values: np.ndarray, held: HeldOut) -> Filling | None:
     """The model's values if they beat the plain one on held-out cells, as they would be written."""
     if not len(held.rows):
         return None
-    given, usual = one.by_row, _baseline(one, one.by_row)
+    given, usual = one.by_row, _baseline(one)
 
     def error(said: Any) -> float:
         wrong = _rounded(one, np.asarray(said)) - given[held.rows]
         return float(np.sqrt(np.mean(wrong**2)) if one.kind == NUMBERS else np.mean(wrong != 0))
 
-    if error(held.answers) < error(usual):
-        return Filling(one, values, error(held.answers), error(usual), is_plain=False)
-    return Filling(one, np.full(len(given), usual), error(usual), error(usual))
+    ours, theirs = error(held.answers), error(usual)
+    if ours < theirs:
+        return Filling(one, values, ours, theirs, is_plain=False)
+    return Filling(one, np.full(len(given), usual), theirs, theirs)
 
 
 def error_lines(fillings: list[Filling]) -> list[str]:

@@ -12,7 +12,6 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from goodie.api.inputs import on_one_scale
-from goodie.api.scoring import HeldOut
 from goodie.errors import UserError
 from goodie.methods import METHODS
 from goodie.methods.lp import TUNED_ALPHAS
@@ -20,7 +19,7 @@ from goodie.ops.adjacency import Adjacency
 from goodie.ops.features import Features
 from goodie.spec.method import Method
 from goodie.spec.settings import SHARED
-from goodie.training.folds import Fold, folds
+from goodie.training.folds import Fold, HeldOut, folds
 from goodie.training.loop import isolated
 from goodie.training.problem import Fit, Problem, Settings
 from goodie.training.tasks import NodeTask

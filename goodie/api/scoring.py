@@ -8,21 +8,12 @@ from functools import cached_property
 import numpy as np
 from sklearn import metrics
 
+from goodie.training.folds import HeldOut
+
 GROUPS = 30  # of the jackknife
-Z = (
-    1.96 * 1.2
-)  # folds share their training labels, so their errors vary a fifth more than a sample's
+# Folds share their training labels, so their errors vary a fifth more than a sample's.
+Z = 1.96 * 1.2
 ALMOST_ONE = 0.999  # as a power: a node with no evidence still gets the commonest class
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    rows: np.ndarray
-    answers: np.ndarray  # for each: the classes' probabilities, or a number
-
-    def at(self, rows: np.ndarray) -> "HeldOut":
-        order = np.argsort(self.rows)
-        return HeldOut(rows, self.answers[order[np.searchsorted(self.rows[order], rows)]])
 
 
 @dataclass(frozen=True)

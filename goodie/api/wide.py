@@ -7,10 +7,10 @@ import pandas as pd
 import torch
 from sklearn.utils.extmath import randomized_svd
 
-from goodie.api.scoring import HeldOut
 from goodie.methods.views import Views
 from goodie.tables.encoding import CATEGORIES, FLAGS, Variable
 from goodie.tables.graph import NamedGraph
+from goodie.training.folds import HeldOut
 
 RANK = 64
 HELD_OUT = 0.1  # of the cells fit the weights, and as many others are scored

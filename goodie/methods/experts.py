@@ -4,6 +4,7 @@ The first ones learn from the training labels. The later ones read Q, the pool's
 """
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -164,17 +165,23 @@ def _spread_labels(views: Views, known: Known, alpha: float, steps: int) -> Tens
     return _log_shares(z / (z * root).sum(dim=0).clamp(min=1e-20))
 
 
+def tree_table(views: Views, known: Known, *more: np.ndarray) -> Callable[[Any], np.ndarray]:
+    """Gives rows of the table, less the columns that no labelled node has, beside `more`."""
+    used = ~np.isnan(views.table[known.rows]).all(axis=0)
+
+    def table(rows: np.ndarray | slice) -> np.ndarray:
+        parts = [views.table[rows][:, used], *(part[rows] for part in more)]
+        return np.hstack(parts, dtype="float32")
+
+    return table
+
+
 def _trees(views: Views, known: Known, model: Any, *more: np.ndarray) -> Tensor:
     """Log-probabilities, from the table and the shares of the neighbours' labels."""
     y, shares = known.y.cpu().numpy(), known.shares.cpu().numpy()
     votes = views.links.csr @ y + shares
     votes /= votes.sum(axis=1, keepdims=True)
-    used = ~np.isnan(views.table[known.rows]).all(axis=0)
-
-    def table(rows: np.ndarray | slice) -> np.ndarray:
-        parts = [views.table[rows][:, used], *(part[rows] for part in (votes, *more))]
-        return np.hstack(parts, dtype="float32")
-
+    table = tree_table(views, known, votes, *more)
     # It would warn of classes with very few labels, and check the same parameters for each tree.
     with warnings.catch_warnings(action="ignore"), config_context(skip_parameter_validation=True):
         model.set_params(random_state=views.seed).fit(table(known.rows), y[known.rows].argmax(1))

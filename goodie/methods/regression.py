@@ -14,10 +14,10 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from goodie.methods import experts
-from goodie.methods.experts import ROWS_AT_ONCE, Known
+from goodie.methods.experts import ROWS_AT_ONCE, Known, tree_table
 from goodie.methods.views import Views
 from goodie.ops.solvers import ridge
-from goodie.training.folds import Fold, folds
+from goodie.training.folds import HeldOut, folds
 
 MOST_LEAVES = 1500  # of a tree in the forest
 SHRINK = 1  # the penalty on the weights, in labels
@@ -28,8 +28,8 @@ Expert = Callable[[Views, Known], Tensor]
 @dataclass(frozen=True)
 class Regression:
     predictions: np.ndarray
-    held: np.ndarray
-    held_predictions: np.ndarray  # by experts and weights that didn't see those labels
+    held: HeldOut  # by experts and weights that didn't see those labels
+    held_mean: HeldOut  # by the mean of the other folds
     weights: dict[str, float]
     blind: np.ndarray  # True for a node with no evidence, which gets the labels' mean
 
@@ -79,16 +79,11 @@ def boosting(views: Views, known: Known, loss: str = "squared_error") -> Tensor:
 
 
 def _trees(views: Views, known: Known, model: Any, *more: np.ndarray) -> Tensor:
-    used = ~np.isnan(views.table[known.rows]).all(axis=0)
-    around = neighbours(views, known).cpu().numpy()
-
-    def table(rows: np.ndarray | slice) -> np.ndarray:
-        return np.hstack([views.table[rows][:, used], *(p[rows] for p in (around, *more))])
-
+    table = tree_table(views, known, neighbours(views, known).cpu().numpy(), *more)
     y = known.centred[:, 0].cpu().numpy()
     floor = y.min() - 1e-6  # the Poisson loss needs positive labels
     model.set_params(random_state=views.seed).fit(table(known.rows), y - floor)
-    said = [model.predict(table(rows)) for rows in gen_batches(len(around), ROWS_AT_ONCE)]
+    said = [model.predict(table(rows)) for rows in gen_batches(len(known.y), ROWS_AT_ONCE)]
     return torch.as_tensor(np.concatenate(said) + floor).to(known.y)[:, None]
 
 
@@ -108,13 +103,10 @@ ALL: dict[str, Expert] = {
 }
 
 
-def number_folds(y: np.ndarray, seed: int) -> list[Fold]:
-    return folds(np.zeros(len(y), dtype=int), np.flatnonzero(~np.isnan(y)), seed)
-
-
 def regress(views: Views, y: np.ndarray, labels_only: bool = False) -> Regression:
     """`y` is NaN where unknown. No prediction lies outside the range of the labels."""
-    known, parts = np.flatnonzero(~np.isnan(y)), number_folds(y, views.seed)
+    known = np.flatnonzero(~np.isnan(y))
+    parts = folds(np.zeros(len(y), dtype=int), known, views.seed)
     asked = OF_LABELS if labels_only else ALL
     low, scale = y[known].min(), np.ptp(y[known]) or 1
     z = (y - low) / scale
@@ -152,5 +144,7 @@ def regress(views: Views, y: np.ndarray, labels_only: bool = False) -> Regressio
         in_units(train, scores[number] @ weights_from([n for n in everyone if n != number]))
         for number, (train, _) in enumerate(parts)
     ]
-    held = np.concatenate([held for _, held in parts])
-    return Regression(predictions, held, np.concatenate(honest), weights, ~reached(known))
+    means = [np.full(len(held), y[train].mean()) for train, held in parts]
+    rows = np.concatenate([held for _, held in parts])
+    ours, plain = (HeldOut(rows, np.concatenate(said)) for said in (honest, means))
+    return Regression(predictions, ours, plain, weights, ~reached(known))

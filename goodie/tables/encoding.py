@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from goodie.errors import UserError
 from goodie.tables.gaps import CLEAR, gap_words, placeholders, sentinel_notes
-from goodie.tables.numbers import readings, settle
+from goodie.tables.numbers import precision, readings, settle
 from goodie.tables.sheet import MOST_CELLS, Column, folded, listed
 
 # The 0/1 columns that one variable may get, and the cells that all of those past the least share.
@@ -40,6 +41,11 @@ class Variable:
     @property
     def by_row(self) -> np.ndarray:
         return self.column.mapped(self.values)
+
+    @cached_property
+    def places(self) -> int:
+        """The decimals of its numbers."""
+        return precision(self.values)
 
     @property
     def is_feature(self) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from goodie.tables.encoding import NUMBERS, Variable
-from goodie.tables.numbers import precision, spelled
+from goodie.tables.numbers import spelled
 
 _EXAMPLES = 1000
 
@@ -22,7 +22,7 @@ def filled_cells(one: Variable, values: np.ndarray) -> pd.Series:
         codes = pd.Series(given).groupby(one.values[given]).first()
         cells.iloc[gaps] = cells.array.take(column.examples[codes[values[gaps]]])
         return cells
-    examples, places = column.given(given[:_EXAMPLES]), precision(one.values)
+    examples, places = column.given(given[:_EXAMPLES]), one.places
     if all(isinstance(example, str) for example in examples):
         new: list = spelled(values[gaps], places, [text.strip() for text in examples], one.mark)
     else:

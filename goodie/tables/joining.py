@@ -150,7 +150,7 @@ def _two_readings(table: Sheet, one: Reading, other: Reading) -> UserError:
 def joined_edges(reading: Reading, nodes: Sheet) -> np.ndarray:
     """2 × E row numbers of the node table."""
     ids = reading.ids
-    check_ids(ids)
+    _check_ids(ids)
     if (edges := reading.edges).min() < 0:
         row, side = np.argwhere(edges.T < 0)[0]
         end = reading.ends[side]
@@ -176,7 +176,7 @@ def footer_notes(ids: Column, edges: np.ndarray, nodes: Sheet) -> list[str]:
     ]
 
 
-def check_ids(ids: Column) -> None:
+def _check_ids(ids: Column) -> None:
     """After this, a node's number is its id's place in `ids.texts`."""
     if len(ids.codes) > MOST_NODES:
         raise UserError(f"{ids.source} is past the limit of {MOST_NODES:,} nodes.")

@@ -16,7 +16,15 @@ import pandas as pd
 
 from goodie.errors import UserError
 from goodie.tables.layout import SAMPLE_ROWS, Row, Wanted, sheet_of
-from goodie.tables.sheet import Sheet, check_size, folded, listed, text_of, too_large
+from goodie.tables.sheet import (
+    Sheet,
+    check_size,
+    folded,
+    index_may_hold_ids,
+    listed,
+    text_of,
+    too_large,
+)
 
 MOST_BYTES = 500 * 10**6
 PARQUET, WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
@@ -56,8 +64,9 @@ def _read_parquet(path: Path) -> Sheet:
     stored = (table.schema.pandas_metadata or {}).get("columns", [])
     declared = [one["name"] for one in stored if one["pandas_type"] == "categorical"]
     frame = frame.astype({name: "category" for name in declared if name in frame})
-    has_ids = any(frame.index.names) or frame.index.dtype.kind not in "iu"
-    return Sheet.of(str(path), frame, None if has_ids else range(1, len(frame) + 1))
+    return Sheet.of(
+        str(path), frame, None if index_may_hold_ids(frame) else range(1, len(frame) + 1)
+    )
 
 
 def _read_workbook(path: Path, wanted: Wanted) -> Sheet:
@@ -79,16 +88,10 @@ def _read_workbook(path: Path, wanted: Wanted) -> Sheet:
     name = max(
         sheets, key=lambda one: (wanted.role in folded(one), bool(wanted.named(sheets[one])))
     )
-    sheet = sheet_of(str(path), iter(sheets[name]), wanted)
+    rows = ((n, [None if cell == "" else cell for cell in row]) for n, row in sheets[name])
+    sheet = sheet_of(str(path), rows, wanted)
     notes = [f"{path.name}: read the sheet '{name}'."] * (len(sheets) > 1)
-    frame = sheet.frame.mask(sheet.frame.isin([""]), None)
-    return Sheet.of(
-        sheet.source,
-        frame,
-        sheet.columns[0].rows,
-        has_header=sheet.has_header,
-        notes=(*notes, *sheet.notes),
-    )
+    return replace(sheet, notes=(*notes, *sheet.notes))
 
 
 def _unpacked(path: Path, role: str) -> bytes:

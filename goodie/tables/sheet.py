@@ -132,6 +132,11 @@ class Sheet:
             raise UserError(f"{self.source} has fewer than two columns.")
 
 
+def index_may_hold_ids(frame: pd.DataFrame) -> bool:
+    """Whole numbers without a name only count the rows."""
+    return any(frame.index.names) or frame.index.dtype.kind not in "iu"
+
+
 def too_large(source: object, limit: str) -> UserError:
     return UserError(f"{source} is past the limit of {limit} for a table.")
 

@@ -9,6 +9,7 @@ import pandas as pd
 from goodie.errors import UserError
 from goodie.files import atomic, spreadsheet_text
 from goodie.tables.reading import PARQUET
+from goodie.tables.sheet import index_may_hold_ids
 
 TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".pq", ".txt", ".gz", ".zip", "")
 TYPED = (".xlsx", *PARQUET)
@@ -38,7 +39,7 @@ def write_table(
     Returns notes for the user.
     """
     suffix = path.suffix.lower()
-    if suffix not in PARQUET and (any(table.index.names) or table.index.dtype.kind not in "iu"):
+    if suffix not in PARQUET and index_may_hold_ids(table):
         table = table.reset_index(allow_duplicates=True)
     with atomic(path) as draft:
         if suffix in PARQUET:

@@ -2,12 +2,23 @@
 
 import math
 import warnings
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
 Fold = tuple[np.ndarray, np.ndarray]  # the nodes to train on, and those held out
 FOLDS, FOLD_SIZE, ENOUGH_HELD_OUT = 5, 1000, 2000
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    rows: np.ndarray
+    answers: np.ndarray  # for each: the classes' probabilities, or a number
+
+    def at(self, rows: np.ndarray) -> "HeldOut":
+        order = np.argsort(self.rows)
+        return HeldOut(rows, self.answers[order[np.searchsorted(self.rows[order], rows)]])
 
 
 def folds(labels: np.ndarray, known: np.ndarray, seed: int) -> list[Fold]:
