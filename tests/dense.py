@@ -1,11 +1,13 @@
 """The baselines on dense matrices, straight from their formulas."""
 
 import math
+from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
 from scipy.sparse.csgraph import shortest_path
 from torch import nn
+from torch_geometric.nn import SAGEConv
 
 from benchmarks.plain import Plain, glorot
 
@@ -148,3 +150,21 @@ class GCNMF(TwoLayers):
         likelihood = (m * torch.distributions.Normal(means, variances.sqrt()).log_prob(x)).sum(2)
         responsibilities = (self.log_weights[:, None] + likelihood).softmax(0)
         return s @ (responsibilities[:, :, None] * expected).sum(0) @ self.second + self.second_bias
+
+
+class SAGE(Plain):
+    """PyG's layers, with weights drawn in the package's order."""
+
+    def __init__(self, problem, settings):
+        super().__init__()
+        self.x, self.edges = torch.cat(observed(problem), dim=1), problem.edge_index
+        widths = [self.x.shape[1], settings["hidden"], problem.num_outputs]
+        weights = [[glorot(*shape) for _ in range(2)] for shape in pairwise(widths)]
+        self.layers = nn.ModuleList(SAGEConv(*shape) for shape in pairwise(widths))
+        for layer, (own, around) in zip(self.layers, weights, strict=True):
+            layer.lin_r.weight.data = own.data.T.contiguous()
+            layer.lin_l.weight.data = around.data.T.contiguous()
+            nn.init.zeros_(layer.lin_l.bias)
+
+    def forward(self):
+        return self.layers[1](self.layers[0](self.x, self.edges).relu(), self.edges)

@@ -44,6 +44,7 @@ PLAIN = {
     "goodie": plain.goodie,
     "goodie-as-described": as_described,
     "mlp": dense.MLP,
+    "sage": dense.SAGE,
     "pagnn": dense.PaGNN,
     "gcn-lpa": dense.GCNLPA,
     "gcnmf": lambda p, settings: dense.GCNMF(p, settings, fit_mixture(p.features, 5, p.seed)),

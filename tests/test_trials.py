@@ -15,6 +15,7 @@ from goodie.data.generated import generate
 from goodie.data.graph import Graph
 from goodie.data.masks import MASKS
 from goodie.data.splits import split_edges, split_nodes
+from goodie.files import digest
 from goodie.methods import METHODS
 from goodie.records.store import Store
 from goodie.study import code
@@ -26,6 +27,15 @@ EVERY = [(name, task) for name, method in METHODS.items() for task in method.tas
 GOLDEN = Path(__file__).with_name("golden.json")
 RENEW = os.environ.get("GOODIE_NEW_GOLDEN")
 PASSED = set()  # the precisions in which the golden test has passed
+MASKED = {
+    "by-value": "9a7ff1c6f4501551",
+    "by-class": "566d3aa0465fccc3",
+    "informative": "9b9ca6da18efaa01",
+    "regional": "6fee28d5f1a93875",
+    "shifted": "56a59270c9ce3090",
+    "uniform": "f19134653998aee7",
+    "structural": "7b8e33e472d83122",
+}
 SHORT = {"max_epochs": 6, "patience": 6}
 
 
@@ -58,6 +68,14 @@ def test_golden(precision):
             wrong[name] = (golden.get(name), numbers)
     assert not wrong
     PASSED.add(precision)
+
+
+@pytest.mark.parametrize(("mask", "expected"), MASKED.items())
+def test_golden_masks(mask, expected):
+    """If it fails, raise the mask's revision."""
+    graph = awkward_graph()
+    observed = draw_mask(MASKS[mask], graph, split_nodes(graph, TINY.split, 0), 0.6, 0)
+    assert digest(observed.numpy().tobytes()) == expected
 
 
 def test_the_numerical_code_is_marked_as_checked():

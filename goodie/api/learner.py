@@ -173,7 +173,7 @@ class Learner:
         device = self.features.device
         known = (torch.as_tensor(self.labels[rows], device=device) for rows in (train, val))
         settings = {**settings, "clip": None}
-        task = _FineScored(self.classes, train, val, *known)
+        task = _FineScored(self.classes, train, val, next(known), next(known))
         features = self._scaled if is_network(method) else self.features
         with isolated(self.seed, device):
             return Fit.of(

@@ -4,6 +4,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from statistics import fmean
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
@@ -18,13 +19,15 @@ def watch(process: subprocess.Popen[bytes], plan: Plan) -> None:
     """The time left is scaled from the estimated costs of the trials that have ended."""
     costs = {trial.identity: trial_seconds(trial) for trial in plan.pending}
     total, count = sum(costs.values()), len(costs)
+    # A trial that awaits a search will end under another name.
+    tuned = fmean([costs[trial.identity] for trial in plan.pending if trial.search] or [0])
     console, started = Console(), time.monotonic()
     logged = started
     parts = (BarColumn(), TextColumn("{task.description}", markup=False))
     with Progress(*parts, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=total or None)
         while process.poll() is None:
-            ended = [costs.get(note.name, 0) for note in plan.folder.live("ended").glob("*")]
+            ended = [costs.get(note.name, tuned) for note in plan.folder.live("ended").glob("*")]
             elapsed, done = time.monotonic() - started, sum(ended)
             trained = f"{len(ended):,} of {count:,} trials" if count else "Nothing to train"
             status = f"{trained}, {duration(elapsed)} so far"

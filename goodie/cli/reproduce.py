@@ -55,7 +55,10 @@ class _PassesOn(click.Command):
 @click.option("--retrain-stale", is_flag=True, help="Retrain records that other source code made.")
 @click.pass_context
 def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) -> None:
-    """Run a STUDY (demo, quick, paper, beyond, measured or FILE.yaml) and draw its results."""
+    """Run a STUDY and draw its results.
+
+    STUDY is demo, quick, paper, beyond, robustness, label-budget, measured or FILE.yaml.
+    """
     if config.pop("container"):
         raise UserError("--container builds the image from a checkout: use ./reproduce there.")
     from goodie.cli.profiles import Profile

@@ -12,7 +12,8 @@ from goodie.data.masks import MASKS
 from goodie.errors import UserError, choose
 from goodie.methods import METHODS
 from goodie.records.store import Store
-from goodie.spec.metrics import METRICS, headline
+from goodie.spec.budget import Budget
+from goodie.spec.metrics import METRICS
 from goodie.spec.settings import TASKS
 from goodie.spec.trial import make_trial, parse_rate, parse_seeds
 
@@ -24,6 +25,8 @@ from goodie.spec.trial import make_trial, parse_rate, parse_seeds
 @click.option("--mask", default="uniform", show_default=True, help=", ".join(MASKS))
 @click.option("--missing-rate", default="0.9999", show_default=True, help="From 0 to 1.")
 @click.option("--seeds", default="0-9", show_default=True, help="Such as 3, 0-9 or 0-2,7.")
+@click.option("--labels-per-class", default="default", help="Train on this many of each class.")
+@click.option("--validation-size", default="all", help="A number, or train for as many as that.")
 @click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change a setting.")
 @options.data
 @options.device
@@ -42,6 +45,7 @@ def run(
     if malformed := [change for change in changes if "=" not in change]:
         raise UserError(f"--set takes KEY=VALUE, such as alpha=0.9, and not '{malformed[0]}'.")
     dataset = DATASETS[choose("dataset", named["dataset"], DATASETS)]
+    dataset = dataset.budgeted(Budget.parse(named["labels_per_class"], named["validation_size"]))
     method = METHODS[choose("method", named["method"], METHODS)]
     task, mask = choose("task", named["task"], TASKS), MASKS[choose("mask", named["mask"], MASKS)]
     rate, settings = parse_rate(named["missing_rate"]), dict(one.split("=", 1) for one in changes)
@@ -56,7 +60,7 @@ def run(
     torch.set_num_threads(threads)
     place, store = pick_device(named["device"]), Store(out) if out else None
     runner = Runner(dataset.load(data), place, store)
-    metric, digits = f"test_{headline(task)}", METRICS[headline(task)].digits
+    metric, digits = f"test_{trials[0].metric}", METRICS[trials[0].metric].digits
     name, values = metric.replace("_", " "), []
     for trial in trials:
         record, _ = runner.run(trial)

@@ -12,6 +12,8 @@ from goodie.spec.dataset import Dataset, Size, SplitRule
 _PLANETOID = "https://github.com/kimiyoung/planetoid/raw/master/data"
 _BENCHMARK = "https://github.com/shchur/gnn-benchmark/raw/master/data/npz"
 _WIKICS_URL = "https://github.com/pmernyei/wiki-cs-dataset/raw/master/dataset"
+_PLATONOV = "https://github.com/yandex-research/heterophilous-graphs/raw/a431395/data"
+_FERRINI = "https://github.com/francescoferrini/gnnmim/raw/a84241b/data"
 _ARXIV_URL = "https://snap.stanford.edu/ogb/data/nodeproppred/arxiv.zip"
 _ARXIV_FILES = (
     *(f"{name}.csv.gz" for name in ("edge", "node-feat", "node-label")),
@@ -45,6 +47,14 @@ def _shchur(title: str, size: Size, file: str, structure: str, *split: Any) -> D
     return Dataset(title.lower().replace(" ", "-"), title, size, source, *split)
 
 
+def _with_splits(title: str, size: Size, file: str, structure: str, **more: Any) -> Dataset:
+    """A whole graph with ten splits. The exact loss would take minutes a trial on the larger."""
+    reader, url = ("arrays", _PLATONOV) if file.endswith(".npz") else ("pickled", _FERRINI)
+    source = Download(reader, title, url, (file,), structure, whole=True)
+    settings = {"contrast": "scaled"} if size.nodes > 5000 else {}
+    return Dataset(title.lower(), title, size, source, None, settings, **more)
+
+
 def _as_published(dataset: Dataset) -> Dataset:
     """With the paper's settings, if it has any for this dataset."""
     for row in csv.DictReader((PUBLISHED / "hyperparameters.csv").read_text("utf-8").splitlines()):
@@ -71,6 +81,16 @@ _DATASETS = (
     _shchur("Coauthor Physics", Size(34493, 247962, 8415), "ms_academic_phy", "0b672ebffa5fc75d"),
     Dataset("ogbn-arxiv", "OGBN-Arxiv", Size(169343, 1157799, 128), _ARXIV, split=None),
     replace(_AMAZON, settings={"alpha": 0.9, "contrast": "scaled"}),  # chosen on validation
+    _with_splits("Actor", Size(7600, 26659, 932), "actor.npz", "659b74c1c18691f4"),
+    _with_splits("Chameleon", Size(890, 8854, 2325), "chameleon_filtered.npz", "451a6052bd94ebd8"),
+    _with_splits(
+        "Minesweeper", Size(10000, 39402, 7), "minesweeper.npz", "6e5e49c7f22ba5fb", metric="auc"
+    ),
+    _with_splits(
+        "Tolokers", Size(11758, 519000, 10), "tolokers.npz", "6fd96333110fb7b0", metric="auc"
+    ),
+    _with_splits("Air", Size(430, 214, 7), "air.pt", "840c53b9005257b7"),
+    _with_splits("Electric", Size(2000, 1928, 5), "electric.pt", "37f530f7fa82c220"),
     Dataset(SYNTHETIC, "Synthetic graph", Size(500, 1500, 64), Generated(), _SMALL, _QUICK),
 )
 DATASETS = {dataset.name: _as_published(dataset) for dataset in _DATASETS}

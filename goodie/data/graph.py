@@ -28,7 +28,7 @@ class Graph:
     edges: np.ndarray  # 2 × E, as `undirected` gives them
     labels: np.ndarray  # a class from 0, or UNLABELLED
     features: sp.csr_array  # float32, with NaN for a value that the source itself lacks
-    parts: np.ndarray  # the source's own split: TRAIN, VAL or TEST; all UNUSED if it has none
+    parts: np.ndarray  # the source's own split, or a row for each: TRAIN, VAL, TEST or UNUSED
     alias: str = ""  # the fingerprint of a copy that differs from this one by rounding at most
 
     @staticmethod
@@ -83,7 +83,7 @@ class Graph:
         _, component = connected_components(links, directed=False)
         keep = component == np.bincount(component).argmax()
         edges = (np.cumsum(keep) - 1)[self.edges[:, keep[self.edges[0]]]]
-        return Graph.of(edges, self.labels[keep], self.features[keep], self.parts[keep])
+        return Graph.of(edges, self.labels[keep], self.features[keep], self.parts[..., keep])
 
     def save(self, path: Path) -> None:
         x = self.features

@@ -12,7 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
+from goodie.data.arrays import read_arrays
 from goodie.data.graph import TEST, TRAIN, VAL, Graph
+from goodie.data.splits import stratified
 
 
 def _planetoid(files: list[Path]) -> Graph:
@@ -53,13 +55,25 @@ def _ogb(files: list[Path]) -> Graph:
     return Graph.of(data["edge_index"], column("node-label"), data["node_feat"], parts)
 
 
+def _pickled(files: list[Path]) -> Graph:
+    """A PyG `Data` with no split. Its pickle may build PyG's containers and nothing else."""
+    import torch
+    from torch_geometric.data.data import Data, DataEdgeAttr, DataTensorAttr
+    from torch_geometric.data.storage import GlobalStorage
+
+    with torch.serialization.safe_globals([Data, DataEdgeAttr, DataTensorAttr, GlobalStorage]):
+        data = torch.load(files[0], map_location="cpu", weights_only=True)
+    labels = data.y.numpy()
+    return Graph.of(data.edge_index.numpy(), labels, data.x.numpy(), stratified(labels, 10))
+
+
 _READERS = {"planetoid": _planetoid, "npz": _npz, "wikics": _wikics, "ogb": _ogb}
+_READERS |= {"pickled": _pickled, "arrays": lambda files: read_arrays(files[0])}
 
 
 def read(reader: str, files: list[Path]) -> Graph:
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # the pickles name modules that SciPy has deprecated
+    # The pickles name modules that SciPy has deprecated.
+    with warnings.catch_warnings(action="ignore"):
         graph = _READERS[reader](files)
     if graph.features.shape[0] != graph.nodes:
         raise ValueError(f"{graph.nodes} labels for {graph.features.shape[0]} rows of features")

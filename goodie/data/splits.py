@@ -7,6 +7,7 @@ import scipy.sparse as sp
 
 from goodie.data.graph import TEST, TRAIN, UNLABELLED, VAL, Graph
 from goodie.errors import UserError
+from goodie.spec.budget import Budget
 from goodie.spec.dataset import SplitRule
 
 DEVELOPMENT_SEED = 1684992425
@@ -19,23 +20,58 @@ class Split:
     test: np.ndarray
 
 
-def split_nodes(graph: Graph, rule: SplitRule | None, seed: int) -> Split:
-    """The graph's own split, or the paper's: a fixed test set and some training nodes a class.
+def split_nodes(
+    graph: Graph, rule: SplitRule | None, seed: int, budget: Budget | None = None
+) -> Split:
+    """The graph's own splits in turn, or the paper's, and of either what the budget allows."""
+    budget, random = budget or Budget(), np.random.RandomState(seed)
+    if rule is None:
+        splits = np.atleast_2d(graph.parts)
+        parts = splits[seed % len(splits)]
+        train, val, test = (np.flatnonzero(parts == part) for part in (TRAIN, VAL, TEST))
+        if budget.per_class:
+            classes = (train[graph.labels[train] == label] for label in range(graph.classes))
+            train = np.concatenate([random.permutation(one)[: budget.per_class] for one in classes])
+    else:
+        train, val, test = _drawn(
+            graph, rule.development, budget.per_class or rule.per_class, random
+        )
+    if budget.validation:
+        size = budget.validation if isinstance(budget.validation, int) else len(train)
+        val = np.sort(random.permutation(val)[:size])
+    return Split(train, val, test)
+
+
+def _drawn(
+    graph: Graph, development: int, per_class: int, random: np.random.RandomState
+) -> tuple[np.ndarray, ...]:
+    """A fixed test set, and some training nodes a class.
 
     A graph or a class that is too small for those numbers gives half of its nodes instead.
     """
-    if rule is None:
-        return Split(*(np.flatnonzero(graph.parts == part) for part in (TRAIN, VAL, TEST)))
     labelled = np.flatnonzero(graph.labels != UNLABELLED)
-    size = rule.development if 3 * len(labelled) >= 4 * rule.development else len(labelled) // 2
+    size = development if 3 * len(labelled) >= 4 * development else len(labelled) // 2
     pool = np.random.RandomState(DEVELOPMENT_SEED).choice(labelled, size, replace=False)
-    random, drawn = np.random.RandomState(seed), []
+    drawn = []
     for label in range(graph.classes):
         members = pool[graph.labels[pool] == label]
-        count = rule.per_class if len(members) > rule.per_class else (len(members) + 1) // 2
+        count = per_class if len(members) > per_class else (len(members) + 1) // 2
         drawn.append(random.choice(members, count, replace=False))
     train = np.concatenate(drawn)
-    return Split(train, np.setdiff1d(pool, train), np.setdiff1d(labelled, pool))
+    return train, np.setdiff1d(pool, train), np.setdiff1d(labelled, pool)
+
+
+def stratified(labels: np.ndarray, count: int) -> np.ndarray:
+    """`count` rows of `Graph.parts`, each 70 / 10 / 20 within every class."""
+    parts = np.empty((count, len(labels)), np.int8)
+    for seed, row in enumerate(parts):
+        random = np.random.RandomState(seed)
+        for label in np.unique(labels):
+            members = random.permutation(np.flatnonzero(labels == label))
+            cuts = [round(share * len(members)) for share in (0.7, 0.8)]
+            for part, some in zip((TRAIN, VAL, TEST), np.split(members, cuts), strict=True):
+                row[some] = part
+    return parts
 
 
 class NonEdges:

@@ -8,7 +8,7 @@ from goodie.methods.gcn import train_gcn
 from goodie.ops.confidence import confident_diffusion, diffuse_by_distance, hops
 from goodie.ops.features import column_blocks
 from goodie.spec.colours import INDIGO
-from goodie.spec.method import Cost, Method
+from goodie.spec.method import BOTH_TASKS, Cost, Method
 from goodie.spec.settings import Setting
 from goodie.training.problem import Fit, Problem, Settings
 
@@ -42,7 +42,7 @@ def impute(problem: Problem, decay: float, beta: float, gamma: float) -> Tensor:
     return filled
 
 
-@Method("fisf", "FISF", settings=SETTINGS, cost=COST, look=(INDIGO, "P"))
+@Method("fisf", "FISF", settings=SETTINGS, tasks=BOTH_TASKS, cost=COST, look=(INDIGO, "P"))
 def fit(problem: Problem, settings: Settings) -> Fit:
     if problem.features.complete:
         return train_gcn(problem, problem.features.zero_filled, settings)

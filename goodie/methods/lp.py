@@ -11,19 +11,19 @@ from goodie.spec.colours import BLACK, GREY, PINK
 from goodie.spec.method import BOTH_TASKS, Method
 from goodie.spec.settings import SHARED
 from goodie.training.problem import Fit, Problem, Settings
-from goodie.training.tasks import LinkTask
 
 TUNED_ALPHAS = (0.8, 0.9, 0.95, 0.99)
+GRID = {"alpha": (0.9, 0.99, 0.8, 0.5, 0.95, 0.2, 0.999, 0.65)}
 LABELS_ONLY: dict[str, Any] = {"sees_features": False, "scores": "shares"}
 
 
-@Method("lp", "LP", takes=("alpha",), tasks=BOTH_TASKS, look=(BLACK, "D"), **LABELS_ONLY)
+@Method("lp", "LP", takes=("alpha",), grid=GRID, tasks=BOTH_TASKS, look=(BLACK, "D"), **LABELS_ONLY)
 def fit(problem: Problem, settings: Settings) -> Tensor | Fit:
     """For links it is GOODIE's label branch alone."""
     # The paper clips the scores at 1. A hub's classes then tie, so a user's graph gets no clip.
     most, known = settings.get("clip", 1), problem.one_hot(problem.train_mask)
     y = spread(problem.graph, known, settings["alpha"], lambda y: y.clamp_(0, most))
-    if isinstance(problem.task, LinkTask):
+    if problem.is_link:
         return train_gcn(problem, y, {**settings, "dropout": 0})
     return y
 
@@ -52,4 +52,4 @@ def tuned(problem: Problem, settings: Settings) -> Fit:
             scores = y / y.sum(dim=0).clamp(min=1e-30) if balanced else y
             chosen = {"alpha": alpha, "label_step": step, "balanced": balanced}
             candidates.append(Fit(scores, chosen=chosen))
-    return max(candidates, key=lambda fit: int(task.score(fit.scores[task.val_rows])))
+    return max(candidates, key=lambda fit: float(task.score(fit.scores[task.val_rows])))

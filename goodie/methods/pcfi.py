@@ -6,11 +6,12 @@ from goodie.methods.gcn import train_gcn
 from goodie.ops.confidence import diffuse_by_distance
 from goodie.ops.products import matmul, transposed_matmul
 from goodie.spec.colours import TEAL
-from goodie.spec.method import Cost, Method
+from goodie.spec.method import BOTH_TASKS, Cost, Method
 from goodie.spec.settings import Setting
 from goodie.training.problem import Fit, Problem, Settings
 
 SETTINGS = {"decay": Setting(0.9, "(0, 1]"), "beta": Setting(1.0, "[0, 1]")}
+COST = Cost(dense=1, copies=6)
 
 
 def impute(problem: Problem, decay: float, beta: float) -> Tensor:
@@ -25,7 +26,7 @@ def impute(problem: Problem, decay: float, beta: float) -> Tensor:
     return x.addcmul_(1 - trust, matmul(centred.mul_(trust), correlation), value=beta)
 
 
-@Method("pcfi", "PCFI", settings=SETTINGS, cost=Cost(dense=1, copies=6), look=(TEAL, "^"))
+@Method("pcfi", "PCFI", settings=SETTINGS, tasks=BOTH_TASKS, cost=COST, look=(TEAL, "^"))
 def fit(problem: Problem, settings: Settings) -> Fit:
     features = problem.features
     if features.complete or not len(features.live):

@@ -106,16 +106,20 @@ class Views:
 
     @cached_property
     def table(self) -> np.ndarray:
-        """`values`, their means one and two hops away, degrees and the share observed."""
-        x, mask, links = self.values, self.features.mask.numpy(), self.links.csr
+        return self.with_surroundings(self.values)
+
+    def with_surroundings(self, x: np.ndarray) -> np.ndarray:
+        """`x`, its means one and two hops away, degrees and the share observed."""
+        mask = self.features.mask.numpy()
         share = np.count_nonzero(mask, axis=1, keepdims=True) / max(1, mask.shape[1])
+        near, size = self.around(x), np.log(self.graph.degrees, dtype=np.float32)[:, None]
+        parts = [x, near, self.around(near), size, self.around(size), share]
+        return np.hstack(parts, dtype="float32")
 
-        def around(values: np.ndarray) -> np.ndarray:
-            with np.errstate(invalid="ignore"):  # a mean of nothing is a gap
-                return (links @ np.nan_to_num(values)) / (links @ ~np.isnan(values))
-
-        near, size = around(x), np.log(self.graph.degrees, dtype=np.float32)[:, None]
-        return np.hstack([x, near, around(near), size, around(size), share], dtype="float32")
+    def around(self, values: np.ndarray) -> np.ndarray:
+        """The neighbours' mean, passing over their gaps."""
+        with np.errstate(invalid="ignore"):  # a mean of nothing is a gap
+            return (self.links.csr @ np.nan_to_num(values)) / (self.links.csr @ ~np.isnan(values))
 
     @cached_property
     def places(self) -> np.ndarray:

@@ -18,7 +18,7 @@ def hops(graph: Adjacency, sources: Tensor) -> Tensor:
     """
     distance, reached = torch.zeros_like(sources), sources
     while True:
-        wider = graph.binary.times(reached).clamp_(max=1)
+        wider = graph.binary.times(reached).add_(reached).clamp_(max=1)
         if torch.equal(wider, reached):
             return distance.mul_(reached)
         distance.add_(1).sub_(reached)
@@ -28,7 +28,8 @@ def hops(graph: Adjacency, sources: Tensor) -> Tensor:
 def confident_diffusion(graph: Adjacency, x: Tensor, mask: Tensor, confidence: Tensor) -> Tensor:
     """X ← A(P ⊙ X) ⊘ (A P) from zero-filled `x`, with the observed entries restored."""
     trust = confidence.clamp(min=LEAST_CONFIDENCE)
-    gate = (1 - mask) * trust / graph.binary.times(trust)
+    around = graph.binary.times(trust).clamp_(min=LEAST_CONFIDENCE)  # 0 with no edge or self-loop
+    gate = (1 - mask) * trust / around
     return diffuse(graph.binary, trust * x, gate, STEPS).div_(trust)  # iterates on P ⊙ X
 
 

@@ -24,7 +24,7 @@ COLUMNS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("train_seconds", "train_cpu_seconds", "seconds", "cpu_seconds"), float),
     **dict.fromkeys(("observed_entries", "nodes", "edges", "features", "classes"), int),
     **dict.fromkeys(("train_size", "val_size", "test_size"), int),
-    "split": str,
+    **dict.fromkeys(("split", "metric", "listed_as"), str),
     **dict.fromkeys(("settings", "chosen"), json.loads),
     **dict.fromkeys(("device", "hardware"), str),
     "threads": int,

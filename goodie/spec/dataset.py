@@ -1,10 +1,11 @@
 """A dataset, as far as it is known before it is read."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
+from goodie.spec.budget import Budget
 from goodie.spec.settings import SHARED, TASKS
 
 EXACT_UP_TO = 20_000  # nodes; the paper uses the scaled loss on its larger graphs
@@ -23,9 +24,6 @@ class SplitRule:
 
     development: int = 1500  # nodes that training and validation share
     per_class: int = 20  # of them for training
-
-    def __str__(self) -> str:
-        return ",".join(f"{name}={value}" for name, value in asdict(self).items())
 
 
 class Source(Protocol):
@@ -47,6 +45,21 @@ class Dataset:
     by_mask: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # and under one mask
     fingerprint: str = ""  # of a user's tables, which are read with the study
     notes: tuple[str, ...] = ()  # how they were read
+    metric: str = "accuracy"  # of its node task: validation stops and picks by it
+    budget: Budget = field(default_factory=Budget)
+
+    def budgeted(self, budget: Budget) -> "Dataset":
+        """The split rule's own number of labels is no budget, so those trials keep their keys."""
+        is_usual = self.split is not None and budget.per_class == self.split.per_class
+        budget = replace(budget, per_class=None) if is_usual else budget
+        return self if budget == self.budget else replace(self, budget=budget)
+
+    @property
+    def split_text(self) -> str:
+        """For a record. `Budget.read` reads it."""
+        sizes = asdict(self.split) if self.split else {}
+        sizes |= {name: size for name, size in asdict(self.budget).items() if size}
+        return ",".join(["given"] * (not self.split) + [f"{k}={v}" for k, v in sizes.items()])
 
     def load(self, data: Path | None = None) -> Any:
         return self.source.load(self.title, data)

@@ -1,11 +1,11 @@
 """All that a study, the planner and the figures know about a method and about a mask."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from goodie.spec.declared import Declaration
-from goodie.spec.settings import FOR_LINKS, FORMER, NETWORK, SHARED, Setting
+from goodie.spec.settings import FOR_LINKS, FORMER, NETWORK, NETWORK_GRID, SHARED, Setting
 
 if TYPE_CHECKING:
     from goodie.spec.trial import Trial
@@ -34,6 +34,7 @@ class Method(Declaration):
     _: KW_ONLY
     takes: tuple[str, ...] = NETWORK  # shared settings, with the dataset's and the task's defaults
     settings: Mapping[str, Setting] = field(default_factory=dict)  # its own
+    grid: Mapping[str, Sequence[Any]] | None = None  # for a search; None is a network's usual one
     tasks: tuple[str, ...] = ("node",)
     scores: Literal["logits", "shares"] = "logits"
     sees_features: bool = True
@@ -44,6 +45,11 @@ class Method(Declaration):
     folds_itself: bool = False  # given no validation set, it holds out labels of its own
     cost: Cost = field(default_factory=Cost)
     look: tuple[str, str] | None = None  # a colour and a Matplotlib marker
+
+    @property
+    def version(self) -> str:
+        """For a trial's key."""
+        return self.revision
 
     def settings_for(self, task: str) -> dict[str, Setting]:
         """A link encoder is trained, even where the node method is not."""
@@ -59,7 +65,12 @@ class Method(Declaration):
         changed = {
             k: s.implied for k, s in self.settings.items() if s.implied not in (..., s.default)
         }
+        changed |= {k: s.was for k, s in self.settings.items() if s.was is not ...}
         return FORMER.get(task, {}) | changed
+
+    def grid_for(self, task: str) -> dict[str, Sequence[Any]]:
+        grid, known = NETWORK_GRID if self.grid is None else self.grid, self.settings_for(task)
+        return {name: values for name, values in grid.items() if name in known}
 
     def recorded(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """A record's settings, with those that were added since it was made."""

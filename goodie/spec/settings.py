@@ -24,6 +24,7 @@ class Setting:
     choices: tuple[str, ...] = ()
     default_word: str | None = None  # a choice that means the dataset's default
     implied: Any = ...
+    was: Any = ...  # an earlier release's default, if that stands in its records' keys
     needs: str = ""  # a flag; while that is off, this setting does nothing and is left out
 
     def parse(self, name: str, value: object) -> Any:
@@ -65,13 +66,16 @@ SHARED = {
     "lambda": Setting(0.001, "[0, inf)"),
     "contrast": Setting("exact", choices=CONTRASTS, default_word="pseudocon"),
     "learning_rate": Setting(0.005, "(0, inf)"),
+    "weight_decay": Setting(0.0, "[0, inf)", implied=0.0),
     "hidden": Setting(64, "[1, 4096]"),
     "dropout": Setting(0.5, "[0, 1)"),
     "max_epochs": Setting(10_000, "[1, 1000000]"),
     "patience": Setting(200, "[1, 1000000]"),
 }
-LOOP = ("learning_rate", "hidden", "max_epochs", "patience")
+LOOP = ("learning_rate", "weight_decay", "hidden", "max_epochs", "patience")
 NETWORK = (*LOOP, "dropout")
+# A search takes the earlier values first.
+NETWORK_GRID = {"learning_rate": (0.005, 0.0001, 0.001, 0.02), "weight_decay": (0, 5e-4)}
 FOR_LINKS = {name: SHARED[name] for name in LOOP} | {"self_loops": Setting(True, implied=True)}
 _LINK = {"learning_rate": 0.01, "hidden": 32, "dropout": 0.0, "self_loops": True}
 TASKS: dict[str, dict[str, Any]] = {"node": {}, "link": _LINK}

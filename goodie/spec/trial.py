@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from goodie.errors import UserError, choose
 from goodie.files import digest
 from goodie.spec.dataset import Dataset, SplitRule
+from goodie.spec.listing import Listing
 from goodie.spec.method import Mask, Method
+from goodie.spec.metrics import headline
 from goodie.spec.settings import spell
+
+if TYPE_CHECKING:
+    from goodie.spec.search import Search
 
 MOST_SEEDS = 1000
 # The first release's keys name no split. They stand for the default one, and here for these.
@@ -37,6 +42,19 @@ class Trial:
     seed: int
     settings: Mapping[str, Any]
     variant: str  # the settings that differ from the method's defaults
+    # Its place in a study, which shapes no result.
+    listed: tuple[Listing, ...] = ()
+    is_projected: bool = False  # its Z is kept as t-SNE coordinates
+    is_candidate: bool = False
+    search: "Search | None" = None  # until that has picked, this trial only holds a place
+    pinned: tuple[str, ...] = ()  # settings that the pick leaves alone
+
+    @property
+    def place(self) -> tuple[Dataset, Method, str, Mask | None, float | None, int]:
+        return self.dataset, self.method, self.task, self.mask, self.missing_rate, self.seed
+
+    def changed(self, changes: Mapping[str, Any]) -> "Trial":
+        return make_trial(*self.place, changes, self.settings)
 
     @cached_property
     def cell(self) -> Cell:
@@ -46,6 +64,10 @@ class Trial:
     @property
     def observed(self) -> float:
         return 1 - (self.missing_rate or 0)
+
+    @property
+    def metric(self) -> str:
+        return self.dataset.metric if self.task == "node" else headline(self.task)
 
     @property
     def self_loops(self) -> bool:
@@ -67,9 +89,14 @@ class Trial:
         implied = vars(_IMPLIED_SPLITS.get(self.dataset.name, SplitRule()))
         axes = vars(self.dataset.split) if self.dataset.split else {}
         axes = {name: value for name, value in axes.items() if value != implied[name]}
+        axes |= {name: size for name, size in vars(self.dataset.budget).items() if size}
+        if self.search:
+            axes["search"] = [self.search.identity, *self.pinned]
+        if self.metric != headline(self.task):
+            axes["metric"] = self.metric
         if self.mask and self.mask.revision != "1":
             axes["mask_revision"] = self.mask.revision
-        method = (self.method.name, self.method.revision, settings)
+        method = (self.method.name, self.method.version, settings)
         return digest([*self.cell, self.seed], *method, *[axes] * bool(axes))
 
     def key(self, fingerprint: str) -> str:
@@ -83,8 +110,13 @@ class Trial:
         changes = {
             k: value for k, value in former.items() if self.settings.get(k) == known[k].default
         }
-        place = (self.dataset, self.method, self.task, self.mask, self.missing_rate, self.seed)
-        return make_trial(*place, {**self.settings, **changes}) if changes else None
+        if not changes or self.search or self.is_candidate:
+            return None
+        listed = (
+            one._replace(variant=spell_variant(parse_variant(one.variant) | changes))
+            for one in self.listed
+        )
+        return replace(self.changed(changes), listed=tuple(listed))
 
     def columns(self) -> dict[str, Any]:
         """What a record says of its trial."""
@@ -94,14 +126,15 @@ class Trial:
             "revision": self.method.revision,
             "variant": self.variant,
             "seed": self.seed,
-            "split": str(self.dataset.split or "given"),
+            "split": self.dataset.split_text,
+            "metric": self.metric,
             "settings": dict(self.settings),
         }
 
     def __str__(self) -> str:
         words = [self.dataset.name, self.method.name, self.variant, "link" * (self.task == "link")]
         words += [self.mask.name, spell(self.missing_rate)] if self.mask else []
-        return " ".join(filter(None, [*words, f"seed {self.seed}"]))
+        return " ".join(filter(None, [*words, str(self.dataset.budget), f"seed {self.seed}"]))
 
 
 def make_trial(
@@ -112,14 +145,16 @@ def make_trial(
     missing_rate: float | None,
     seed: int,
     changes: Mapping[str, Any],
+    start: Mapping[str, Any] | None = None,
 ) -> Trial:
+    """With `changes` to the defaults, or to the parsed settings `start`."""
     if task not in method.tasks:
         raise UserError(f"The method {method.name} doesn't do the {task} task.")
     if not method.sees_features:
         mask = missing_rate = None
     known = method.settings_for(task)
     defaults = method.defaults(task, dataset.defaults(task, mask.name if mask else None))
-    settings = dict(defaults)
+    settings = defaults | dict(start or {})
     for spelled, text in changes.items():
         if not known:
             raise UserError(f"The method {method.name} has no settings, so {spelled} can't be set.")
@@ -133,6 +168,10 @@ def make_trial(
 
 def spell_variant(changes: Mapping[str, Any]) -> str:
     return ",".join(f"{name}={spell(changes[name])}" for name in sorted(changes))
+
+
+def parse_variant(variant: str) -> dict[str, Any]:
+    return dict(pair.split("=", 1) for pair in variant.split(",") if "=" in pair)
 
 
 def parse_rate(text: object) -> float:

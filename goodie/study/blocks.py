@@ -20,7 +20,8 @@ class Block(NamedTuple):
     """The workflow's wildcards.
 
     Methods that see no features have the mask `none` at rate `any`, and twins share the mask `any`.
-    Those that wait for a random-walk embedding have jobs of their own, with the task `node+walks`.
+    Those that wait for a random-walk embedding have jobs of their own, with the task `node+walks`,
+    and so have the candidates that others wait for, with `node+search`.
     """
 
     task: str
@@ -31,7 +32,7 @@ class Block(NamedTuple):
 
     @staticmethod
     def of(trial: Trial) -> "Block":
-        task = trial.task + "+walks" * bool(trial.method.embedding)
+        task = trial.task + "+walks" * bool(trial.method.embedding) + "+search" * trial.is_candidate
         if trial.mask is None:
             return Block(task, trial.dataset.name, "none", "any", "")
         mask = "any" if trial.needs_no_mask else trial.mask.name

@@ -10,6 +10,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     Discriminator,
+    Field,
     Tag,
     ValidationError,
     model_validator,
@@ -53,11 +54,13 @@ class _Section(BaseModel):
 
 class OwnDataset(_Section):
     name: str
-    nodes: str
-    edges: str
-    label: str
+    file: str | None = None  # an .npz, in place of the tables
+    nodes: str | None = None
+    edges: str | None = None
+    label: str | None = None
     id: str | None = None
-    split: str | None = None
+    split: Values = []
+    metric: str = "accuracy"
     ignore: Values = []
     ends: Many[str] = []
     encoding: str | None = None
@@ -68,9 +71,21 @@ class OwnDataset(_Section):
 
 class OwnMethod(_Section):
     name: str
-    file: str
+    file: str | None = None
+    method: str | None = None  # a built-in one, in place of the file
     settings: dict[str, str] = {}
+    grid: dict[str, Values] | None = None
     sees_features: bool = True
+    scores: str = "logits"
+
+
+class SearchSection(_Section):
+    """What it leaves out of the cells comes from the experiments."""
+
+    candidates: Annotated[int, Field(ge=1, le=1000)] = 6
+    masks: Many[str] = []
+    missing_rates: Values = []
+    seeds: Annotated[Values, Field(min_length=1)] = ["0"]
 
 
 _NAME_OR_OWN = Discriminator(lambda entry: "(name)" if isinstance(entry, str) else "(own)")
@@ -86,23 +101,36 @@ class Experiment(_Section):
     masks: Many[str] = ["uniform"]
     missing_rates: Values = ["0.9999"]
     seeds: Values = ["0-9"]
+    labels_per_class: Many[str] = ["default"]
+    validation_size: Many[str] = ["all"]
     settings: dict[str, str] = {}
     vary: dict[str, Values] = {}
     tsne: bool = False
 
 
 class StudyFile(Experiment):
+    title: str = ""
     description: str = ""
+    paper: bool = False
+    search: SearchSection | None = None
+    reference: str = ""
+    measure: str = ""
+    tie_within: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     experiments: list[Experiment] = []
     also_show: Many[str] = []
+    appendix: Many[str] = []
     figures: Many[str] = ["all"]
     tables: Many[str] = ["all"]
 
+    @property
+    def is_paper(self) -> bool:
+        """Whether it is drawn on the paper's grid, as it must be to get verdicts."""
+        return self.paper or any(name.lower() in ("verdicts", "claims") for name in self.tables)
+
     def grids(self) -> list[Experiment]:
+        """Each with only the settings that it gives itself."""
         parts = [{key: getattr(e, key) for key in e.model_fields_set} for e in self.experiments]
-        for part in parts:
-            part["settings"] = self.settings | part.get("settings", {})
-        return [self.model_copy(update=part) for part in parts] or [self]
+        return [self.model_copy(update={"settings": {}} | part) for part in parts or [{}]]
 
 
 def _refuse_decimal_commas(nodes: list[yaml.Node]) -> None:

@@ -1,5 +1,6 @@
 """What a study has, and what it lacks. A plan only reads: the store decides, not file times."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, cached_property
 
@@ -9,6 +10,7 @@ from goodie.records.runs import read_projections, read_runs
 from goodie.records.schema import Record
 from goodie.records.store import DamagedRecordError, Store
 from goodie.spec.dataset import Dataset
+from goodie.spec.listing import spell_listings
 from goodie.spec.trial import Trial
 from goodie.study import blocks, code
 from goodie.study.cost import twins
@@ -24,24 +26,29 @@ _WHERE_TABLES_ARE = "Paths in a study are relative to its file, or to --data."
 class Plan:
     """A snapshot: each answer is looked up once, when it is first needed."""
 
-    def __init__(self, request: Request, study: Study | None = None) -> None:
-        self.request, self.study = request, study or load_study(request.study, request.data)
+    def __init__(self, request: Request, study: Study | None = None, adopted: bool = False) -> None:
+        """Once all that counts is `adopted`, only the store is read."""
+        self.request, self.adopted = request, adopted
+        self.study = self.declared = study or load_study(request.study, request.data)
         self.store, self.folder = Store(request.out), Folder(request.out / self.study.name)
-        self.selected = self.study.narrowed(request.only)
-        self.cells = blocks.by_cell(self.selected)
         self.datasets = {t.dataset.name: t.dataset for t in (*self.study.shown, *self.study.trials)}
         self.damaged: set[str] = set()  # the keys met so far
         self.fingerprints, self.origin = cache(self._fingerprints), cache(self._origin)
         self.record = cache(self._record)
+        self.study = self.declared.settled(self._decides)
+        self.selected = self.study.narrowed(request.only)
+        self.cells = blocks.by_cell(self.selected)
 
     def anew(self) -> "Plan":
-        return Plan(self.request, self.study)
+        return Plan(self.request, self.declared, self.adopted)
 
     @cached_property
     def arrived(self) -> tuple[dict[str, Record], dict[str, str]]:
         """Records and projections that the store may lack: a clone's, or those to `--reuse`."""
         records: list[Record] = []
         projections: dict[str, str] = {}
+        if self.adopted:
+            return {}, {}
         if (reuse := self.request.reuse) and reuse.is_dir():
             records, projections = Store(reuse).everything()
         elif reuse:
@@ -53,7 +60,7 @@ class Plan:
                 way_out = "Move it away, and it is written anew from the store."
                 raise UserError(f"{error} {way_out}") from None
             projections |= read_projections(self.folder.runs)
-        return {record["key"]: record for record in records}, projections
+        return {record["key"]: record | {"listed_as": ""} for record in records}, projections
 
     def _origin(self, name: str) -> str:
         """A hash of the dataset's files, at far less cost than parsing them."""
@@ -100,6 +107,12 @@ class Plan:
             return False
         return trial.identity not in self.study.projected or bool(self.projection(record["key"]))
 
+    def _decides(self, candidate: Trial) -> Record | None:
+        """Its record, unless it is about to be trained again."""
+        is_redone = self.request.retrain_stale and self.is_stale(candidate)
+        is_redone |= not self.adopted and self.may_have_changed(candidate.dataset.name)
+        return None if is_redone else self.record(candidate)
+
     def stand_in(self, trial: Trial) -> Record | None:
         """The trial's record, made from that of a finished twin."""
         needs_fit = trial.identity in self.study.projected
@@ -122,8 +135,16 @@ class Plan:
     @cached_property
     def results(self) -> list[Record]:
         """For `runs.csv`. A trial describes itself anew, since defaults and columns can change."""
-        found = ((trial, self.record(trial)) for trial in (*self.study.trials, *self.study.shown))
-        return [record | trial.columns() for trial, record in found if record]
+        alike = defaultdict(list)
+        for trial in (*self.study.trials, *self.study.shown):
+            alike[trial.identity].append(trial)
+        return [
+            record
+            | first.columns()
+            | {"listed_as": spell_listings(one for t in (first, *rest) for one in t.listed)}
+            for first, *rest in alike.values()
+            if (record := self.record(first))
+        ]
 
     def require_files(self, datasets: Iterable[Dataset]) -> None:
         for dataset in {dataset.name: dataset for dataset in datasets}.values():

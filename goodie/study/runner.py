@@ -27,7 +27,7 @@ class Runner:
         self._exams: dict[object, Exam] = {}
 
     def exam(self, trial: Trial) -> Exam:
-        inputs = (trial.cell, trial.seed, trial.dataset.split, trial.self_loops)
+        inputs = (trial.cell, trial.seed, trial.dataset.split_text, trial.self_loops)
         if inputs not in self._exams:
             self._exams.clear()  # free the last one before building the next
             walks = partial(embedding, self.graph, seed=trial.seed, store=self.store)
@@ -44,7 +44,7 @@ class Runner:
         seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - started_cpu
         fit = Fit.of(result)
 
-        record = exam.measure(fit.scores) | trial.columns()
+        record = exam.measure(fit.scores, trial.method.scores) | trial.columns()
         record |= {
             "epochs": fit.epochs,
             "best_epoch": fit.best_epoch,

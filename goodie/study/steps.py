@@ -8,6 +8,7 @@ from dataclasses import replace
 from goodie.data.graph import Graph
 from goodie.errors import UserError
 from goodie.files import write_text
+from goodie.records.about import About
 from goodie.records.runs import write_projections, write_runs
 from goodie.records.store import Seen, Store
 from goodie.spec.trial import Trial
@@ -40,9 +41,7 @@ def _plan(request: Request, dataset: str, graph: Graph | None = None) -> Plan:
     """Of one dataset, and of the store alone, which has adopted all that counts."""
     study = load_study(request.study, request.data, dataset, graph)
     study = replace(study, trials=study.narrowed(request.only, strict=False))
-    plan = Plan(replace(request, only={}), study)
-    plan.arrived = ({}, {})
-    return plan
+    return Plan(replace(request, only={}), study, adopted=True)
 
 
 def prepare(request: Request, name: str) -> None:
@@ -85,7 +84,9 @@ def train(request: Request, *wildcards: str) -> None:
     plan = _plan(request, block.dataset, graph)
     if not (wanted := members(plan.cells, block)):
         raise UserError(f"{request.study} changed during the run, and lost {block}. Run again.")
-    trials, running = plan.unfinished(wanted), plan.folder.live("running")
+    # A trial still awaits its search only if one of the candidates failed.
+    trials = [trial for trial in plan.unfinished(wanted) if not trial.search]
+    running = plan.folder.live("running")
     # On a retry, a method that took the process down goes last, so that the others get their turn.
     suspects = {trial.method.name for trial in trials if (running / trial.identity).exists()}
     trials.sort(key=lambda trial: trial.method.name in suspects)
@@ -137,4 +138,5 @@ def _run(plan: Plan, graph: Graph, trials: list[Trial]) -> None:
 def aggregate(plan: Plan) -> None:
     """With the records of the whole study, also when the run was narrowed."""
     write_projections(plan.folder.runs, [plan.projection(r["key"]) for r in plan.results])
+    write_text(About.path(plan.folder.runs), plan.study.about.text())
     write_runs(plan.folder.runs, plan.results)

@@ -1,33 +1,45 @@
 """A study file, expanded into its trials."""
 
-import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from itertools import product
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from goodie.data.datasets import DATASETS
-from goodie.data.masks import MASKS
 from goodie.errors import UserError, choose, unknown
 from goodie.methods import METHODS
 from goodie.paths import STUDIES
-from goodie.spec.dataset import Dataset
-from goodie.spec.method import Method
-from goodie.spec.settings import TASKS
-from goodie.spec.trial import Trial, make_trial, parse_rate, parse_seeds
-from goodie.study.file import Experiment, StudyFile, read_study_file
-from goodie.study.own import dataset_from, method_from
+from goodie.records.about import About
+from goodie.records.schema import Record
+from goodie.spec.metrics import METRICS, choose_metric
+from goodie.spec.search import settled
+from goodie.spec.trial import Trial, parse_rate, parse_seeds
+from goodie.study.entrants import Entrant, Expansion
+from goodie.study.file import StudyFile, read_study_file
+from goodie.study.own import dataset_from, entrant_from
 
-MOST_TRIALS = 200_000
-NARROWING: dict[str, Any] = {
-    "datasets": lambda trial: trial.dataset.name,
-    "methods": lambda trial: trial.method.name,
-    "tasks": lambda trial: trial.task,
-    "masks": lambda trial: trial.cell.mask,
-    "missing_rates": lambda trial: trial.missing_rate,
-    "seeds": lambda trial: trial.seed,
+# The values that each key finds in a trial.
+NARROWING: dict[str, Callable[[Trial], set[Any]]] = {
+    "datasets": lambda trial: {trial.dataset.name},
+    "methods": lambda trial: {trial.method.name, *(one.name for one in trial.listed)},
+    "tasks": lambda trial: {trial.task},
+    "masks": lambda trial: {trial.cell.mask},
+    "missing_rates": lambda trial: {trial.missing_rate},
+    "seeds": lambda trial: {trial.seed},
 }
+
+
+def merged(trials: Iterable[Trial]) -> list[Trial]:
+    """Each once, with all its listings. A candidate stays apart, as other jobs wait for its own."""
+    found: dict[object, Trial] = {}
+    for trial in trials:
+        first = found.setdefault(key := (trial.identity, trial.is_candidate), trial)
+        listed = tuple(dict.fromkeys(first.listed + trial.listed))
+        if listed != first.listed or trial.is_projected > first.is_projected:
+            projected = first.is_projected or trial.is_projected
+            found[key] = replace(first, listed=listed, is_projected=projected)
+    return list(found.values())
 
 
 @dataclass(frozen=True)
@@ -35,16 +47,31 @@ class Study:
     name: str
     file: StudyFile
     trials: list[Trial]
-    projected: set[str]  # the identities of the trials whose Z is kept as t-SNE coordinates
+    about: About
     # Of other studies, or under former defaults. They aren't trained, but count if finished.
-    shown: list[Trial]
+    shown: list[Trial] = field(default_factory=list)
+
+    @cached_property
+    def projected(self) -> set[str]:
+        """The identities of the trials whose Z is kept as t-SNE coordinates."""
+        return {trial.identity for trial in self.trials if trial.is_projected}
+
+    def settled(self, finished: Callable[[Trial], Record | None]) -> "Study":
+        """With the settings that its finished searches have picked."""
+        pick = cache(lambda search: search and search.pick(finished))
+
+        def after(trials: list[Trial]) -> list[Trial]:
+            picks = (pick(trial.search) for trial in trials)
+            return merged(settled(t, p) if p else t for t, p in zip(trials, picks, strict=True))
+
+        return replace(self, trials=after(self.trials), shown=after(self.shown))
 
     def narrowed(self, wanted: Mapping[str, str], strict: bool = True) -> list[Trial]:
-        """The trials with these values of the keys of `NARROWING`, each of which must occur."""
+        """The trials with these values of the keys of `NARROWING`, and the searches they await."""
         trials = self.trials
         for key, text in wanted.items():
             part, words = NARROWING[key], [word.strip().lower() for word in text.split(",")]
-            present = {part(trial) for trial in self.trials} - {None}
+            present = set[Any]().union(*map(part, self.trials)) - {None}
             values: list[Any] = parse_seeds(text) if key == "seeds" else words
             if key == "missing_rates":
                 values = list(map(parse_rate, words))
@@ -54,10 +81,13 @@ class Study:
             if strict and (absent := [value for value in values if value not in present]):
                 raise unknown(f"{self.name} {key[:-1]}", absent[0], map(str, sorted(present)))
             kept = {*values, None}
-            trials = [trial for trial in trials if part(trial) in kept]
+            trials = [trial for trial in trials if part(trial) & kept]
         if not trials:
             raise UserError(f"No trial of the study {self.name} meets all of those limits.")
-        return trials
+        searches = dict.fromkeys(trial.search for trial in trials if trial.search)
+        return merged(
+            [*trials, *(t for search in searches for some in search.trials for t in some)]
+        )
 
 
 def _shipped() -> list[str]:
@@ -79,26 +109,36 @@ def find_study(name: str) -> Path:
 def load_study(path: Path, data: Path | None = None, only: str = "", graph: Any = None) -> Study:
     """A job asks for `only` one dataset, and may have its `graph` at hand."""
     try:
-        file = read_study_file(path)
-        study = _expand(file, path, data, only, graph)
-        return study if only else replace(study, shown=_shown(study, data))
+        study = _expand(path, data, only, graph)
+        return study if only else _with_others(study, data)
     except UserError as error:
         raise UserError(f"In the study {path.name}: {error}") from None
 
 
-def _shown(study: Study, data: Path | None) -> list[Trial]:
-    others: list[Trial] = []
-    for name in study.file.also_show:
-        path = STUDIES / f"{choose('study', name, _shipped())}.yaml"
-        others += _expand(read_study_file(path), path, data, "", None).trials
+def _with_others(study: Study, data: Path | None) -> Study:
+    def load(name: str) -> Study:
+        return _expand(STUDIES / f"{choose('study', name, _shipped())}.yaml", data, "", None)
+
+    shown, appendix = list(map(load, study.file.also_show)), list(map(load, study.file.appendix))
+    others = [trial for one in shown for trial in one.trials]
     others += [former for trial in (*study.trials, *others) if (former := trial.former)]
-    trained = {trial.identity for trial in study.trials}
-    return list({t.identity: t for t in others if t.identity not in trained}.values())
+    for part in appendix:
+        for trial in part.trials:
+            listed = (one._replace(part=(part.name, *one.part)) for one in trial.listed)
+            others.append(replace(trial, listed=tuple(listed)))
+    methods = list(dict.fromkeys(name for one in (study, *shown) for name in one.about.methods))
+    about = replace(
+        study.about,
+        methods=methods,
+        reference=study.file.reference and choose("reference", study.file.reference, methods),
+        appendix={part.name: part.about for part in appendix},
+    )
+    return replace(study, about=about, shown=merged(others))
 
 
-def _expand(file: StudyFile, path: Path, data: Path | None, only: str, graph: Any) -> Study:
-    datasets: dict[str, Any] = dict(DATASETS)
-    methods = dict(METHODS)
+def _expand(path: Path, data: Path | None, only: str, graph: Any) -> Study:
+    file, datasets = read_study_file(path), dict[str, Any](DATASETS)
+    defined: dict[str, Any] = {}
     for section in (file, *file.experiments):
         for entry in section.datasets:
             if not isinstance(entry, str):
@@ -106,21 +146,31 @@ def _expand(file: StudyFile, path: Path, data: Path | None, only: str, graph: An
                 _define(datasets, entry.name, read)
         for own in section.methods:
             if not isinstance(own, str):
-                _define(methods, own.name, method_from(own, path.parent))
+                _define(defined, (entrant := entrant_from(own, path.parent)).name, entrant)
+    entrants = {name: Entrant(name, method) for name, method in METHODS.items()} | defined
 
-    grids = [(grid, _chosen("method", grid.methods, methods)) for grid in file.grids()]
-    names = {key for g, used in grids for one in used for key in one.settings_for(g.task.lower())}
-    trials: dict[str, Trial] = {}
-    projected = set()
+    grids = [(grid, _chosen("method", grid.methods, entrants)) for grid in file.grids()]
+    expansion, trials = Expansion(file, grids), list[Trial]()
     for grid, used in grids:
         graphs = _chosen("dataset", grid.datasets, datasets)
-        if only and not (graphs := [one for one in graphs if one and one.name == only]):
-            continue
-        for trial in _trials(grid, graphs, used, sorted(names), MOST_TRIALS - len(trials)):
-            trials.setdefault(trial.identity, trial)
-            if grid.tsne and trial.task == "node" and trial.method.projectable:
-                projected.add(trial.identity)
-    return Study(path.stem, file, list(trials.values()), projected, [])
+        if not only or (graphs := [one for one in graphs if one and one.name == only]):
+            trials += expansion.trials(grid, graphs, used)
+    names = list(dict.fromkeys(one.name for _, used in grids for one in used))
+    measure = file.measure and choose_metric("measure", file.measure)
+    if measure and not only and not any(METRICS[measure].applies(t.task, 2) for t in trials):
+        raise UserError(
+            f"the measure {measure} needs an experiment with task: {METRICS[measure].task}."
+        )
+    about = About(
+        file.title or path.stem,
+        file.description,
+        file.is_paper,
+        file.reference,
+        measure,
+        file.tie_within,
+        names,
+    )
+    return Study(path.stem, file, merged(trials), about)
 
 
 def _define(known: dict[str, Any], name: str, value: object) -> None:
@@ -131,33 +181,6 @@ def _define(known: dict[str, Any], name: str, value: object) -> None:
 
 def _chosen(kind: str, entries: list[Any], known: dict[str, Any]) -> list[Any]:
     for entry in entries:
-        if isinstance(entry, str) and entry.lower().endswith(".py"):
-            raise UserError(f"write your method as {{name: mine, file: {entry}}}.")
+        if isinstance(entry, str) and entry.lower().endswith((".py", ".npz")):
+            raise UserError(f"write your {kind} as {{name: mine, file: {entry}}}.")
     return [known[choose(kind, e if isinstance(e, str) else e.name, known)] for e in entries]
-
-
-def _trials(
-    grid: Experiment, datasets: list[Dataset], methods: list[Method], settings: list[str], room: int
-) -> Iterator[Trial]:
-    task = choose("task", grid.task, TASKS)
-    axes: dict[str, list[Any]] = {
-        "datasets": datasets,
-        "masks": [MASKS[choose("mask", mask, MASKS)] for mask in grid.masks],
-        "missing_rates": [parse_rate(rate) for rate in grid.missing_rates],
-        "seeds": [seed for text in grid.seeds for seed in parse_seeds(text)],
-        "methods": methods,
-    }
-    if empty := [key for key, values in (axes | grid.vary).items() if not values]:
-        raise UserError(f"it names no {empty[0]}.")
-    if math.prod(map(len, axes.values())) * max(1, sum(map(len, grid.vary.values()))) > room:
-        raise UserError(f"it has more than the limit of {MOST_TRIALS:,} trials.")
-
-    # A setting applies to the methods that have it. `vary` changes one setting at a time.
-    taken = {method.name: method.settings_for(task) for method in methods}
-    valid = sorted({key for keys in taken.values() for key in keys})
-    fixed = {choose("setting", key, settings): value for key, value in grid.settings.items()}
-    varied = [{choose("setting", k, valid): v} for k, values in grid.vary.items() for v in values]
-    lists: list[list[Any]] = [*axes.values(), varied or [{}]]
-    for dataset, mask, rate, seed, method, one in product(*lists):
-        changes = {key: value for key, value in (fixed | one).items() if key in taken[method.name]}
-        yield make_trial(dataset, method, task, mask, rate, seed, changes)

@@ -15,11 +15,15 @@ def describe(plan: Plan) -> str:
     trials, study, left = plan.selected, plan.study, plan.pending
     axes: dict[str, Iterable[str | None]] = {
         "datasets": (trial.dataset.name for trial in trials),
-        "methods": (trial.method.name for trial in trials),
+        "methods": (one.name for trial in trials for one in trial.listed),
         "masks": (trial.cell.mask for trial in trials),
         "missing rates": map(spell, sorted({t.missing_rate or 0.0 for t in trials if t.mask})),
         "seeds": [spell_seeds(trial.seed for trial in trials)],
     }
+    axes["label budgets"] = [
+        "; ".join(filter(None, dict.fromkeys(str(t.dataset.budget) for t in trials)))
+    ]
+    axes["candidates"] = _candidates(plan)
     lines = [f"Study {study.name}" + (f": {about}" if (about := study.file.description) else "")]
     for name, values in axes.items():
         if listed := ", ".join(filter(None, dict.fromkeys(values))):
@@ -47,12 +51,27 @@ def describe(plan: Plan) -> str:
     return "\n".join(lines)
 
 
+def _candidates(plan: Plan) -> list[str]:
+    """How many each method's search has, so that an uneven budget shows before the run."""
+    counts = {
+        one.name: len(trial.search.candidates)
+        for trial in plan.declared.trials
+        if trial.search
+        for one in trial.listed
+    }
+    return [f"{name} {counts.get(name, 'none')}" for name in plan.study.about.methods if counts]
+
+
 def failures(plan: Plan, asked: list[Trial]) -> str:
     """A line for each of these trials that has no record, with where to read why."""
     jobs = {trial: block for block in plan.blocks for trial in members(plan.cells, block)}
     lines, missing = [], plan.unfinished(asked)
+    missing.sort(key=lambda trial: bool(trial.search))
     for trial in missing[:FAILURES_SHOWN]:
         log = plan.folder.trial_log(trial)
+        if trial.search:
+            lines.append(f"{trial}: waits for the candidates of its search")
+            continue
         if not log.exists() or (plan.folder.live("running") / trial.identity).exists():
             log = plan.folder.path / "logs" / "cells" / f"{jobs[trial]}.all.log"
         lines.append(f"{trial}: see {log}" if log.exists() else f"{trial}: never started")

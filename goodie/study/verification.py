@@ -4,7 +4,8 @@ from goodie.data.datasets import DATASETS
 from goodie.data.masks import MASKS
 from goodie.methods import METHODS
 from goodie.records.schema import Record
-from goodie.spec.metrics import MEASURES, METRICS, headline
+from goodie.spec.budget import Budget
+from goodie.spec.metrics import MEASURES, METRICS
 from goodie.spec.trial import Trial, make_trial
 
 _ROUNDING = ("device", "hardware", "threads", "versions")
@@ -16,6 +17,7 @@ def is_built_in(record: Record) -> bool:
 
 def trial_of(record: Record) -> Trial:
     dataset, method = DATASETS[record["dataset"]], METHODS[record["method"]]
+    dataset = dataset.budgeted(Budget.read(record["split"]))
     place = (record["task"], MASKS.get(record["mask"]), record["missing_rate"], record["seed"])
     return make_trial(dataset, method, *place, method.recorded(record["settings"]))
 
@@ -32,7 +34,7 @@ def same_rounding(stored: Record, fresh: Record, content: str) -> bool:
 
 def comparison(stored: Record, fresh: Record) -> str:
     """The headline metric, as stored and as found again."""
-    name = headline(fresh["task"])
+    name = fresh["metric"]
     digits, column = METRICS[name].digits, f"test_{name}"
     old = "none" if stored[column] is None else f"{stored[column]:.{digits}f}"
     return f"test {name} stored {old}, new {fresh[column]:.{digits}f}"
@@ -42,6 +44,8 @@ def mismatches(stored: Record, fresh: Record, exact: bool) -> list[str]:
     """With the same rounding a metric must be equal, and else close."""
     drifts = {name: 1e-6 if exact else metric.drift for name, metric in MEASURES.items()}
     allowed = {name: drift for name, drift in drifts.items() if drift and fresh[name] is not None}
+    # A record that is older than a metric lacks it. None lacks the one that it stopped by.
+    allowed = {k: v for k, v in allowed.items() if stored[k] is not None or fresh["metric"] in k}
     allowed |= {"observed_entries": 0} | ({"epochs": 0} if exact else {})
     found = [
         f"{name} {stored[name]} is now {fresh[name]}"

@@ -14,11 +14,12 @@ from goodie.errors import UserError
 from goodie.tables import joining
 from goodie.tables.encoding import Encoded, Variable, describe, encode, variables
 from goodie.tables.gaps import ALWAYS, gap_words
-from goodie.tables.labels import Labels, read_classes, read_numbers, read_parts
+from goodie.tables.labels import Labels, read_classes, read_numbers
 from goodie.tables.layout import Wanted
 from goodie.tables.numbers import is_number, spellings
 from goodie.tables.reading import read_sheet
 from goodie.tables.sheet import Column, Sheet, folded, listed, plain, whole
+from goodie.tables.splits import is_split, read_parts, split_columns
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Tables:
     edges: Any
     label: str | None = None
     id: str | None = None
-    split: str | None = None
+    split: str | tuple[str, ...] | None = None  # several are taken in turn; * stands for any text
     ignore: tuple[str, ...] = ()
     ends: tuple[str, ...] = ()
     weight: str | None = None
@@ -70,7 +71,7 @@ def read_graph(tables: Tables, expects_gaps: bool = True) -> NamedGraph:
     nodes = _node_sheet(tables)
     label = None if tables.label is None else nodes.column(tables.label)
     ids, edges, weights, edge_notes = _links(tables, nodes, label)
-    split = nodes.column(tables.split) if tables.split else None
+    splits = split_columns(nodes, tables.split)
     ignored, categorical = ([*map(nodes.column, c)] for c in (tables.ignore, tables.categorical))
     missing = ALWAYS | set(map(plain, tables.missing))
     guesses = expects_gaps and "" not in missing
@@ -88,7 +89,10 @@ def read_graph(tables: Tables, expects_gaps: bool = True) -> NamedGraph:
         else:
             labels = read_classes(column, gaps)
         known = labels.known
-    taken = (ids, label, split, *ignored)
+    taken = [ids, label, *splits, *ignored]
+    # In a study, a split that isn't used would tell the test nodes from the others.
+    idle = [] if expects_gaps else [c for c in nodes.columns if c not in taken and is_split(c)]
+    taken += idle
     others = [c for c in nodes.columns if c not in taken and (c.name or c.place is not None)]
     others.sort(key=lambda column: folded(column.name))  # their order changes no result
     found = variables([*map(prepared, others)], nodes.separator, known, guesses, gaps)
@@ -105,7 +109,8 @@ def read_graph(tables: Tables, expects_gaps: bool = True) -> NamedGraph:
         *describe(found),
         *[f"Left out, as asked: {listed([column.name for column in ignored])}."] * bool(ignored),
     ]
-    parts = read_parts(split, known) if split else None
+    notes += [f"Left out, as splits: {listed([column.name for column in idle])}."] * bool(idle)
+    parts = np.squeeze([read_parts(split, known) for split in splits]) if splits else None
     return NamedGraph(nodes, ids, edges, weights, labels, parts, found, encoded, notes)
 
 

@@ -1,4 +1,4 @@
-"""The label column and the split column of a user's node table."""
+"""The label column of a user's node table."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -6,17 +6,15 @@ from unicodedata import normalize
 
 import numpy as np
 
-from goodie.data.graph import TEST, TRAIN, UNLABELLED, UNUSED, VAL
+from goodie.data.graph import UNLABELLED
 from goodie.errors import UserError
 from goodie.tables.gaps import is_blank, sentinel_notes
 from goodie.tables.numbers import is_number, numbers_of
-from goodie.tables.sheet import Column, folded, listed, plain
+from goodie.tables.sheet import Column, listed, plain
 
 MOST_CLASSES = 1000
 FEWEST_LABELS = 10
 _PLACEHOLDERS = ("-1", "-99", "-999", "-9999", "unknown", "missing")
-_PARTS = {"": UNUSED, "train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST}
-_PARTS |= dict.fromkeys(("val", "valid", "validation", "dev"), VAL)
 
 
 @dataclass(frozen=True)
@@ -93,15 +91,3 @@ def _spelling_notes(given: Column, classes: list[str], gaps: set[str]) -> list[s
     return notes + [
         f"Note: '{name}' is a class. If it means no label, add --missing={name}." for name in blanks
     ]
-
-
-def read_parts(column: Column, labelled: np.ndarray) -> np.ndarray:
-    if wrong := [text for text in column.texts if folded(text) not in _PARTS]:
-        raise column.error_at(wrong[0], f"'{wrong[0]}' is not train, val, test or empty.")
-    parts = column.mapped([_PARTS[folded(text)] for text in column.texts])
-    if len(bare := np.flatnonzero((parts != UNUSED) & ~labelled)):
-        raise column.error(bare[0], "this node has no label, so its split must be empty.")
-    for name in ("train", "val", "test"):
-        if _PARTS[name] not in parts:
-            raise UserError(f"{column.source}, column '{column.name}': no row says {name}.")
-    return parts

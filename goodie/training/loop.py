@@ -21,8 +21,8 @@ on_epoch: ContextVar[Callable[[int], None] | None] = ContextVar("on_epoch", defa
 class Adam:
     """torch's fused Adam step. The optimiser class around it takes seconds to import."""
 
-    def __init__(self, parameters: list[Tensor], rate: float) -> None:
-        self.parameters, self.rate = parameters, rate
+    def __init__(self, parameters: list[Tensor], rate: float, decay: float = 0) -> None:
+        self.parameters, self.rate, self.decay = parameters, rate, decay
         self.means = [torch.zeros_like(p) for p in parameters]
         self.squares = [torch.zeros_like(p) for p in parameters]
         self.steps = [p.new_zeros((), dtype=torch.float32) for p in parameters]
@@ -42,7 +42,7 @@ class Adam:
                 beta1=0.9,
                 beta2=0.999,
                 lr=self.rate,
-                weight_decay=0,
+                weight_decay=self.decay,
                 eps=1e-8,
                 maximize=False,
             )
@@ -87,7 +87,7 @@ def train(model: nn.Module, problem: Problem, settings: Settings, *inputs: Any) 
     trained: list[Tensor] = [p for p in model.parameters() if p.requires_grad and p.numel()]
     for parameter in trained:
         parameter.data = parameter.data.contiguous()  # the fused step walks raw memory
-    optimiser = Adam(trained, settings["learning_rate"])
+    optimiser = Adam(trained, settings["learning_rate"], settings.get("weight_decay", 0))
     best = BestEpoch(model, patience, problem.device)
     looks_every = 1 if problem.device.type == "cpu" else GPU_LOOKS_EVERY
     report = on_epoch.get()

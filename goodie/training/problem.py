@@ -51,6 +51,15 @@ class Problem:
         return self.labels.outputs
 
     @property
+    def is_link(self) -> bool:
+        return isinstance(self.task, LinkTask)
+
+    @property
+    def num_outputs(self) -> int:
+        """The columns that a method returns: the classes, or a link embedding's width."""
+        return self.task.outputs
+
+    @property
     def x(self) -> Tensor:
         """N × F, with NaN for a missing value."""
         values = torch.as_tensor(self.features.values.toarray())

@@ -1,6 +1,7 @@
 """What a model's outputs are trained for, and how they are scored on validation."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -13,19 +14,45 @@ from goodie.ops.pairs import inner_products
 
 @dataclass(frozen=True)
 class NodeTask:
-    """Cross-entropy and accuracy. `loss` takes the outputs of `train_rows`, `score` `val_rows`."""
+    """Cross-entropy and a metric. `loss` takes the outputs of `train_rows`, `score` `val_rows`."""
 
     outputs: int
     train_rows: np.ndarray
     val_rows: np.ndarray
     train_labels: Tensor
     val_labels: Tensor
+    metric: str = "accuracy"
 
     def loss(self, logits: Tensor) -> Tensor:
         return F.cross_entropy(logits, self.train_labels)
 
     def score(self, logits: Tensor) -> Tensor:
-        return (logits.max(dim=1).indices == self.val_labels).sum()
+        """It rises with the metric."""
+        if self.metric == "auc":
+            odds, (negatives, positives) = log_odds(logits), self._by_class
+            return _ordered_pairs(odds[positives], odds[negatives])
+        predicted = logits.max(dim=1).indices
+        if self.metric == "macro_f1":
+            said, true = (F.one_hot(one, self.outputs) for one in (predicted, self.val_labels))
+            sizes = (said + true).sum(dim=0)
+            return (2 * (said * true).sum(dim=0) / sizes.clamp(min=1)).sum() / (sizes > 0).sum()
+        return (predicted == self.val_labels).sum()
+
+    @cached_property
+    def _by_class(self) -> list[Tensor]:
+        return [(self.val_labels == label).nonzero()[:, 0] for label in range(2)]
+
+
+def log_odds(logits: Tensor) -> Tensor:
+    """Of the second class, in steps that rounding can't cross: see `ranking_scores`."""
+    odds = (logits[:, 1].double() - logits[:, 0]).nan_to_num_().clamp_(-1e9, 1e9)
+    return (odds - odds.median()).mul_(1e5).round_()
+
+
+def _ordered_pairs(high: Tensor, low: Tensor) -> Tensor:
+    """Twice the number of pairs in the right order; a tie counts half."""
+    ranked = low.sort().values
+    return (torch.searchsorted(ranked, high) + torch.searchsorted(ranked, high, right=True)).sum()
 
 
 def ranking_scores(z: Tensor, pairs: np.ndarray) -> Tensor:
@@ -58,8 +85,4 @@ class LinkTask:
         return F.binary_cross_entropy_with_logits(logits, is_edge.to(logits))
 
     def score(self, z: Tensor) -> Tensor:
-        """Twice the number of (edge, non-edge) pairs in the right order; a tie counts half."""
-        present, absent = ranking_scores(z, self.val).chunk(2)
-        ranked = absent.sort().values
-        below = torch.searchsorted(ranked, present)
-        return (below + torch.searchsorted(ranked, present, right=True)).sum()
+        return _ordered_pairs(*ranking_scores(z, self.val).chunk(2))

@@ -20,6 +20,7 @@ from goodie.analysis.outputs import Output
 from goodie.data.graph import Graph
 from goodie.errors import UserError
 from goodie.paths import python_path
+from goodie.records.about import About
 from goodie.records.runs import read_runs
 from goodie.spec.trial import Trial
 from goodie.study.blocks import Block, members
@@ -113,7 +114,16 @@ class Dag:
         left = self.plan.unfinished(self.trials(wildcards))
         walks = {(kind, trial.seed) for trial in left if (kind := trial.method.embedding)}
         files = (self.folder.embedding(block.dataset, *walk) for walk in sorted(walks))
-        return [*self._shared_inputs(block.dataset), *map(str, files)]
+        return [*self._shared_inputs(block.dataset), *map(str, files), *self._searches(left)]
+
+    def _searches(self, trials: list[Trial]) -> list[str]:
+        """The files of the candidates that these trials await."""
+        searches = {trial.search for trial in trials if trial.search}
+        cells = {Block.of(t) for search in searches for some in search.trials for t in some}
+        blocks = (
+            block for block in self.plan.blocks if cells and block._replace(seeds="") in cells
+        )
+        return [str(self.folder.cell(block)) for block in blocks]
 
     def recall_inputs(self, wildcards: Any) -> list[str]:
         """An input that no rule makes has Snakemake turn to `train`."""
@@ -141,6 +151,8 @@ class Dag:
         self.gathers = True
         unknown = any(not plan.store.record_path(key).exists() for key in records)
         unknown |= any(plan.projection(key) != rows for key, rows in projections.items())
+        with suppress(OSError):
+            unknown |= About.path(plan.folder.runs).read_text("utf-8") != plan.study.about.text()
         if unknown or plan.pending or not self._holds(self.folder.runs, plan.results):
             self._outdated(self.folder.runs)
         return [str(self.folder.cell(block)) for block in plan.blocks]
@@ -159,7 +171,11 @@ class Dag:
         """Of `embed` or of `train`: its seconds, and the trials that set its memory."""
         if wildcards.get("kind"):
             dataset = self.plan.datasets[wildcards.dataset]
-            walks = (t for t in self.plan.selected if t.dataset is dataset and t.method.embedding)
+            walks = (
+                t
+                for t in self.plan.selected
+                if t.dataset.name == dataset.name and t.method.embedding
+            )
             return embedding_seconds(dataset), [next(walks)]
         trials = self.trials(wildcards)
         return total_seconds(self.plan.unfinished(trials)), trials

@@ -8,6 +8,7 @@ for notebook, drawn in by_notebook(OUTPUTS).items():
         input:
             dag.path("runs.csv"),
             dag.path("projections.csv"),
+            dag.path("study.json"),
             str(NOTEBOOKS / f"{notebook}.ipynb"),
             DRAWING_CODE,
         output:

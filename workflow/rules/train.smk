@@ -51,6 +51,7 @@ rule aggregate:
     output:
         dag.path("runs.csv"),
         dag.path("projections.csv"),
+        dag.path("study.json"),
     log:
         dag.path("logs/aggregate.log"),
     localrule: True

@@ -1,4 +1,5 @@
 description: every figure and table on a small synthetic graph
+paper: true
 datasets: [synthetic]
 methods: [goodie]
 masks: [uniform]

@@ -1,10 +1,12 @@
 description: the part of paper and beyond whose records are committed
+paper: true
 datasets: [cora, citeseer]
 methods: [goodie]
 masks: [uniform]
 missing_rates: [0.9999]
 seeds: 0-2
 also_show: [paper]  # whatever workflow/long-run has finished
+appendix: [robustness, label-budget]
 
 experiments:
   # The headline table

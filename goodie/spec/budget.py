@@ -1,0 +1,47 @@
+"""A label budget: how many of a split's labels a trial may use."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from goodie.errors import UserError
+
+AS_TRAINING = "train"  # a validation size
+
+
+@dataclass(frozen=True)
+class Budget:
+    """None leaves a part as the dataset's split has it."""
+
+    per_class: int | None = None
+    validation: int | str | None = None
+
+    @staticmethod
+    def parse(per_class: object, validation: object) -> "Budget":
+        labels = _size("labels_per_class", per_class, ("default",))
+        nodes = _size("validation_size", validation, ("all", AS_TRAINING))
+        return Budget(
+            labels if isinstance(labels, int) else None, None if nodes == "all" else nodes
+        )
+
+    @staticmethod
+    def read(split: str) -> "Budget":
+        """From a record's description of its split."""
+        found = dict(re.findall(r"(\w+)=(\w+)", split))
+        return Budget.parse(found.get("per_class", "default"), found.get("validation", "all"))
+
+    def __str__(self) -> str:
+        """For readers, and "" for no budget."""
+        labels = f"{self.per_class} label{'s' * (self.per_class != 1)} a class"
+        size = "as many" if self.validation == AS_TRAINING else self.validation
+        parts = [labels] * bool(self.per_class) + [f"{size} to validate"] * bool(size)
+        return ", ".join(parts)
+
+
+def _size(name: str, text: object, words: tuple[str, ...]) -> int | str:
+    if (word := str(text).strip().lower()) in words:
+        return word
+    with suppress(ValueError):
+        if int(word) > 0:
+            return int(word)
+    raise UserError(f"{name} is a whole number from 1, or {' or '.join(words)}, and not '{text}'.")

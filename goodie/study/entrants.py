@@ -1,0 +1,150 @@
+"""A study's methods, under the names that its tables give them, and the trials of each."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import product, starmap
+from typing import Any
+
+from goodie.data.masks import MASKS
+from goodie.errors import UserError, choose
+from goodie.spec.budget import Budget
+from goodie.spec.dataset import Dataset
+from goodie.spec.listing import SEARCH, Listing
+from goodie.spec.method import Mask, Method
+from goodie.spec.search import Changes, Search, candidates
+from goodie.spec.settings import TASKS
+from goodie.spec.trial import Trial, make_trial, parse_rate, parse_seeds, spell_variant
+from goodie.study.file import Experiment, SearchSection, StudyFile
+
+MOST_TRIALS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    name: str
+    method: Method
+    settings: Mapping[str, str] = field(default_factory=dict)  # they win over the study's
+    grid: Mapping[str, Sequence[Any]] | None = None  # in place of the method's own
+
+
+class Expansion:
+    """Makes the trials of a file's experiments, which share an entrant's search on a dataset."""
+
+    def __init__(self, file: StudyFile, grids: list[tuple[Experiment, list[Entrant]]]) -> None:
+        self.file, self.grids, self.count = file, grids, 0
+        used = [(one, choose("task", grid.task, TASKS)) for grid, some in grids for one in some]
+        self.known = sorted({key for one, task in used for key in one.method.settings_for(task)})
+        self.is_tuned = bool(file.search) or any(one.grid for one, _ in used)
+        self.searches: dict[object, Search | None] = {}
+
+    def trials(
+        self, grid: Experiment, datasets: list[Dataset], used: list[Entrant]
+    ) -> Iterator[Trial]:
+        task = choose("task", grid.task, TASKS)
+        axes: dict[str, list[Any]] = {
+            "datasets": datasets,
+            "labels_per_class": grid.labels_per_class,
+            "validation_size": grid.validation_size,
+            **_cell_axes(grid.masks, grid.missing_rates, grid.seeds),
+            "methods": used,
+        }
+        if empty := [key for key, values in (axes | grid.vary).items() if not values]:
+            raise UserError(f"it names no {empty[0]}.")
+        self._admit(math.prod(map(len, axes.values())) * max(1, sum(map(len, grid.vary.values()))))
+
+        # A setting applies to the methods that have it. `vary` changes one setting at a time.
+        valid = sorted({key for one in used for key in one.method.settings_for(task)})
+        own = {choose("setting", k, self.known): value for k, value in grid.settings.items()}
+        varied = [
+            {choose("setting", k, valid): v} for k, values in grid.vary.items() for v in values
+        ]
+        sizes = product(axes.pop("labels_per_class"), axes.pop("validation_size"))
+        budgets = list(starmap(Budget.parse, sizes))
+        axes["datasets"] = [one.budgeted(budget) for one in datasets for budget in budgets]
+        base = cache(lambda entrant: self._settings(entrant, task))
+        lists: list[list[Any]] = [*axes.values(), varied or [{}]]
+        for dataset, mask, rate, seed, entrant, one in product(*lists):
+            changes = _taken(own | one, entrant, task)
+            trial = make_trial(
+                dataset, entrant.method, task, mask, rate, seed, base(entrant) | changes
+            )
+            if (place := (task, dataset.name, dataset.budget, entrant)) not in self.searches:
+                self.searches[place] = search = self._search(task, dataset, entrant)
+                yield from (one for some in (search.trials if search else ()) for one in some)
+            search = self.searches[place]
+            pinned = tuple(sorted(key for key in changes if search and key in search.candidates[0]))
+            yield replace(
+                trial,
+                listed=(Listing(entrant.name, self._variant(trial, entrant, changes, pinned)),),
+                search=search,
+                pinned=pinned,
+                is_projected=grid.tsne and task == "node" and entrant.method.projectable,
+            )
+
+    def _admit(self, count: int) -> None:
+        self.count += count
+        if self.count > MOST_TRIALS:
+            raise UserError(f"it has more than the limit of {MOST_TRIALS:,} trials.")
+
+    def _settings(self, entrant: Entrant, task: str) -> Changes:
+        shared = {choose("setting", k, self.known): v for k, v in self.file.settings.items()}
+        return _taken(shared | dict(entrant.settings), entrant, task)
+
+    def _variant(
+        self, trial: Trial, entrant: Entrant, changes: Changes, pinned: Sequence[str]
+    ) -> str:
+        """What an experiment changed of the entrant. Only a method's defaults get a verdict."""
+        if self.file.is_paper and entrant.name == entrant.method.name:
+            return trial.variant
+        if not changes:
+            return ""
+        usual = make_trial(*trial.place, self._settings(entrant, trial.task)).settings
+        differing = {k: v for k, v in trial.settings.items() if k in pinned or v != usual.get(k)}
+        return spell_variant({k: v for k, v in differing.items() if k in changes})
+
+    def _search(self, task: str, dataset: Dataset, entrant: Entrant) -> Search | None:
+        """A setting that the study fixes is left out of a built-in grid."""
+        fixed = self._settings(entrant, task)
+        usual = {k: v for k, v in entrant.method.grid_for(task).items() if k not in fixed}
+        grid = usual if entrant.grid is None else _taken(entrant.grid, entrant, task)
+        if not (self.is_tuned and grid):
+            return None
+        asked, cells = self.file.search or SearchSection(), list[Any]()
+        for experiment, used in self.grids:
+            if entrant in used and experiment.task.lower().strip() == task:
+                masks, rates = (
+                    asked.masks or experiment.masks,
+                    asked.missing_rates or experiment.missing_rates,
+                )
+                cells += product(*_cell_axes(masks, rates, asked.seeds).values())
+        unique = {(mask.name, rate, seed): (mask, rate, seed) for mask, rate, seed in cells}
+        found, trials = candidates(grid, asked.candidates), []
+        self._admit(len(found) * len(unique))
+        for candidate in found:
+            made = [
+                make_trial(dataset, entrant.method, task, *cell, fixed | candidate)
+                for cell in unique.values()
+            ]
+            settings = {key: made[0].settings.get(key, value) for key, value in candidate.items()}
+            listed = (Listing(entrant.name, spell_variant(settings), (SEARCH,)),)
+            distinct = {
+                one.identity: replace(one, listed=listed, is_candidate=True) for one in made
+            }
+            trials.append(list(distinct.values()))
+        return Search(found, trials)
+
+
+def _cell_axes(masks: list[str], rates: list[str], seeds: list[str]) -> dict[str, list[Any]]:
+    chosen: list[Mask] = [MASKS[choose("mask", mask, MASKS)] for mask in masks]
+    return {
+        "masks": chosen,
+        "missing_rates": list(map(parse_rate, rates)),
+        "seeds": [seed for text in seeds for seed in parse_seeds(text)],
+    }
+
+
+def _taken(settings: Mapping[str, Any], entrant: Entrant, task: str) -> Changes:
+    known = entrant.method.settings_for(task) if settings else {}
+    return {key: value for key, value in settings.items() if key in known}
