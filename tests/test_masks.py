@@ -113,7 +113,7 @@ def test_regions_are_whole_nodes_in_connected_patches(rate, seed):
     path = np.stack([np.arange(999), np.arange(1, 1000)])
     graph = Graph.of(path, np.arange(1000) % 2, sp.csr_array((1000, 3)))
     gaps = hidden("regional", graph, rate, seed)
-    assert (gaps.T == gaps[:, 0]).all()
+    assert (gaps[:, 0] == gaps.T).all()
     stretches = np.count_nonzero(np.diff(gaps[:, 0], prepend=False, append=False)) // 2
     assert stretches <= 1 + gaps[:, 0].sum() / 25  # a patch has 50; coin flips give one in two
 

@@ -65,10 +65,10 @@ def attention(runs: Runs, datasets: list[str], masks: list[str]) -> Figure:
         for branch, method in (("label", "lp"), ("feature", "fp")):
             weights = {rate: rows[f"attention_{branch}s"] for rate, rows in by_rate.items()}
             style.curve(ax, weights, f"{branch.title()} branch", **style.look(runs, method))
-        style.rate_axis(ax, "Mean attention weight")
+        style.rate_axis(ax, "Mean attention weight", () if runs.is_paper else by_rate)
         style.seeds_title(ax, map(len, by_rate.values()))
         ax.set_ylim(-0.04, 1.04)
-    return style.finish(figure, style.absent_places(datasets, masks, places))
+    return style.finish(figure, style.absent_places(datasets, masks, places) * runs.is_paper)
 
 
 def embeddings(runs: Runs, datasets: list[str]) -> Figure:

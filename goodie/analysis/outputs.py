@@ -1,22 +1,30 @@
 """The figures and tables, as the notebooks declare them.
 
 A cell that calls `publish.figure` or `publish.table` declares one by that name. The Markdown cell
-before it has its title and its caption. A name with `{mask}` stands for one for each mask.
+before it has its title, its caption and perhaps another for own studies. A name with `{mask}`
+stands for one for each mask. The cell's tags say when `all` includes it: `paper` on the paper's
+grid, and anywhere if the study has the topic of every tag `needs:TOPIC`.
 """
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from goodie.analysis import paper
+from goodie.analysis import listings, paper
 from goodie.data.masks import MASKS
 from goodie.errors import UserError, choose
 from goodie.paths import NOTEBOOKS
+from goodie.records.schema import Record
+from goodie.spec.listing import SEARCH
+from goodie.spec.trial import parse_variant
 
 _FIRST = ["verdicts", "node_classification", "link_prediction", "structure", "accuracy_by_rate"]
+_FIRST += ["ablations", "leaderboard", "comparison"]
+_OWN = "**In a study of your own.** "
 
 
 @dataclass(frozen=True)
@@ -27,7 +35,9 @@ class Output:
     title: str
     caption: str
     folded: bool  # by the cell's tag: the report opens it on a click
-    mask: str = ""
+    own_caption: str
+    on_paper: bool
+    needs: frozenset[str]
 
     def __str__(self) -> str:
         return f"{self.kind}/{self.name}"
@@ -42,16 +52,25 @@ def _declared(notebook: Path) -> Iterator[Output]:
     for text, code in pairwise(json.loads(notebook.read_bytes())["cells"]):
         call = re.search(r'publish\.(figure|table)\(\s*f?"(.+?)"', "".join(code["source"]))
         if call and code["cell_type"] == "code":
-            title, caption, *_ = *"".join(text["source"]).lstrip("# ").split("\n\n"), ""
-            folded = "folded" in code["metadata"].get("tags", ())
-            one = Output(f"{call[1]}s", call[2], notebook.stem, title, caption, folded)
+            title, caption, *more = *"".join(text["source"]).lstrip("# ").split("\n\n"), ""
+            own = next((p.removeprefix(_OWN) for p in more if p.startswith(_OWN)), caption)
+            tags = code["metadata"].get("tags", ())
+            needs = frozenset(tag[6:] for tag in tags if tag.startswith("needs:"))
+            facts = ("folded" in tags, own, "paper" in tags or not needs, needs)
+            one = Output(f"{call[1]}s", call[2], notebook.stem, title, caption, *facts)
             if "{mask}" not in one.name:
                 yield one
                 continue
             for mask in dict.fromkeys([*paper.MASKS, *MASKS]):
-                named = replace(one, name=one.name.format(mask=mask), title=f"{title}, {mask} mask")
-                opening = f"Test accuracy when {MASKS[mask].title}."
-                yield replace(named, caption=f"{opening} {caption}", mask=mask)
+                yield replace(
+                    one,
+                    name=one.name.format(mask=mask),
+                    title=f"{title}, {mask} mask",
+                    caption=f"Test accuracy when {MASKS[mask].title}. {caption}",
+                    own_caption=f"The test score when {MASKS[mask].title}. {own}",
+                    on_paper=mask in paper.MASKS,
+                    needs=needs | {f"mask={mask}"},
+                )
 
 
 _NAMES = dict.fromkeys([*_FIRST, *sorted(file.stem for file in NOTEBOOKS.glob("*.ipynb"))])
@@ -61,12 +80,38 @@ for _one in (one for name in _NAMES for one in _declared(NOTEBOOKS / f"{name}.ip
         raise UserError(f"The notebooks {_first.notebook} and {_one.notebook} both publish {_one}.")
 
 
-def chosen(figures: list[str], tables: list[str], masks: Collection[object]) -> list[Output]:
-    """By a study's lists of names. `all` leaves out the masks that neither it nor the paper has."""
+def topics(records: Iterable[Record], is_paper: bool) -> set[str]:
+    """What a study has to show. Of one on the paper's grid, it is its masks and its appendix.
+
+    A plural, such as `datasets`, says that it has several.
+    """
+    found, values = set(), defaultdict[tuple[str, str], set[object]](set)
+    for record in records:
+        for one in listings.listings(record):
+            is_apart = bool(set(one.part) - {SEARCH})
+            if not one.part and record["mask"]:
+                found.add(f"mask={record['mask']}")
+            if is_apart != is_paper:
+                continue
+            if SEARCH in one.part:
+                found.add("search")
+                continue
+            for key in ("dataset", "mask"):
+                values[key, ""].add(record[key])
+            values["split", record["dataset"]].add(listings.budget(record["split"]))
+            values["method", record["task"]].add(one.name * (not one.variant))
+            found |= {f"task={record['task']}", f"rate={record['missing_rate']}"}
+            found |= {f"{one.name}:{key}" for key in parse_variant(one.variant) or [record["task"]]}
+    found |= {f"{kind}s" for (kind, _), some in values.items() if len(some - {""}) > 1}
+    return found if any(topic.startswith("mask=") for topic in found) else found | {"mask=uniform"}
+
+
+def chosen(figures: list[str], tables: list[str], found: set[str], is_paper: bool) -> list[Output]:
+    """By a study's lists of names, and by the topics `found` in it."""
     wanted: set[Output] = set()
     for kind, names in (("figures", figures), ("tables", tables)):
         known = {one.name: [one] for one in OUTPUTS.values() if one.kind == kind}
-        usual = [one for (one,) in known.values() if one.mask in ("", *paper.MASKS, *masks)]
+        usual = [o for (o,) in known.values() if (is_paper and o.on_paper) or o.needs <= found]
         known = {"all": usual} | known
         wanted.update(*(known[choose(kind[:-1], name, known)] for name in names))
     return [one for one in OUTPUTS.values() if one in wanted]

@@ -12,6 +12,7 @@ MASKS: list[str] = _STUDY["masks"]
 METHODS: list[str] = _CURVES["methods"]
 RATES: list[float] = _CURVES["missing_rates"]
 (HEADLINE_RATE,) = _STUDY["missing_rates"]
+HEADLINE_METHODS = ("pagnn", "gcn-lpa", "correct-smooth", "lp", "fp", "goodie")
 CREDIT = "Values marked “paper” are published ones (Yun et al., KDD 2025), not measured here."
 
 

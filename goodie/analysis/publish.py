@@ -8,6 +8,7 @@ from IPython.display import Image
 from matplotlib.figure import Figure
 
 from goodie.analysis import style
+from goodie.analysis.outputs import OUTPUTS
 from goodie.analysis.runs import Runs
 from goodie.analysis.table import SYNTHETIC_NOTE, Table
 from goodie.files import atomic
@@ -23,6 +24,9 @@ class Publisher:
     wanted: list[str] | None = None  # such as "figures/fusion"; None for all
 
     def table(self, name: str, table: Table) -> Table:
+        declared = OUTPUTS.get(f"tables/{name}")
+        title = declared.title if declared else name
+        table = replace(table, title=title, label=name.replace("_", "-"))
         if self.runs.is_synthetic:
             # Also in the CSV, whose rows may name no dataset.
             data = table.data.assign(note="the study's data includes a synthetic graph")

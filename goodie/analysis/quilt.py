@@ -57,15 +57,15 @@ def accuracy_by_time(runs: Runs, methods: list[str], places: list[Place]) -> Fig
     figure, axes = style.panels([titles[place] for place in points], 2, (4.75, 3.6))
     for ax, rows in zip(axes, points.values(), strict=True):
         for method, found in rows.items():
-            point = (max(seconds(found).mean(), 1e-3), found["test_accuracy"].mean())
+            point = (max(seconds(found).mean(), 1e-3), found["score"].mean())
             how = style.look(runs, method)
             how |= {"markersize": 6, "alpha": 0.85, "linestyle": ""}
-            if method in ("quilt", "goodie"):
+            if method in ("quilt", runs.reference):
                 how |= {"markersize": 13 if method == "quilt" else 9, "alpha": 1, "zorder": 3}
                 name = method_title(method)
                 ax.annotate(name, point, (0, 8), textcoords="offset points", ha="center", size=9)
             ax.plot(*point, label=method_title(method), **how)
-        ax.set(xscale="log", xlabel="Seconds a trial", ylabel="Test accuracy (%)")
+        ax.set(xscale="log", xlabel="Seconds a trial", ylabel=runs.label())
         ax.xaxis.set_major_formatter("{x:g}")
         ax.margins(0.12)
         style.seeds_title(ax, map(len, rows.values()))

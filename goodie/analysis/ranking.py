@@ -1,95 +1,128 @@
-"""The leaderboard: every method on the same cells, against GOODIE."""
+"""The leaderboard: every method on the same cells, against the reference."""
 
-from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from goodie.analysis import paper
-from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title, method_title, seconds
-from goodie.analysis.statistics import Difference, paired
-from goodie.analysis.table import Table
+from goodie.analysis.runs import (
+    NOT_MEASURED,
+    Runs,
+    dataset_title,
+    method_title,
+    regime_title,
+    seconds,
+)
+from goodie.analysis.scores import PAIRED_KEY
+from goodie.analysis.statistics import Difference, holm, p_text, paired, seed_count
+from goodie.analysis.table import Table, best_cells
 from goodie.analysis.tables import accuracy_by_rate
 from goodie.methods import METHODS
 
 _KEPT = ("goodie", "fp", "lp", "gcn")
 _COLUMNS = ["mask", "missing_rate", "method", "rank", "accuracy", "difference", "margin", "outcome"]
-_COLUMNS += ["seconds", "datasets", "seeds", "by_dataset"]
+_COLUMNS += ["seconds", "datasets", "seeds", "holm_p", "by_dataset"]
 
 
-def is_ranked(method: str) -> bool:
-    return method not in METHODS or not METHODS[method].unranked
-
-
-def _regime(runs: Runs, methods: list[str], mask: str, rate: float) -> Iterator[dict[str, Any]]:
+def _regime(runs: Runs, methods: list[str], mask: str, rate: float) -> list[dict[str, Any]]:
     cells = {m: pd.concat({d: runs.rows(d, m, mask, rate) for d in runs.datasets}) for m in methods}
-    scores = [cells[method]["test_accuracy"] for method in methods if is_ranked(method)]
+    cells = {method: cell.dropna(subset="score") for method, cell in cells.items()}
+    if not runs.is_paper:  # there the regimes are those of all the rivals
+        cells = {method: cell for method, cell in cells.items() if len(cell)}
+    if not (ranked := [method for method in cells if not runs.unranked(method)]):
+        return []
     # Every dataset weighs the same in every seed, so seeds are paired as wholes.
-    common = pd.concat(scores, axis=1, join="inner").iloc[:, 0].unstack(0).dropna()
-    if common.empty:
-        return
+    scores = pd.concat([cells[method]["score"] for method in ranked], axis=1, join="inner")
+    if (common := scores.iloc[:, 0].unstack(0).dropna()).empty:
+        return []
     kept = list(product(common.columns, common.index))
-    rows = {m: cell.loc[kept] for m, cell in cells.items() if set(kept) <= set(cell.index)}
-    by_seed = {m: cell["test_accuracy"].groupby(level=1).mean() for m, cell in rows.items()}
-    reference = by_seed.get("goodie", pd.Series(dtype=float))
-    standing = pd.Series({m: by_seed[m].mean() for m in rows if is_ranked(m)}).round(9)
-    ranks = standing.rank(method="min", ascending=False)
-    for method in sorted(rows, key=lambda m: (ranks.get(m, len(rows)), -by_seed[m].mean())):
-        used = rows[method]
+    used = {m: cell.loc[kept] for m, cell in cells.items() if set(kept) <= set(cell.index)}
+    by_seed = {m: cell["score"].groupby(level=1).mean() for m, cell in used.items()}
+    standing = pd.Series({m: runs.sign * scores.mean() for m, scores in by_seed.items()})
+    ranks = standing[ranked].round(9).rank(method="min", ascending=False)
+    rows, reference = [], by_seed.get(runs.reference, pd.Series(dtype=float))
+    for method in sorted(used, key=lambda m: (ranks.get(m, len(used)), -standing[m])):
         row = {
             "mask": mask,
             "missing_rate": rate,
             "method": method,
             "rank": ranks.get(method),
             "accuracy": by_seed[method].mean(),
-            "seconds": seconds(used).mean(),
+            "seconds": seconds(used[method]).mean(),
             "datasets": ", ".join(map(dataset_title, common.columns)),
             "seeds": len(common),
-            "by_dataset": used["test_accuracy"].groupby(level=0, sort=False).mean().to_dict(),
+            "by_dataset": used[method]["score"].groupby(level=0, sort=False).mean().to_dict(),
             "outcome": "",
         }
-        if method != "goodie" and (gap := paired(by_seed[method], reference)):
-            outcome = gap.outcome if is_ranked(method) else "more labels"
-            row |= {"difference": gap.mean, "margin": gap.margin, "outcome": outcome}
-        yield row
+        if method != runs.reference and (gap := paired(by_seed[method], reference)):
+            outcome = gap.judged(runs.tie_within, runs.sign) if method in ranks else "more labels"
+            row |= {
+                "difference": gap.mean,
+                "margin": gap.margin,
+                "outcome": outcome,
+                "holm_p": gap.p,
+            }
+        rows.append(row)
+    tested = [row for row in rows if row["outcome"]]
+    for row, p in zip(tested, holm(row["holm_p"] for row in tested), strict=True):
+        row["holm_p"] = p
+    return rows
 
 
 def entrants(runs: Runs) -> list[str]:
-    """The rivals, the controls and the user's methods, with four of the paper's."""
-    run = set(runs.where(task="node", variant="")["method"]) - set(paper.METHODS).difference(_KEPT)
-    return [method for method in runs.methods if method in run]
+    """A study's methods. On the paper's grid, only four of the paper's stand beside the others."""
+    run = set(runs.where(task=runs.task, variant="")["method"])
+    left_out = set(paper.METHODS).difference(_KEPT, [runs.reference]) if runs.is_paper else set()
+    return [m for m in runs.methods if m in run - left_out or (m in runs.ranked and m not in run)]
 
 
 def standings(runs: Runs) -> pd.DataFrame:
     methods = entrants(runs)
-    regimes = ((mask, rate) for mask in runs.masks for rate in runs.rates(mask=mask))
-    rows = (row for regime in regimes for row in _regime(runs, methods, *regime))
-    return pd.DataFrame(rows if any(map(is_ranked, methods)) else [], columns=_COLUMNS)
+    regimes = [(mask, rate) for mask in runs.masks for rate in runs.rates(mask=mask)]
+    rows = (row for regime in regimes or [("", 0)] for row in _regime(runs, methods, *regime))
+    return pd.DataFrame(rows if len(runs.frame) else [], columns=_COLUMNS)
 
 
-def _shown(row: Any) -> dict[str, str]:
+def _shown(runs: Runs, row: Any) -> dict[str, str]:
+    gap, digits = Difference(row.difference, row.margin, row.seeds), runs.digits
     return {
         "Rank": "unranked" if pd.isna(row.rank) else f"{row.rank:.0f}",
         "Method": method_title(row.method),
-        **{dataset_title(name): f"{mean:.1f}" for name, mean in row.by_dataset.items()},
-        "Mean": f"{row.accuracy:.2f}",
-        "Minus GOODIE": row.outcome and Difference(row.difference, row.margin, row.seeds).text(),
+        **{runs.column_title(d): f"{mean:.{digits - 1}f}" for d, mean in row.by_dataset.items()},
+        "Mean": f"{row.accuracy:.{digits}f}",
+        f"Minus {method_title(runs.reference)}": row.outcome and gap.text(digits),
         "Outcome": row.outcome,
+        "Holm's p": row.outcome and p_text(row.holm_p),
         "Seconds a trial": f"{row.seconds:.2f}",
     }
 
 
 def leaderboard(runs: Runs) -> Table:
-    data, parts = standings(runs), {}
+    data, parts, bold, notes = standings(runs), {}, {}, []
     regimes = data.groupby(["mask", "missing_rate", "datasets", "seeds"], sort=False)
     for (mask, rate, datasets, seeds), rows in regimes:
-        heading = f"{mask.title()} mask, missing rate {rate:g}: {datasets}; {seeds} seeds"
-        parts[heading] = pd.DataFrame(map(_shown, rows.itertuples()))
-    notes = [] if parts else [f"A cell that every ranked method has: {NOT_MEASURED}."]
-    rivals = [name for name in METHODS if name not in (*paper.METHODS, "quilt")]  # with the curves
-    for heading, part in accuracy_by_rate(runs, rivals).parts.items():
-        parts[f"All cells of the rivals and controls: {heading}"] = part
-    for method in (METHODS[name] for name in data["method"].unique() if not is_ranked(name)):
-        notes.append(f"{method.title} {method.unranked}, so it is never ranked.")
-    return Table(data.drop(columns="by_dataset"), parts, notes)
+        regime = regime_title(mask, rate).capitalize()
+        heading = f"{regime}: {datasets}; {seed_count([seeds])}"
+        parts[heading] = pd.DataFrame(_shown(runs, row) for row in rows.itertuples())
+        means = runs.sign * pd.DataFrame(list(rows["by_dataset"]))
+        means[rows["rank"].isna().to_numpy()] = float("nan")
+        first = {(int(row), 2 + means.shape[1]) for row in np.flatnonzero(rows["rank"] == 1)}
+        bold[heading] = {*best_cells(means, runs.digits - 1, 2), *first}
+        if absent := [method_title(m) for m in entrants(runs) if m not in set(rows["method"])]:
+            notes.append(f"{regime}: {', '.join(absent)} {NOT_MEASURED}.")
+    key = PAIRED_KEY.format(runs.tie_within).replace("all the rows", "a regime's rows")
+    notes.insert(
+        0,
+        f"{runs.label()}. {key}"
+        if parts
+        else f"A cell that every ranked method has: {NOT_MEASURED}.",
+    )
+    if runs.is_paper:  # an own study's table accuracy_by_rate has them
+        rivals = [name for name in METHODS if name not in (*paper.METHODS, "quilt")]
+        for heading, part in accuracy_by_rate(runs, rivals).parts.items():
+            parts[f"All cells of the rivals and controls: {heading}"] = part
+    for method in filter(runs.unranked, data["method"].unique()):
+        notes.append(f"{method_title(method)} {runs.unranked(method)}, so it is never ranked.")
+    return Table(data.drop(columns="by_dataset"), parts, notes, bold)

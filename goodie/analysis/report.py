@@ -19,7 +19,7 @@ from goodie.files import write_text
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 _FOLDED_FROM = 30  # rows
-_BEYOND_THE_PAPER = ("leaderboard", "quilt")  # notebooks
+_BEYOND_THE_PAPER = ("leaderboard", "comparison", "label_budget", "quilt")  # notebooks
 
 
 class Item(NamedTuple):
@@ -54,22 +54,26 @@ def _item(out: Path, output: Output) -> Item:
         return Item(output, content, image.info.get("Description", ""))
 
 
-def write_report(runs_csv: Path, out: Path, outputs: list[Output], title: str) -> None:
-    runs = Runs.read(runs_csv)
-    items = [_item(out, output) for output in outputs]
-    beyond = [item for item in items if item.output.notebook in _BEYOND_THE_PAPER]
-    sections = {"The paper": [i for i in items if i not in beyond], "Beyond the paper": beyond}
-    overview = {"Numbers": verdicts.table(runs).parts["Counts"]}
-    if "tables/claims" not in map(str, outputs):  # else it comes next
-        overview["Claims"] = claims.table(runs).parts[""]
+def write_report(runs_csv: Path, out: Path, outputs: list[Output]) -> None:
+    runs, items = Runs.read(runs_csv), [_item(out, output) for output in outputs]
+    sections, overview = {"Results": items}, {}
+    if runs.is_paper:
+        beyond = [item for item in items if item.output.notebook in _BEYOND_THE_PAPER]
+        sections = {"The paper": [i for i in items if i not in beyond], "Beyond the paper": beyond}
+        overview = {"Numbers": verdicts.table(runs).parts["Counts"]}
+        if "tables/claims" not in map(str, outputs):  # else it comes next
+            overview["Claims"] = claims.table(runs).parts[""]
+    else:  # the comparison first, and then single methods' insides
+        items.sort(key=lambda item: item.output.notebook in ("ablations", "quilt", "setup"))
+    keys = runs.everything["key"].unique()
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     page = templates.get_template("report.html").render(
-        title=title,
-        records=len(runs.frame),
+        about=runs.about,
+        records=len(keys),
         warning=SYNTHETIC_NOTE if runs.is_synthetic else "",
         overview=_html(Table(pd.DataFrame(), overview).markdown()),
         sections={name: items for name, items in sections.items() if items},
         provenance=_html(Table(pd.DataFrame(), setup.provenance(runs)).markdown()),
     )
     write_text(out / "report.html", page)
-    write_text(out / "drawn.txt", "".join(f"{key}\n" for key in runs.frame["key"]))
+    write_text(out / "drawn.txt", "".join(f"{key}\n" for key in keys))

@@ -3,30 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from goodie.analysis import paper
+from goodie.analysis import listings, paper
 from goodie.analysis.paper import HEADLINE_RATE
 from goodie.data.datasets import DATASETS, SYNTHETIC
 from goodie.errors import UserError, choose
 from goodie.methods import METHODS
 from goodie.paths import PUBLISHED
+from goodie.records.about import About
 from goodie.records.runs import read_runs
 from goodie.records.schema import COLUMNS, Record
-from goodie.spec.metrics import MEASURES
+from goodie.spec.metrics import MEASURES, METRICS, headline
 from goodie.spec.trial import spell_variant
 
 NOT_MEASURED = "not measured"
 _TRIAL = ["task", "dataset", "method", "variant", "mask", "missing_rate", "seed"]
+_PLACE = ["graph", "dataset", "mask", "missing_rate"]
 
 
 def dataset_title(name: str) -> str:
-    return DATASETS[name].title if name in DATASETS else name
+    """The name may go on with a label budget."""
+    graph, *budget = name.partition(", ")
+    return "".join([DATASETS[graph].title if graph in DATASETS else graph, *budget])
+
+
+def regime_title(mask: str, rate: float) -> str:
+    return f"{mask} mask, missing rate {rate:g}" if mask else "structure only"
 
 
 def method_title(name: str) -> str:
@@ -46,37 +54,47 @@ def _in_order(names: Any, known: Any) -> list[str]:
     return [name for name in known if name in set(names)] + sorted(set(names) - set(known))
 
 
-def _by_todays_defaults(record: Record) -> Record:
-    """What an earlier release ran as a default is a variant, if that default has changed."""
-    method = METHODS.get(record["method"])
-    # An own dataset can set any default. A record with a split was described by today's rules.
-    if not method or (record["split"] and record["dataset"] not in DATASETS):
-        return record
-    used, former = method.recorded(record["settings"]), method.former(record["task"])
-    if not (kept := {name: value for name, value in former.items() if used.get(name) == value}):
-        return record
-    changes = dict(pair.split("=", 1) for pair in record["variant"].split(",") if "=" in pair)
-    return record | {"variant": spell_variant(changes | kept)}
-
-
 @dataclass(frozen=True)
 class Runs:
-    frame: pd.DataFrame
+    """The records of one part of a study, which `frame` has under the study's names."""
+
+    everything: pd.DataFrame
+    about: About
     projections: Path | None = None
+    path: str = ""  # of the part
 
     @staticmethod
     def read(path: str | Path) -> Runs:
-        return Runs.of(read_runs(Path(path)), Path(path).with_name("projections.csv"))
+        path, records = Path(path), read_runs(Path(path))
+        about = About.beside(path) or listings.guessed(records, path.resolve().parent.name)
+        return Runs.of(records, path.with_name("projections.csv"), about)
 
     @staticmethod
-    def of(records: list[Record], projections: Path | None = None) -> Runs:
-        frame = pd.DataFrame(map(_by_todays_defaults, records), columns=list(COLUMNS))
-        frame = frame.drop_duplicates("key")
-        frame = frame.astype(dict.fromkeys(("missing_rate", "attention_labels", *MEASURES), float))
-        if len(repeated := frame[frame.duplicated(_TRIAL)]):
+    def of(
+        records: list[Record], projections: Path | None = None, about: About | None = None
+    ) -> Runs:
+        about = about or listings.guessed(records, "")
+        rows = (row for record in records for row in listings.rows(record, about))
+        frame = pd.DataFrame(rows, columns=[*COLUMNS, *listings.ADDED])
+        frame = frame.drop_duplicates(["key", "part", "method", "variant"])
+        numbers = ("missing_rate", "attention_labels", "score", "val_score", *MEASURES)
+        frame = frame.astype(dict.fromkeys(numbers, float))
+        if len(repeated := frame[frame.duplicated(["part", *_TRIAL])]):
             trial = " ".join(filter(None, map(str, repeated.iloc[0][_TRIAL].dropna())))
             raise UserError(f"Two different records are for the trial '{trial}'. Keep one.")
-        return Runs(frame, projections)
+        return Runs(frame, about, projections)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return self.everything[self.everything["part"] == self.path]
+
+    def part(self, name: str) -> Runs:
+        about = self.about.appendix.get(name) or About(name)
+        return replace(self, about=about, path=f"{self.path}/{name}".strip("/"))
+
+    def appendix(self, name: str) -> Runs:
+        """That study, if one of the paper's keeps it in its appendix, and else this one."""
+        return part if self.is_paper and len((part := self.part(name)).frame) else self
 
     @cached_property
     def _groups(self) -> dict[Any, pd.DataFrame]:
@@ -91,19 +109,41 @@ class Runs:
         mask: str = "uniform",
         rate: float = HEADLINE_RATE,
         variant: str = "",
-        task: str = "node",
+        task: str = "",
     ) -> pd.DataFrame:
         """A row for each seed. A variant is left out unless it is asked for by name.
 
         A method that sees no features answers for every mask and rate.
         """
         for place in ((mask, rate), ("", -1)):
-            if (rows := self._groups.get((task, dataset, method, variant, *place))) is not None:
+            rows = self._groups.get((task or self.task, dataset, method, variant, *place))
+            if rows is not None:
                 return rows
         return self._groups[None]
 
     def accuracy(self, *place: Any, **named: Any) -> pd.Series:
         return self.rows(*place, **named)["test_accuracy"]
+
+    def scores(self, *place: Any, **named: Any) -> pd.Series:
+        """In the study's measure."""
+        return self.rows(*place, **named)["score"].dropna()
+
+    def grid(self, methods: list[str]) -> pd.DataFrame:
+        """The scores of the main task, with a column for each method and a row for each trial."""
+        rated = self.where(task=self.task, variant="")
+        blind = ~rated["dataset"].isin(rated["dataset"][rated["mask"] != ""])
+        found = rated[blind | (rated["mask"] != "")].fillna({"missing_rate": 0})
+        places = set(found[_PLACE].itertuples(index=False, name=None))
+        order = [*self.masks, ""]
+        ordered = sorted(places, key=lambda p: (self.datasets.index(p[1]), order.index(p[2]), p[3]))
+        cells = {
+            place: pd.DataFrame(
+                {m: self.scores(place[1], m, *place[2:]) for m in self.known(methods)}
+            )
+            for place in ordered
+        }
+        empty = pd.DataFrame(index=pd.MultiIndex.from_tuples([], names=[*_PLACE, "seed"]))
+        return pd.concat(cells, names=[*_PLACE, "seed"]) if cells else empty
 
     def goodie_with(
         self,
@@ -127,8 +167,8 @@ class Runs:
         return rows
 
     def rates(self, **wanted: Any) -> list[float]:
-        """The missing rates of node classification, from the least observed to the most."""
-        rates = self.where(task="node", **wanted)["missing_rate"].dropna()
+        """The missing rates, by default of the main task, from the least observed to the most."""
+        rates = self.where(**{"task": self.task} | wanted)["missing_rate"].dropna()
         return sorted(rates.unique().tolist(), reverse=True)
 
     def seeds(self, **wanted: Any) -> pd.DataFrame:
@@ -138,7 +178,7 @@ class Runs:
 
     def known(self, methods: list[str]) -> list[str]:
         """So that a misspelt name isn't reported as not measured."""
-        valid = [*METHODS, *self.own_methods]
+        valid = [*METHODS, *self.methods]
         return list(dict.fromkeys(choose("method", name, valid) for name in methods))
 
     def having(self, *methods: str) -> list[str]:
@@ -150,20 +190,27 @@ class Runs:
 
     @cached_property
     def datasets(self) -> list[str]:
-        return _in_order(self.frame["dataset"], DATASETS)
+        names = self.frame["dataset"]
+        return _in_order(names, DATASETS) if self.is_paper else list(names.unique())
 
     @cached_property
     def methods(self) -> list[str]:
+        """An own study's are all there, so that one whose trials failed is missed."""
+        if not self.is_paper:
+            return list(dict.fromkeys([*self.about.methods, *self.frame["method"].unique()]))
         return _in_order(self.frame["method"], dict.fromkeys([*paper.METHODS, *METHODS]))
 
     @cached_property
     def masks(self) -> list[str]:
-        """The paper's, measured or not, and then any others."""
-        return paper.MASKS + sorted(set(self.frame["mask"]) - {"", *paper.MASKS})
+        """On the paper's grid, its two come first, measured or not."""
+        found = [mask for mask in self.frame["mask"].unique() if mask]
+        return list(dict.fromkeys(paper.MASKS * self.is_paper + found)) or paper.MASKS[:1]
 
     @property
     def compared(self) -> list[str]:
         """For the curves: the paper's methods and the user's, and others where there is room."""
+        if not self.is_paper:
+            return self.methods
         crowded = set(paper.METHODS) <= set(self.methods)
         others = self.own_methods if crowded else self.methods
         return list(dict.fromkeys([*paper.METHODS, *others]))
@@ -173,16 +220,74 @@ class Runs:
         return [name for name in self.methods if name not in METHODS]
 
     @property
+    def is_paper(self) -> bool:
+        return self.about.is_paper
+
+    @cached_property
+    def task(self) -> str:
+        """The one that is ranked: links only if there is nothing else."""
+        return "link" if not self.is_paper and set(self.frame["task"]) == {"link"} else "node"
+
+    @property
+    def reference(self) -> str:
+        usual = "goodie" if self.is_paper or "goodie" in self.methods else None
+        return self.about.reference or usual or next(iter(self.ranked), "")
+
+    def unranked(self, method: str) -> str:
+        """Why, if it is."""
+        algorithm = next(iter(self.where(method=method)["algorithm"]), method)
+        return METHODS[algorithm].unranked if algorithm in METHODS else ""
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        """The methods of the main task, but for those that were run only as variants."""
+        run, plain = (
+            set(self.frame["method"]),
+            set(self.where(task=self.task, variant="")["method"]),
+        )
+        return [m for m in self.methods if (m in plain or m not in run) and not self.unranked(m)]
+
+    @property
+    def sign(self) -> int:
+        """−1 where a lower score is better."""
+        return -1 if self.about.measure and METRICS[self.about.measure].is_loss else 1
+
+    @property
+    def digits(self) -> int:
+        return 2 + (self.sign < 0)
+
+    @property
+    def tie_within(self) -> float:
+        usual = 1 if self.sign > 0 else METRICS[self.about.measure].floor
+        return usual if self.about.tie_within is None else self.about.tie_within
+
+    def measure(self, dataset: str, task: str = "") -> str:
+        found = self.where(dataset=dataset, task=task or self.task)["measure"]
+        return next(iter(found), headline(task or self.task))
+
+    def label(self, task: str = "") -> str:
+        """Such as "Test accuracy (%)"."""
+        names = self.where(task=task or self.task)["measure"].unique()
+        metrics = [METRICS[name] for name in names] or [METRICS[headline(task or self.task)]]
+        return f"Test {' or '.join(m.title for m in metrics)}" + " (%)" * (not metrics[0].is_loss)
+
+    def column_title(self, dataset: str, task: str = "") -> str:
+        """With its measure, where datasets differ in that."""
+        measure, is_mixed = self.measure(dataset, task), " or " in self.label(task)
+        is_named = is_mixed and measure != headline(task or self.task)
+        return dataset_title(dataset) + f" ({METRICS[measure].title})" * is_named
+
+    @property
     def is_synthetic(self) -> bool:
-        return SYNTHETIC in self.datasets
+        return SYNTHETIC in set(self.frame["graph"])
 
     def shown(self, in_paper: list[str] = paper.DATASETS) -> list[str]:
         """The datasets of one of the paper's figures or tables, and the user's own after them.
 
-        The paper's are all there, measured or not, unless the study has none of them.
+        The paper's are all there, measured or not, if the study is on its grid and has one of them.
         """
         in_paper = self.known_datasets(in_paper)
-        if self.datasets and not set(self.datasets) & set(paper.DATASETS):
+        if not self.is_paper or (self.datasets and not set(self.datasets) & set(paper.DATASETS)):
             return self.datasets
         others = (name for name in self.datasets if name not in DATASETS or name == SYNTHETIC)
         rated = self.where(task="node").dropna(subset="missing_rate")

@@ -30,22 +30,31 @@ def datasets(runs: Runs) -> Table:
 def hyperparameters(runs: Runs) -> Table:
     rows = []
     keys = ["alpha", "tau", "lambda", "contrast"]
-    for name, mask in product(_all_datasets(runs), paper.MASKS):
-        used = runs.where(task="node", dataset=name, method="goodie", variant="", mask=mask)
-        declared = [DATASETS[name].defaults("node", mask)] if name in DATASETS else []
+    for name, mask in product(_all_datasets(runs), paper.MASKS if runs.is_paper else runs.masks):
+        used = runs.where(task=runs.task, dataset=name, method="goodie", variant="", mask=mask)
+        declared = (
+            [DATASETS[name].defaults("node", mask)] if name in DATASETS and runs.is_paper else []
+        )
         for settings in [*used["settings"], *declared][:1]:
-            source = "paper" if name in paper.DATASETS else "ours"
+            usual = DATASETS[name].defaults("node", mask) if name in paper.DATASETS else {}
+            source = "paper" if all(settings[key] == usual.get(key) for key in keys) else "ours"
             rows.append((name, mask, *(settings[key] for key in keys), source))
     data = pd.DataFrame(rows, columns=["dataset", "mask", *keys, "source"])
     text = data.assign(dataset=data["dataset"].map(dataset_title))
     text = text.map(lambda value: f"{value:g}" if isinstance(value, float) else value)
     text.columns = ["Dataset", "Mask", "α", "τ", "λ", "PseudoCon", "Source"]
-    return Table(data, {"": text}, [paper.CREDIT])
+    return Table(
+        data, {"": text}, [paper.CREDIT] * bool(set(data["dataset"]) & set(paper.DATASETS))
+    )
 
 
 def provenance(runs: Runs) -> dict[str, pd.DataFrame]:
     """Versions, hardware and settings, for the report's last section."""
-    groups = runs.frame.groupby(["hardware", "threads", "versions", "commit"]).size()
+    groups = (
+        runs.everything.drop_duplicates("key")
+        .groupby(["hardware", "threads", "versions", "commit"])
+        .size()
+    )
     machines = groups.reset_index(name="records").rename(columns=str.capitalize)
     rows = []
     for (method, task), used in runs.where(variant="").groupby(["method", "task"], sort=False):

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from goodie.analysis.runs import NOT_MEASURED
 
@@ -40,11 +41,23 @@ class Difference:
 
     @property
     def outcome(self) -> str:
+        return self.judged(TIE_WITHIN)
+
+    @property
+    def p(self) -> float:
+        """Of the two-sided paired t test."""
+        if self.seeds < 2 or abs(self.mean) < 1e-9:
+            return 1.0
+        t = abs(self.mean) * _quantile(self.seeds) / self.margin if self.margin else math.inf
+        return float(2 * stdtr(self.seeds - 1, -t))
+
+    def judged(self, tie_within: float, sign: int = 1) -> str:
+        """`sign` is −1 where lower is better."""
         if self.seeds < 2:
             return "undecided"
         if abs(self.mean) > self.margin:
-            return "better" if self.mean > 0 else "worse"
-        return "tie" if abs(self.mean) + self.margin <= TIE_WITHIN else "inconclusive"
+            return "better" if sign * self.mean > 0 else "worse"
+        return "tie" if abs(self.mean) + self.margin <= tie_within else "inconclusive"
 
     def widened(self, among: int) -> "Difference":
         """So that `among` such intervals all hold at once with 95% (Bonferroni)."""
@@ -64,3 +77,15 @@ def paired(first: pd.Series, second: pd.Series | float) -> Difference | None:
     gaps = (first - second).dropna()
     margin = _quantile(len(gaps)) * gaps.sem() if len(gaps) > 1 else math.inf
     return Difference(float(gaps.mean()), float(margin), len(gaps)) if len(gaps) else None
+
+
+def holm(p_values: Iterable[float]) -> np.ndarray:
+    """Holm's (1979) adjusted p-values, which bound the chance of any false rejection."""
+    p = np.array(list(p_values), dtype=float)
+    order = np.argsort(p)
+    p[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return p.clip(max=1)
+
+
+def p_text(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"

@@ -91,10 +91,17 @@ def percent(share: float) -> str:
     return f"{100 * share:.4g}"
 
 
-def rate_axis(ax: Axes, ylabel: str = "Test accuracy (%)") -> None:
-    ax.set_xticks(rate_position(1 - tick for tick in _TICKS), map(percent, _TICKS))
+def rate_axis(ax: Axes, ylabel: str = "Test accuracy (%)", rates: Iterable[float] = ()) -> None:
+    """Over the whole range, or over these missing rates."""
+    observed = sorted(1 - rate for rate in rates) or _TICKS
+    x, ticks = rate_position(1 - share for share in observed), dict[float, str]()
+    for position, share in zip(x, observed, strict=True):
+        if position - max(ticks, default=-np.inf) > np.ptp(x) / 11:  # else the labels would touch
+            ticks[position] = percent(share)
+    ax.set_xticks(list(ticks), ticks.values())
     ax.xaxis.set_minor_locator(NullLocator())
-    ax.set(xlim=(-0.25, 7.25), xlabel="Features observed (%)")
+    edge = np.ptp(x) / 28 or 1
+    ax.set(xlim=(x[0] - edge, x[-1] + edge), xlabel="Features observed (%)")
     ax.set_ylabel(ylabel if ax.get_subplotspec().is_first_col() else "")  # type: ignore[union-attr]
 
 

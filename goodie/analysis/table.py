@@ -1,10 +1,11 @@
 """A table, and its forms: CSV for programs, and Markdown, LaTeX and HTML for readers."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from goodie.files import spreadsheet_text, write_text
@@ -19,10 +20,11 @@ _MATHS |= {"≈": "approx", "✗": "times"}
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"}
 _LATEX |= {character: f"\\text{word}{{}}" for character, word in (_WORDS | {"|": "bar"}).items()}
 _LATEX |= {character: f"$\\{word}$" for character, word in _MATHS.items()}
-_LATEX |= {"[": "{[}", "]": "{]}", "*": "{*}", "“": "``", "”": "''", "−": "$-$"}
+_LATEX |= {"[": "{[}", "]": "{]}", "*": "{*}", "“": "``", "”": "''", "−": "$-$", "–": "--"}
 _AS_TEXT = {"index": False, "tablefmt": "github", "disable_numparse": True}
 _WRAPPED_FROM = 45  # characters in a LaTeX cell
-_ROWS_ON_A_PAGE = 40
+_ROWS_ON_A_PAGE = 36
+_FLOATS_AT_ONCE = 15  # LaTeX can hold back only so many
 
 
 def latex_text(text: str) -> str:
@@ -34,28 +36,52 @@ def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*|<>]|\](?=\()|\b_|_\b)", r"\\\1", text)
 
 
+Cells = Collection[tuple[int, int]]  # rows and columns, by position
+
+
+def best_cells(values: pd.DataFrame, digits: int, offset: int, in_rows: bool = False) -> Cells:
+    """The highest of each column or row as it is printed, in a part with `offset` more columns."""
+    shown = values.round(digits)
+    is_best = shown.eq(shown.max(axis=int(in_rows)), axis=int(not in_rows))
+    return {(int(row), int(column) + offset) for row, column in np.argwhere(is_best.to_numpy())}
+
+
 @dataclass(frozen=True)
 class Table:
     data: pd.DataFrame  # tidy numbers
     parts: dict[str, pd.DataFrame]  # text for readers, under headings that may be ""
     notes: list[str] = field(default_factory=list)
+    bold: Mapping[str, Cells] = field(default_factory=dict)  # by heading
+    title: str = ""
+    label: str = "results"
 
     def markdown(self) -> str:
         blocks = []
-        for heading, part in self.parts.items():
+        for heading in self.parts:
             blocks += [f"**{markdown_text(heading)}**"] * bool(heading)
-            blocks.append(_escaped(part, markdown_text).to_markdown(**_AS_TEXT))
+            blocks.append(self._escaped(heading, markdown_text, "**{}**").to_markdown(**_AS_TEXT))
         return "\n\n".join([*blocks, *map(markdown_text, self.notes)]) + "\n"
 
     def latex(self) -> str:
-        blocks = [r"% Needs \usepackage{booktabs,graphicx}."]
+        """A float for each part, or for each page of a long one. The first has the notes."""
+        blocks, floats = [r"% Needs \usepackage{booktabs,graphicx}."], 0
+        notes = rf"{{\footnotesize {latex_text(' '.join(self.notes))}\par}}" * bool(self.notes)
         for heading, part in self.parts.items():
-            if heading:
-                blocks.append(rf"\medskip\noindent\textbf{{{latex_text(heading)}}}\nopagebreak")
+            text = self._escaped(heading, latex_text, r"\textbf{{{}}}")
             for start in range(0, len(part), _ROWS_ON_A_PAGE):
-                blocks.append(_tabular(part[start : start + _ROWS_ON_A_PAGE]))
-        notes = (rf"\noindent{{\footnotesize {latex_text(note)}}}" for note in self.notes)
-        return "\n\n".join([*blocks, *notes]) + "\n"
+                floats += 1
+                caption = ". ".join(filter(None, [self.title, heading, "Continued" * bool(start)]))
+                lines = [
+                    r"\begin{table}[htbp]",
+                    rf"\caption{{{latex_text(caption)}.}}",
+                    rf"\label{{tab:{self.label}{f'-{floats}' * (floats > 1)}}}",
+                    _tabular(text[start : start + _ROWS_ON_A_PAGE], part),
+                    notes * (floats == 1),
+                    r"\end{table}",
+                    r"\clearpage" * (floats % _FLOATS_AT_ONCE == 0),
+                ]
+                blocks.append("\n".join(filter(None, lines)))
+        return "\n\n".join(blocks + [notes] * (not floats)) + "\n"
 
     def _repr_markdown_(self) -> str:
         return self.markdown()
@@ -66,18 +92,20 @@ class Table:
         write_text(stem.with_suffix(".md"), self.markdown())
         write_text(stem.with_suffix(".tex"), self.latex())
 
+    def _escaped(self, heading: str, escape: Callable[[str], str], bold: str) -> pd.DataFrame:
+        def text(value: object) -> str:
+            return escape(" ".join(str(value).split()))
 
-def _escaped(part: pd.DataFrame, escape: Callable[[str], str]) -> pd.DataFrame:
-    def text(value: object) -> str:
-        return escape(" ".join(str(value).split()))
+        part = self.parts[heading].astype(object).map(text).rename(columns=text)
+        for row, column in self.bold.get(heading, ()):
+            part.iloc[row, column] = bold.format(part.iloc[row, column])
+        return part
 
-    return part.astype(object).map(text).rename(columns=text)
 
-
-def _tabular(part: pd.DataFrame) -> str:
-    """Shrunk to the line's width if it is wider."""
-    widths = (max(len(str(text)) for text in [name, *column]) for name, column in part.items())
+def _tabular(text: pd.DataFrame, plain: pd.DataFrame) -> str:
+    """Centred, and shrunk to the line's width if it is wider."""
+    widths = (max(len(str(cell)) for cell in [name, *column]) for name, column in plain.items())
     columns = "".join("l" if width < _WRAPPED_FROM else "p{7cm}" for width in widths)
-    table = _escaped(part, latex_text).to_latex(index=False, column_format=columns).strip()
-    box = r"\smallskip\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
-    return f"{box}{{%\n{table}}}"
+    table = text.to_latex(index=False, column_format=columns).strip()
+    box = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+    return f"{{\\smallskip\\centering{box}{{%\n{table}}}\\par\\smallskip}}"

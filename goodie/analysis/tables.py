@@ -6,11 +6,18 @@ from typing import Any
 
 import pandas as pd
 
-from goodie.analysis import paper, verdicts
+from goodie.analysis import paper, scores, verdicts
 from goodie.analysis.paper import CREDIT, HEADLINE_RATE
-from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title, method_title, published
+from goodie.analysis.runs import (
+    NOT_MEASURED,
+    Runs,
+    dataset_title,
+    method_title,
+    published,
+    regime_title,
+)
 from goodie.analysis.statistics import moments, paired, summary
-from goodie.analysis.table import Table
+from goodie.analysis.table import Cells, Table, best_cells
 from goodie.spec.metrics import METRICS
 
 _MARKS = {verdicts.REPRODUCED: " ✓", verdicts.VAGUE: " ≈", verdicts.MISSED: " ✗"}
@@ -26,14 +33,14 @@ def _marked(ours: pd.Series, digits: int, verdict: str = "") -> str:
 
 def _beside_paper(
     runs: Runs, name: str, methods: list[str], mask: str, measure: str
-) -> tuple[list[dict[str, Any]], pd.DataFrame]:
-    """Tidy rows, and a grid with a row of ours and one of the paper's for each dataset."""
+) -> tuple[list[dict[str, Any]], pd.DataFrame, Cells]:
+    """Tidy rows, a grid with our row and the paper's for each dataset, and our best cells."""
     quotes, metric = published(name), METRICS[measure]
     datasets = runs.shown(list(quotes["dataset"].unique()))
     quotes = quotes[(quotes["mask"] == mask) & (quotes.get("metric", measure) == measure)]
     quotes = quotes.set_index(["dataset", "method"])
     place = {"mask": mask, "missing_rate": HEADLINE_RATE, "metric": measure}
-    tidy, grid = [], []
+    tidy, grid, bold = [], list[list[str]](), set[tuple[int, int]]()
     for dataset in datasets:
         ours_row, paper_row = [dataset_title(dataset), "ours"], ["", "paper"]
         for method in methods:
@@ -48,16 +55,20 @@ def _beside_paper(
             tidy.append(row | {"verdict": verdict})
             ours_row.append(_marked(ours, metric.digits, verdict))
             paper_row.append(quoted)
+        means = pd.DataFrame([[row["mean"] for row in tidy[-len(methods) :]]], dtype=float)
+        bold |= {(len(grid), c) for _, c in best_cells(means, metric.digits, 2, in_rows=True)}
         grid += [ours_row, paper_row] if any(paper_row[2:]) else [ours_row]
-    return tidy, pd.DataFrame(grid, columns=["Dataset", "", *map(method_title, methods)])
+    return tidy, pd.DataFrame(grid, columns=["Dataset", "", *map(method_title, methods)]), bold
 
 
 def node_classification(runs: Runs, methods: list[str] | None = None) -> Table:
+    if not runs.is_paper:
+        return scores.table(runs, "node", methods)
     quoted = published("node_classification")["method"].unique()
     methods = runs.known(methods or [*quoted, *runs.own_methods])
-    tidy, grid = _beside_paper(runs, "node_classification", methods, "uniform", "accuracy")
+    tidy, grid, best = _beside_paper(runs, "node_classification", methods, "uniform", "accuracy")
     parts = {f"Test accuracy in percent, uniform mask, missing rate {HEADLINE_RATE}": grid}
-    own, notes = [], [_KEY]
+    own, notes, bold = [], [_KEY], dict.fromkeys(parts, best)
     for dataset, method, mask in product(runs.datasets, runs.own_methods, runs.masks):
         for rate in runs.rates(dataset=dataset, mask=mask):
             ours, theirs = (runs.accuracy(dataset, one, mask, rate) for one in (method, "goodie"))
@@ -73,7 +84,7 @@ def node_classification(runs: Runs, methods: list[str] | None = None) -> Table:
             "Only default settings at this mask and rate enter here. The other results are in "
             "the tables accuracy_by_rate, link_prediction and leaderboard."
         )
-    return Table(pd.DataFrame(tidy), parts, notes)
+    return Table(pd.DataFrame(tidy), parts, notes, bold)
 
 
 def _at_the_cap(rows: pd.DataFrame) -> int:
@@ -104,39 +115,49 @@ def _link_variants(runs: Runs) -> Iterator[dict[str, Any]]:
 
 
 def link_prediction(runs: Runs, methods: list[str]) -> Table:
-    tidy, parts, methods = [], {}, runs.known(methods)
+    if not runs.is_paper:
+        return scores.table(runs, "link", methods)
+    tidy, parts, bold, methods = [], {}, {}, runs.known(methods)
     for metric, mask in product(("auc", "ap"), runs.masks):
-        rows, grid = _beside_paper(runs, "link_prediction", methods, mask, metric)
+        rows, grid, best = _beside_paper(runs, "link_prediction", methods, mask, metric)
         tidy += rows
-        parts[f"{metric.upper()}, {mask} mask, missing rate {HEADLINE_RATE}"] = grid
+        heading = f"{metric.upper()}, {regime_title(mask, HEADLINE_RATE)}"
+        parts[heading], bold[heading] = grid, best
     if others := list(_link_variants(runs)):
         parts["Variants, controls and other rates"] = pd.DataFrame(others)
     trials = runs.where(task="link", variant="")
     capped = f"{_at_the_cap(trials)} of {len(trials)} default trials reached the cap on epochs."
-    return Table(pd.DataFrame(tidy), parts, [_KEY] + [capped] * bool(len(trials)))
+    return Table(pd.DataFrame(tidy), parts, [_KEY] + [capped] * bool(len(trials)), bold)
 
 
 def accuracy_by_rate(runs: Runs, methods: list[str]) -> Table:
-    tidy, parts = [], {}
+    tidy, parts, bold = [], {}, {}
     for dataset, mask in product(runs.datasets, runs.masks):
-        rows, grid = runs.where(task="node", dataset=dataset, mask=[mask, ""]), []
+        rows, grid, means = runs.where(task=runs.task, dataset=dataset, mask=[mask, ""]), [], []
         if not (rates := runs.rates(dataset=dataset, mask=mask)):
-            if runs.rates(dataset=dataset) or mask != paper.MASKS[0]:
+            if runs.rates(dataset=dataset) or mask != runs.masks[0]:
                 continue
             mask, rates = "", [float("nan")]  # only methods that see no features were run
         for method in methods:
             for variant in sorted(rows["variant"][rows["method"] == method].unique()):
                 line = [f"{method_title(method)} {variant}"]
-                for rate in rates:
-                    ours = runs.accuracy(dataset, method, mask, rate, variant)
-                    line.append(_marked(ours, 1))
+                found = [runs.scores(dataset, method, mask, rate, variant) for rate in rates]
+                for rate, ours in zip(rates, found, strict=True):
+                    line.append(_marked(ours, runs.digits - 1))
                     tidy.append((dataset, method, variant, mask, rate, *moments(ours).values()))
                 grid.append(line)
+                means.append([None if runs.unranked(method) else ours.mean() for ours in found])
         if grid:
             header = [f"{1 - rate:.4g}" if mask else "any" for rate in rates]
-            heading = f"{dataset_title(dataset)}, " + (f"{mask} mask" if mask else "structure only")
+            heading = (
+                f"{runs.column_title(dataset)}, {f'{mask} mask' if mask else 'structure only'}"
+            )
+            bold[heading] = best_cells(
+                runs.sign * pd.DataFrame(means, dtype=float), runs.digits - 1, 1
+            )
             parts[heading] = pd.DataFrame(grid, columns=["Observed rate", *header])
     columns = ["dataset", "method", "variant", "mask", "missing_rate", "mean", "std", "seeds"]
     absent = [dataset_title(name) for name in runs.shown() if name not in runs.datasets]
     notes = [f"{', '.join(absent)}: {NOT_MEASURED}."] * bool(absent)
-    return Table(pd.DataFrame(tidy, columns=columns).query("seeds > 0"), parts, notes)
+    notes += [f"{runs.label()}."] * (not runs.is_paper)
+    return Table(pd.DataFrame(tidy, columns=columns).query("seeds > 0"), parts, notes, bold)

@@ -14,11 +14,15 @@ from goodie.errors import UserError
 def render(runs: Path, out: Path) -> None:
     """Draw every figure and table, and the report, from RUNS (a runs.csv). Needs no dataset."""
     from goodie.analysis.notebooks import draw_all
-    from goodie.analysis.outputs import chosen
+    from goodie.analysis.outputs import chosen, topics
     from goodie.analysis.runs import Runs
+    from goodie.records.runs import read_projections, read_runs
 
-    if (records := Runs.read(runs)).frame.empty:
+    if (records := Runs.read(runs)).everything.empty:
         raise UserError(f"{runs} has no records.")
     runs, out = runs.resolve(), out.resolve()
-    draw_all(runs, out, chosen(["all"], ["all"], records.masks), runs.parent.name)
+    found = topics(read_runs(runs), records.is_paper) | (
+        {"tsne"} if read_projections(runs) else set()
+    )
+    draw_all(runs, out, chosen(["all"], ["all"], found, records.is_paper))
     click.echo(f"Report: {out / 'report.html'}, beside figures/, tables/ and notebooks/")

@@ -29,7 +29,7 @@ def step(config: dict[str, str], rule: str, words: tuple[str, ...]) -> None:
         from goodie.analysis.outputs import OUTPUTS
         from goodie.analysis.report import write_report
 
-        write_report(folder / "runs.csv", folder, [OUTPUTS[name] for name in words], folder.name)
+        write_report(folder / "runs.csv", folder, [OUTPUTS[name] for name in words])
     else:
         from goodie.study import steps
         from goodie.study.folder import Folder

@@ -37,6 +37,10 @@ class Expansion:
         used = [(one, choose("task", grid.task, TASKS)) for grid, some in grids for one in some]
         self.known = sorted({key for one, task in used for key in one.method.settings_for(task)})
         self.is_tuned = bool(file.search) or any(one.grid for one, _ in used)
+        if self.is_tuned and file.is_paper:
+            raise UserError(
+                "verdicts are on the paper's settings, so it can't have a search or a grid."
+            )
         self.searches: dict[object, Search | None] = {}
 
     def trials(

@@ -11,6 +11,7 @@ from goodie.records.schema import Record
 from goodie.records.store import DamagedRecordError, Store
 from goodie.spec.dataset import Dataset
 from goodie.spec.listing import spell_listings
+from goodie.spec.metrics import METRICS
 from goodie.spec.trial import Trial
 from goodie.study import blocks, code
 from goodie.study.cost import twins
@@ -103,9 +104,19 @@ class Plan:
 
     def is_finished(self, trial: Trial) -> bool:
         record = self.record(trial)
-        if record is None or (self.request.retrain_stale and self.is_stale(trial)):
+        if record is None or self._predates_measure(record):
+            return False
+        if self.request.retrain_stale and self.is_stale(trial):
             return False
         return trial.identity not in self.study.projected or bool(self.projection(record["key"]))
+
+    def _predates_measure(self, record: Record) -> bool:
+        """Node records gained the log loss and the AUC together."""
+        name, is_old = self.study.about.measure, record["test_log_loss"] is None
+        is_asked = (
+            name and record["task"] == "node" and METRICS[name].applies("node", record["classes"])
+        )
+        return bool(is_old and is_asked and record[f"test_{name}"] is None)
 
     def _decides(self, candidate: Trial) -> Record | None:
         """Its record, unless it is about to be trained again."""
@@ -117,7 +128,7 @@ class Plan:
         """The trial's record, made from that of a finished twin."""
         needs_fit = trial.identity in self.study.projected
         for twin in twins(trial) if not needs_fit else ():
-            if (record := self.record(twin)) and not self.is_stale(twin):
+            if (record := self.record(twin)) and self.is_finished(twin) and not self.is_stale(twin):
                 return record | trial.columns() | {"key": trial.key(record["fingerprint"])}
         return None
 

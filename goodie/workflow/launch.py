@@ -19,6 +19,7 @@ from goodie.workflow.run import LAUNCHED, kill_descendants, on_stop, outputs
 
 GRACE = 30  # seconds for Snakemake to cancel a cluster's jobs
 _PR_SET_PDEATHSIG = 1
+_MAIN, _LINES = ("node_classification", "link_prediction", "label_budget", "ranks"), 100
 
 
 def _start(plan: Plan, folder: Path, flags: list[str], **how: Any) -> subprocess.Popen[bytes]:
@@ -61,12 +62,21 @@ def execute(plan: Plan, flags: list[str], watch: Callable[..., None]) -> int:
     return _conclude(plan.anew(), process.returncode, log)
 
 
+def _headline(plan: Plan) -> str:
+    """The first of the study's main tables that fits a screen or two, or else the shortest."""
+    drawn = [f"{one}.md" for one in outputs(plan.study) if one.kind == "tables"]
+    files = (
+        plan.folder.path / f"tables/{name}.md" for name in _MAIN if f"tables/{name}.md" in drawn
+    )
+    texts = [file.read_text(encoding="utf-8") for file in files if file.exists()]
+    text = min(texts, key=lambda text: max(text.count("\n"), _LINES), default="")
+    return f"\n{text}\n" * bool(text)
+
+
 def _conclude(plan: Plan, status: int, log: Path) -> int:
     folder, gaps = plan.folder.path, failures(plan, plan.selected) if status else ""
-    headline, report = folder / "tables" / "node_classification.md", folder / "report.html"
-    if report.exists() and (gaps or not status):
-        if headline.exists() and "tables/node_classification" in map(str, outputs(plan.study)):
-            print(f"\n{headline.read_text(encoding='utf-8')}")
+    if (report := folder / "report.html").exists() and (gaps or not status):
+        print(_headline(plan), end="")
         print(f"Report:  {report}")
         print(f"Records: {plan.folder.runs}, beside figures/, tables/ and notebooks/")
     if mistakes := plan.folder.told("errors"):

@@ -8,8 +8,9 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from goodie.analysis.outputs import Output, chosen
+from goodie.analysis.outputs import Output, chosen, topics
 from goodie.errors import UserError
+from goodie.spec.listing import spell_listings
 from goodie.study import steps
 from goodie.study.blocks import Block, members
 from goodie.study.plan import Plan
@@ -26,8 +27,12 @@ def is_launched(plan: Plan) -> bool:
 
 
 def outputs(study: Study) -> list[Output]:
+    is_paper, trials = study.about.is_paper, (*study.trials, *study.shown)
+    kinds = {(t.cell, t.dataset.budget, t.listed): t for t in trials}.values()  # one seed of each
+    records = (t.columns() | {"listed_as": spell_listings(t.listed)} for t in kinds)
+    found = topics(records, is_paper) | ({"tsne"} if study.projected else set())
     try:
-        return chosen(study.file.figures, study.file.tables, {t.cell.mask for t in study.trials})
+        return chosen(study.file.figures, study.file.tables, found, is_paper)
     except UserError as error:
         raise UserError(f"In the study {study.name}.yaml: {error}") from None
 
@@ -93,4 +98,4 @@ class Run:
             from goodie.analysis.notebooks import draw_all
 
             steps.aggregate(plan)
-            draw_all(plan.folder.runs, plan.folder.path, outputs(plan.study), plan.study.name)
+            draw_all(plan.folder.runs, plan.folder.path, outputs(plan.study))
