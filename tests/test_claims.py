@@ -50,7 +50,7 @@ def noisy(runs, random):
         name: runs.frame[name] + random.normal(0, unit, len(runs.frame))
         for name, unit in UNITS.items()
     }
-    return Runs(runs.frame.assign(**noise))
+    return Runs(runs.frame.assign(**noise), runs.about)
 
 
 def cases(claim, runs):

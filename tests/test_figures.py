@@ -72,9 +72,7 @@ def test_what_was_not_measured_is_a_line_of_the_caption(tmp_path):
     for name, figure in drawn.items():
         Publisher(runs, tmp_path).figure(name, figure)
     write_runs(tmp_path / "runs.csv", records)
-    write_report(
-        tmp_path / "runs.csv", tmp_path, [OUTPUTS[f"figures/{name}"] for name in drawn], ""
-    )
+    write_report(tmp_path / "runs.csv", tmp_path, [OUTPUTS[f"figures/{name}"] for name in drawn])
     page = (tmp_path / "report.html").read_text()
     assert page.count("<img") == page.count("Not measured: WikiCS.") == 1
     assert page.count("Not measured: Cora, WikiCS.") == 3

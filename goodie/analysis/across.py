@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from goodie.analysis import style
-from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title, method_title
+from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title
 from goodie.analysis.scores import PAIRED_KEY
 from goodie.analysis.statistics import holm, p_text, paired
 from goodie.analysis.table import Table, best_cells
@@ -48,7 +48,7 @@ def _left_out(runs: Runs, methods: list[str], seeds: pd.DataFrame) -> list[str]:
     graphs = set(runs.where(task=runs.task)["graph"]) - set(seeds.index.unique("graph"))
     absent = [method for method in runs.known(methods) if method not in seeds]
     return [
-        *map(method_title, absent),
+        *map(runs.title, absent),
         *(f"some method on {dataset_title(g)}" for g in sorted(graphs)),
     ]
 
@@ -69,7 +69,7 @@ def table(runs: Runs, methods: list[str]) -> Table:
     data["p"] = pd.Series({method: _signed_rank_p(gaps[method]) for method in others})
     data["holm_p"] = pd.Series(holm(data["p"][others]), others)
 
-    titles, minus = list(map(method_title, order)), f"Minus {method_title(reference)}"
+    titles, minus = list(map(runs.title, order)), f"Minus {runs.title(reference)}"
     ranked = pd.DataFrame({"Method": titles, "Mean rank": data["mean_rank"].map("{:.2f}".format)})
     ranked[minus] = pd.Series(
         {m: gap.text(runs.digits) for m in others if (gap := paired(gaps[m], 0))}
@@ -87,8 +87,9 @@ def table(runs: Runs, methods: list[str]) -> Table:
     }
     notes = [
         "Across datasets, the interval is a 95% t interval, and p is that of Wilcoxon's "
-        f"signed-rank test, with Holm's correction. With {len(means)} datasets it can't be "
-        f"under {p_text(min(1, len(others) * 2.0 ** (1 - len(means))))}.",
+        "signed-rank test, with Holm's correction."
+        + " So few datasets can't bring it under 0.05."
+        * (len(others) * 2 / 2 ** len(means) > 0.05),
         f"On each dataset: {PAIRED_KEY.format(runs.tie_within)}",
     ]
     return Table(data.reset_index(names="method"), parts, notes + absent, bold)
@@ -98,7 +99,7 @@ def _on_each(runs: Runs, seeds: pd.DataFrame, others: list[str], minus: str) -> 
     rows = [
         (
             dataset_title(graph),
-            method_title(method),
+            runs.title(method),
             gap.text(runs.digits),
             gap.judged(runs.tie_within, runs.sign),
             gap.p,
@@ -134,7 +135,7 @@ def diagram(runs: Runs, methods: list[str]) -> Figure:
         how = style.look(runs, str(method))
         ax.plot([rank, rank, end], [0, depth, depth], color=how["color"], linewidth=1.2)
         ax.plot(rank, 0, clip_on=False, zorder=4, markersize=7, **how)
-        name = f" {method_title(str(method))} ({rank:.2f}) "
+        name = f" {runs.title(str(method))} ({rank:.2f}) "
         ax.text(end, depth, name, ha="right" if is_left else "left", va="center")
     for number, ends in enumerate(groups):
         ax.plot(

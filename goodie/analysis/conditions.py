@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from goodie.analysis import style
-from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title, method_title, regime_title
+from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title, regime_title
 from goodie.analysis.statistics import moments, paired, seed_count, summary
 from goodie.analysis.table import Table, best_cells
 from goodie.spec.budget import Budget
@@ -63,7 +63,7 @@ def by_mask(runs: Runs, methods: list[str]) -> Figure:
                 size=8,
                 **how,
             )
-        ax.set_yticks(np.arange(len(means)) + 0.5, map(method_title, means.index), rotation=0)
+        ax.set_yticks(np.arange(len(means)) + 0.5, map(runs.title, means.index), rotation=0)
         rates = (style.percent(rate) for _, rate in means.columns)
         ax.set_xticks(np.arange(means.shape[1]) + 0.5, rates, rotation=0, size=7.5)
         masks = pd.Series(np.arange(means.shape[1]), means.columns).groupby(level=0, sort=False)
@@ -95,11 +95,11 @@ def _winner(runs: Runs, cell: pd.DataFrame) -> str:
     means = (runs.sign * cell.mean()).round(9)
     first, reference = str(means.idxmax()), runs.reference
     if reference not in cell or means[reference] == means[first]:
-        return method_title(reference if reference in cell else first)
+        return runs.title(reference if reference in cell else first)
     gap = paired(cell[first], cell[reference])
     assert gap
     is_clear = gap.judged(runs.tie_within, runs.sign) == "better"
-    return f"{method_title(first)} {gap.mean:+.{runs.digits - 1}f}" + "*" * is_clear
+    return f"{runs.title(first)} {gap.mean:+.{runs.digits - 1}f}" + "*" * is_clear
 
 
 def by_mask_table(runs: Runs, methods: list[str]) -> Table:
@@ -117,13 +117,13 @@ def by_mask_table(runs: Runs, methods: list[str]) -> Table:
         parts["The best method"] = grid.reset_index(names=["Mask", "Missing rate"])
     for dataset, means in _means(runs, methods).items():
         text = means.T.map(lambda mean: f"{mean:.{runs.digits - 1}f}".replace("nan", NOT_MEASURED))
-        text = text.rename(columns=method_title).rename(index="{:g}".format, level=1)
+        text = text.rename(columns=runs.title).rename(index="{:g}".format, level=1)
         heading = runs.column_title(dataset)
         parts[heading] = text.reset_index(names=["Mask", "Missing rate"])
         bold[heading] = best_cells(runs.sign * means.T, runs.digits - 1, 2, in_rows=True)
     key = (
         f"{runs.label()}, as means over seeds. A number beside the best method is its lead over "
-        f"{method_title(runs.reference)}, with * where the 95% t interval excludes 0. The stars "
+        f"{runs.title(runs.reference)}, with * where the 95% t interval excludes 0. The stars "
         "aren't corrected for the number of cells, or for picking the best."
     )
     return Table(pd.DataFrame(tidy), parts, [key], bold)
@@ -155,7 +155,7 @@ def label_budget(runs: Runs, methods: list[str]) -> Figure:
                 means, errors = zip(*((s.mean(), s.sem()) for s in points.values()), strict=True)
                 how = style.look(runs, method)
                 how |= {"ms": 5, "elinewidth": 0.8, "lw": 2.2 if method == runs.reference else 1.2}
-                ax.errorbar(x, means, np.nan_to_num(errors), label=method_title(method), **how)
+                ax.errorbar(x, means, np.nan_to_num(errors), label=runs.title(method), **how)
         ax.set(xscale="log", xlabel=axis, ylabel=runs.label())
         ax.set_xticks([*cells], map(str, cells))
         ax.xaxis.set_minor_locator(NullLocator())
@@ -171,7 +171,7 @@ def label_budget_table(runs: Runs, methods: list[str]) -> Table:
         text = pd.DataFrame(
             [[summary(s, runs.digits) for s in row] for row in scores], columns=[*cells]
         )
-        text.insert(0, axis, list(map(method_title, methods)))
+        text.insert(0, axis, list(map(runs.title, methods)))
         heading = title.replace("\n", ", ")
         means = pd.DataFrame([[s.mean() for s in row] for row in scores], dtype=float)
         parts[heading], bold[heading] = text, best_cells(runs.sign * means, runs.digits, 1)
@@ -201,14 +201,14 @@ def searches(runs: Runs) -> Table:
         picks.append(
             {
                 "Dataset": dataset_title(dataset) + ", links" * (task == "link"),
-                "Method": method_title(method),
+                "Method": runs.title(method),
                 "Candidates": len(tried),
                 "Picked": picked.replace(",", ", ") if is_used else "not yet",
                 "Validation, worst to best": f"{min(means):.1f} to {max(means):.1f}",
             }
         )
     untuned = [m for m in runs.methods if m not in {row["method"] for row in tidy}]
-    notes = [f"No search, as there is no grid: {', '.join(map(method_title, untuned))}."]
+    notes = [f"No search, as there is no grid: {', '.join(map(runs.title, untuned))}."]
     return Table(
         pd.DataFrame(tidy), {"": pd.DataFrame(picks)} if picks else {}, notes * bool(untuned)
     )

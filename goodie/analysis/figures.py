@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from goodie.analysis import paper, style
 from goodie.analysis.ranking import entrants, standings
-from goodie.analysis.runs import NOT_MEASURED, Runs, method_title, published
+from goodie.analysis.runs import NOT_MEASURED, Runs, published
 from goodie.analysis.statistics import seed_count
 from goodie.data.datasets import DATASETS
 from goodie.spec.colours import GREEN
@@ -82,7 +82,7 @@ def by_rate(
     places = {place: _curves(runs, methods + rest, *place) for place in product(datasets, masks)}
     places = {place: curves for place, curves in places.items() if curves}
     measured = {method for curves in places.values() for method in curves}
-    absent = [method_title(method) for method in methods if places and method not in measured]
+    absent = [runs.title(method) for method in methods if places and method not in measured]
     named = [
         m for m in methods + rest if m in measured and (m in methods or len(measured) <= MOST_NAMED)
     ]
@@ -92,7 +92,7 @@ def by_rate(
     for ax, (place, curves) in zip(axes, places.items(), strict=True):
         for method in (method for method in named if method in curves):
             how = style.look(runs, method) | (_LEAD if method == lead else {"zorder": 4})
-            _draw(ax, curves[method], method_title(method), **how)
+            _draw(ax, curves[method], runs.title(method), **how)
         others = {method: curve for method, curve in curves.items() if method not in named}
         style.curve(ax, best_of(others), "Best of the rest", **_BEST)
         for curve in others.values():
@@ -102,13 +102,13 @@ def by_rate(
                 colour = style.look(runs, method)["color"]
                 ax.plot(style.rate_position([paper.HEADLINE_RATE]), mean, color=colour, **_RING)
                 ax.plot([], color=style.FAINT, label="Published", **_RING)
-        if lacking := [method_title(method) for method in named if method not in curves]:
+        if lacking := [runs.title(method) for method in named if method not in curves]:
             text = f"{', '.join(lacking)}: {NOT_MEASURED}"
             ax.text(1, 0.02, text, transform=ax.transAxes, ha="right", size=9, c=style.FAINT)
         style.seeds_title(ax, (len(rows) for curve in curves.values() for rows in curve.values()))
         rates = {rate for curve in curves.values() for rate in curve}
         style.rate_axis(ax, runs.label(), () if runs.is_paper else rates)
-    title = f"{masks[0].title()} mask" if len(masks) == 1 else None
+    title = f"{masks[0].capitalize()} mask" if len(masks) == 1 else None
     # In an own study, a dataset that lacks a mask wasn't asked for under it.
     asked = datasets if runs.is_paper or not places else [name for name, _ in places]
     absent = style.absent_places(asked, masks, places) + absent
@@ -117,7 +117,7 @@ def by_rate(
 
 def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
     data, asked = standings(runs), runs.known(methods or entrants(runs))
-    absent = [f"{method_title(m)} in these regimes" for m in asked if m not in set(data["method"])]
+    absent = [f"{runs.title(m)} in these regimes" for m in asked if m not in set(data["method"])]
     data = data[(data["outcome"] != "") & data["method"].isin(asked)]
     regimes = list(data.groupby(["mask", "missing_rate"], sort=False))
     titles = [
@@ -126,10 +126,10 @@ def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
     ]
     methods = [method for method in runs.methods if method in set(data["method"])]
     methods.sort(key=lambda method: bool(runs.unranked(method)))
-    names = [method_title(m) + " (unranked)" * bool(runs.unranked(m)) for m in methods]
+    names = [runs.title(m) + " (unranked)" * bool(runs.unranked(m)) for m in methods]
     rates = max(data.groupby("mask")["missing_rate"].nunique(), default=1)
     columns = 3 if rates in (1, 3) or rates > 4 else 2 if len(regimes) < 7 else 4
-    size, reference = (3.5, 1 + 0.2 * len(methods)), method_title(runs.reference)
+    size, reference = (3.5, 1 + 0.2 * len(methods)), runs.title(runs.reference)
     figure, axes = style.panels(titles, columns, size, sharex=True, sharey=True)
     for ax, (_, rows) in zip(axes, regimes, strict=True):
         tie, colour = runs.tie_within, style.look(runs, runs.reference)["color"]

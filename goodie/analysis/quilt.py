@@ -62,9 +62,9 @@ def accuracy_by_time(runs: Runs, methods: list[str], places: list[Place]) -> Fig
             how |= {"markersize": 6, "alpha": 0.85, "linestyle": ""}
             if method in ("quilt", runs.reference):
                 how |= {"markersize": 13 if method == "quilt" else 9, "alpha": 1, "zorder": 3}
-                name = method_title(method)
+                name = runs.title(method)
                 ax.annotate(name, point, (0, 8), textcoords="offset points", ha="center", size=9)
-            ax.plot(*point, label=method_title(method), **how)
+            ax.plot(*point, label=runs.title(method), **how)
         ax.set(xscale="log", xlabel="Seconds a trial", ylabel=runs.label())
         ax.xaxis.set_major_formatter("{x:g}")
         ax.margins(0.12)

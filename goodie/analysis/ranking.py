@@ -11,7 +11,6 @@ from goodie.analysis.runs import (
     NOT_MEASURED,
     Runs,
     dataset_title,
-    method_title,
     regime_title,
     seconds,
 )
@@ -19,7 +18,6 @@ from goodie.analysis.scores import PAIRED_KEY
 from goodie.analysis.statistics import Difference, holm, p_text, paired, seed_count
 from goodie.analysis.table import Table, best_cells
 from goodie.analysis.tables import accuracy_by_rate
-from goodie.methods import METHODS
 
 _KEPT = ("goodie", "fp", "lp", "gcn")
 _COLUMNS = ["mask", "missing_rate", "method", "rank", "accuracy", "difference", "margin", "outcome"]
@@ -89,10 +87,10 @@ def _shown(runs: Runs, row: Any) -> dict[str, str]:
     gap, digits = Difference(row.difference, row.margin, row.seeds), runs.digits
     return {
         "Rank": "unranked" if pd.isna(row.rank) else f"{row.rank:.0f}",
-        "Method": method_title(row.method),
+        "Method": runs.title(row.method),
         **{runs.column_title(d): f"{mean:.{digits - 1}f}" for d, mean in row.by_dataset.items()},
         "Mean": f"{row.accuracy:.{digits}f}",
-        f"Minus {method_title(runs.reference)}": row.outcome and gap.text(digits),
+        f"Minus {runs.title(runs.reference)}": row.outcome and gap.text(digits),
         "Outcome": row.outcome,
         "Holm's p": row.outcome and p_text(row.holm_p),
         "Seconds a trial": f"{row.seconds:.2f}",
@@ -110,7 +108,7 @@ def leaderboard(runs: Runs) -> Table:
         means[rows["rank"].isna().to_numpy()] = float("nan")
         first = {(int(row), 2 + means.shape[1]) for row in np.flatnonzero(rows["rank"] == 1)}
         bold[heading] = {*best_cells(means, runs.digits - 1, 2), *first}
-        if absent := [method_title(m) for m in entrants(runs) if m not in set(rows["method"])]:
+        if absent := [runs.title(m) for m in entrants(runs) if m not in set(rows["method"])]:
             notes.append(f"{regime}: {', '.join(absent)} {NOT_MEASURED}.")
     key = PAIRED_KEY.format(runs.tie_within).replace("all the rows", "a regime's rows")
     notes.insert(
@@ -120,9 +118,9 @@ def leaderboard(runs: Runs) -> Table:
         else f"A cell that every ranked method has: {NOT_MEASURED}.",
     )
     if runs.is_paper:  # an own study's table accuracy_by_rate has them
-        rivals = [name for name in METHODS if name not in (*paper.METHODS, "quilt")]
+        rivals = [m for m in runs.methods if m not in (*paper.METHODS, "quilt", *runs.own_methods)]
         for heading, part in accuracy_by_rate(runs, rivals).parts.items():
             parts[f"All cells of the rivals and controls: {heading}"] = part
     for method in filter(runs.unranked, data["method"].unique()):
-        notes.append(f"{method_title(method)} {runs.unranked(method)}, so it is never ranked.")
+        notes.append(f"{runs.title(method)} {runs.unranked(method)}, so it is never ranked.")
     return Table(data.drop(columns="by_dataset"), parts, notes, bold)

@@ -217,7 +217,9 @@ class Runs:
 
     @property
     def own_methods(self) -> list[str]:
-        return [name for name in self.methods if name not in METHODS]
+        """On the paper's grid, a built-in one under a new name only enters the leaderboard."""
+        renamed = set(self.where(algorithm=list(METHODS))["method"]) if self.is_paper else set()
+        return [name for name in self.methods if name not in {*METHODS, *renamed}]
 
     @property
     def is_paper(self) -> bool:
@@ -232,6 +234,10 @@ class Runs:
     def reference(self) -> str:
         usual = "goodie" if self.is_paper or "goodie" in self.methods else None
         return self.about.reference or usual or next(iter(self.ranked), "")
+
+    def title(self, method: str) -> str:
+        """In someone else's paper, "ours" would claim quilt for its authors."""
+        return method_title(method).removesuffix(" (ours)" * (not self.is_paper))
 
     def unranked(self, method: str) -> str:
         """Why, if it is."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from goodie.analysis.runs import Runs, dataset_title, method_title, regime_title
+from goodie.analysis.runs import Runs, dataset_title, regime_title
 from goodie.analysis.statistics import holm, moments, p_text, paired, seed_count, summary
 from goodie.analysis.table import Table, best_cells
 
@@ -49,7 +49,7 @@ def table(runs: Runs, task: str, methods: list[str] | None = None) -> Table:
         most = max(map(len, cells.values()))
         text = [[_cell(runs, cells[one, name], most) for name in datasets] for one in entrants]
         grid = pd.DataFrame(text, columns=[runs.column_title(name, task) for name in datasets])
-        grid.insert(0, "Method", [f"{method_title(m)} {v}".strip() for m, v in entrants], True)
+        grid.insert(0, "Method", [f"{runs.title(m)} {v}".strip() for m, v in entrants], True)
         means = pd.DataFrame([[cells[one, name].mean() for name in datasets] for one in entrants])
         means[[bool(runs.unranked(method)) for method, _ in entrants]] = float("nan")
         heading = f"{runs.label(task)}, {regime_title(mask, rate)}; {seed_count([most])}"
@@ -57,7 +57,7 @@ def table(runs: Runs, task: str, methods: list[str] | None = None) -> Table:
     notes = ["Mean ± standard deviation over seeds, with the best mean in bold."]
     if len(differences := pd.DataFrame(_differences(runs, task, methods))):
         differences["Holm's p"] = list(map(p_text, holm(differences["Holm's p"])))
-        parts[f"Your methods against {method_title(runs.reference)}"] = differences
+        parts[f"Differences from {runs.title(runs.reference)}"] = differences
         notes.append(PAIRED_KEY.format(runs.tie_within))
     if len(runs.where(task=task)) > len(rows):
         notes.append("Variants are in the table accuracy_by_rate. List one by a name to rank it.")
@@ -78,10 +78,10 @@ def _differences(runs: Runs, task: str, methods: list[str]) -> Iterator[dict[str
         if method != reference and (gap := paired(ours, theirs)):
             yield {
                 "Dataset": dataset_title(name),
-                "Method": method_title(method),
+                "Method": runs.title(method),
                 "Mask": mask,
                 "Missing rate": f"{rate:g}" if mask else "",
-                f"Minus {method_title(reference)}": gap.text(runs.digits),
+                f"Minus {runs.title(reference)}": gap.text(runs.digits),
                 "Outcome": gap.judged(runs.tie_within, runs.sign),
                 "Holm's p": gap.p,
             }

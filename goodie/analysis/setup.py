@@ -5,7 +5,7 @@ from itertools import product
 import pandas as pd
 
 from goodie.analysis import paper
-from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title, method_title
+from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title
 from goodie.analysis.table import Table
 from goodie.data.datasets import DATASETS
 
@@ -60,6 +60,6 @@ def provenance(runs: Runs) -> dict[str, pd.DataFrame]:
     for (method, task), used in runs.where(variant="").groupby(["method", "task"], sort=False):
         values = pd.DataFrame(list(used["settings"]))
         listed = (f"{key} {' / '.join(map(str, values[key].dropna().unique()))}" for key in values)
-        rows.append((method_title(method), task, used["revision"].iloc[0], ", ".join(listed)))
+        rows.append((runs.title(method), task, used["revision"].iloc[0], ", ".join(listed)))
     columns = ["Method", "Task", "Revision", "Settings (by dataset where several)"]
     return {"Machines": machines, "Methods": pd.DataFrame(rows, columns=columns)}

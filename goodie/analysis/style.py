@@ -31,7 +31,9 @@ def look(runs: Runs, method: str) -> dict[str, Any]:
     if method in declared:
         return dict(zip(("color", "marker"), declared[method], strict=True))
     number = sorted({*runs.methods, method} - set(declared)).index(method)
-    return {"color": ("#AA00CC", "#661100", "#6699CC")[number % 3], "marker": "*d8H"[number % 4]}
+    taken = {declared[name][0] for name in runs.methods if name in declared}
+    free = ["#AA00CC", *(colour for colour in PALETTE if colour not in taken), "#661100", "#6699CC"]
+    return {"color": free[number % len(free)], "marker": "d8H*"[number % 4]}
 
 
 def nth_look(number: int) -> dict[str, Any]:

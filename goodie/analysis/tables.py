@@ -12,7 +12,6 @@ from goodie.analysis.runs import (
     NOT_MEASURED,
     Runs,
     dataset_title,
-    method_title,
     published,
     regime_title,
 )
@@ -58,7 +57,7 @@ def _beside_paper(
         means = pd.DataFrame([[row["mean"] for row in tidy[-len(methods) :]]], dtype=float)
         bold |= {(len(grid), c) for _, c in best_cells(means, metric.digits, 2, in_rows=True)}
         grid += [ours_row, paper_row] if any(paper_row[2:]) else [ours_row]
-    return tidy, pd.DataFrame(grid, columns=["Dataset", "", *map(method_title, methods)]), bold
+    return tidy, pd.DataFrame(grid, columns=["Dataset", "", *map(runs.title, methods)]), bold
 
 
 def node_classification(runs: Runs, methods: list[str] | None = None) -> Table:
@@ -104,7 +103,7 @@ def _link_variants(runs: Runs) -> Iterator[dict[str, Any]]:
             row = {
                 "Variant": variant,
                 "Dataset": dataset_title(dataset),
-                "Method": method_title(method),
+                "Method": runs.title(method),
             }
             row |= {"Mask": mask, "Missing rate": rate if mask else ""}
             for metric in ("auc", "ap"):
@@ -140,7 +139,7 @@ def accuracy_by_rate(runs: Runs, methods: list[str]) -> Table:
             mask, rates = "", [float("nan")]  # only methods that see no features were run
         for method in methods:
             for variant in sorted(rows["variant"][rows["method"] == method].unique()):
-                line = [f"{method_title(method)} {variant}"]
+                line = [f"{runs.title(method)} {variant}"]
                 found = [runs.scores(dataset, method, mask, rate, variant) for rate in rates]
                 for rate, ours in zip(rates, found, strict=True):
                     line.append(_marked(ours, runs.digits - 1))

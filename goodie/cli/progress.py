@@ -17,10 +17,11 @@ LOG_EVERY = 15  # seconds, when the output is not a terminal
 
 def watch(process: subprocess.Popen[bytes], plan: Plan) -> None:
     """The time left is scaled from the estimated costs of the trials that have ended."""
-    costs = {trial.identity: trial_seconds(trial) for trial in plan.pending}
+    left = [t for t in plan.pending if not (t.search and t.search.covers(t))]
+    costs = {trial.identity: trial_seconds(trial) for trial in left}
     total, count = sum(costs.values()), len(costs)
     # A trial that awaits a search will end under another name.
-    tuned = fmean([costs[trial.identity] for trial in plan.pending if trial.search] or [0])
+    tuned = fmean([costs[trial.identity] for trial in left if trial.search] or [0])
     console, started = Console(), time.monotonic()
     logged = started
     parts = (BarColumn(), TextColumn("{task.description}", markup=False))

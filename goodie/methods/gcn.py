@@ -13,14 +13,11 @@ from goodie.ops.products import Sparse, linear
 from goodie.ops.propagation import observed_mean
 from goodie.spec.colours import BLUE, GREY, SKY
 from goodie.spec.method import BOTH_TASKS, Cost, Method
-from goodie.spec.settings import Setting
 from goodie.training.loop import train
 from goodie.training.model import Model, glorot
 from goodie.training.problem import Fit, Problem, Settings
 
 NEIGHBOURS_COST = Cost(dense=lambda t: 0.3 * t.observed)  # what they fill in stays sparse
-# Adam moves all the weights of a wide mask the same way, which kills the units at the usual rate.
-ON_A_MASK = {"learning_rate": Setting(0.0001, "(0, inf)", was=0.005)}
 
 
 class Hidden(nn.Module):
@@ -124,7 +121,7 @@ def propagated(problem: Problem, settings: Settings) -> Fit:
     return train_gcn(problem, problem.propagated, settings)
 
 
-@Method("gcn-mask", "GCN + mask", settings=ON_A_MASK, cost=Cost(dense=1), look=(SKY, "v"))
+@Method("gcn-mask", "GCN + mask", cost=Cost(dense=1), look=(SKY, "v"))
 def with_mask(problem: Problem, settings: Settings) -> Fit:
     """GNNmim (Ferrini et al., 2026): the zero-filled features joined with their mask."""
     features = problem.features

@@ -65,7 +65,6 @@ class Method(Declaration):
         changed = {
             k: s.implied for k, s in self.settings.items() if s.implied not in (..., s.default)
         }
-        changed |= {k: s.was for k, s in self.settings.items() if s.was is not ...}
         return FORMER.get(task, {}) | changed
 
     def grid_for(self, task: str) -> dict[str, Sequence[Any]]:

@@ -44,6 +44,11 @@ class Search:
     def identity(self) -> str:
         return digest([[trial.identity for trial in some] for some in self.trials])
 
+    def covers(self, trial: Trial) -> bool:
+        """Whether a trial that awaits it will turn out to be one of the candidates."""
+        place = (trial.cell, trial.seed, "")
+        return any((one.cell, one.seed, trial.listed[0].variant) == place for one in self.trials[0])
+
     def pick(self, finished: Callable[[Trial], Mapping[str, Any] | None]) -> Changes | None:
         """None until every trial has its record."""
         scores = []

@@ -24,7 +24,6 @@ class Setting:
     choices: tuple[str, ...] = ()
     default_word: str | None = None  # a choice that means the dataset's default
     implied: Any = ...
-    was: Any = ...  # an earlier release's default, if that stands in its records' keys
     needs: str = ""  # a flag; while that is off, this setting does nothing and is left out
 
     def parse(self, name: str, value: object) -> Any:

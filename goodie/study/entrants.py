@@ -36,6 +36,12 @@ class Expansion:
         self.file, self.grids, self.count = file, grids, 0
         used = [(one, choose("task", grid.task, TASKS)) for grid, some in grids for one in some]
         self.known = sorted({key for one, task in used for key in one.method.settings_for(task)})
+        taken = {(one, key) for one, task in used for key in one.method.settings_for(task)}
+        for one, _ in used:
+            if idle := [
+                key for key in (*one.settings, *(one.grid or ())) if (one, key) not in taken
+            ]:
+                raise UserError(f"{one.name} has the setting {idle[0]} for another task only.")
         self.is_tuned = bool(file.search) or any(one.grid for one, _ in used)
         if self.is_tuned and file.is_paper:
             raise UserError(

@@ -188,7 +188,8 @@ def _from_file(entry: OwnMethod, file: Path) -> Entrant:
     firsts = {key: values[0] for key, values in (grid or {}).items() if key not in _TAKES}
     settings: dict[str, Setting] = {}
     for key, text in (firsts | named(entry.settings)).items():
-        kind = SHARED[key] if key in _TAKES else Free(0)
+        # A method could have its own weight_decay before all did, and its keys spell it that way.
+        kind = SHARED[key] if key in _TAKES and key != "weight_decay" else Free(0)
         settings[key] = replace(kind, default=kind.parse(key, text))
     traits: dict[str, Any] = {
         "settings": settings,

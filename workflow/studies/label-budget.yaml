@@ -1,7 +1,7 @@
 title: How few labels are enough?
 description: 1, 5 and 20 labels a class, with no more than that to validate
 datasets: [cora, citeseer]
-methods: [quilt, goodie, fisf, fp, lp, gcn-mask, trees, sage]
+methods: [quilt, goodie, fisf, fp, lp, gcn, trees]
 masks: [uniform]
 missing_rates: [0.5, 0.9]
 labels_per_class: [1, 5, 20]
