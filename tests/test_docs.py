@@ -124,7 +124,11 @@ def test_python_examples(page, monkeypatch):
     exec("\n".join(blocks("python", PAGES[page])), names)
     if "fit" in names:
         one = trial("gcn", max_epochs=3)
-        assert names["fit"](runner().exam(one).problem, one.settings).scores.isfinite().all()
+        assert (
+            names["fit"](runner().exam(one).problem, {**one.settings, "shrink": 1})
+            .scores.isfinite()
+            .all()
+        )
     elif "filled" in names:
         assert names["prediction"].score > 0.8
         assert names["filled"]["income"].notna().all()

@@ -8,3 +8,6 @@ labels_per_class: [1, 5, 20]
 validation_size: train
 seeds: 0-9
 reference: quilt
+
+tables: [label_budget, datasets]
+figures: [label_budget]

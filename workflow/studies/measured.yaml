@@ -1,4 +1,4 @@
-description: the part of paper and beyond whose records are committed
+description: the parts of the other studies whose records are committed
 paper: true
 datasets: [cora, citeseer]
 methods: [goodie]
@@ -60,7 +60,8 @@ experiments:
   # Beyond the paper
   - datasets: [cora, citeseer, amazon-photo]
     methods: [goodie, fp, lp, gcn, pcfi, fisf, gcn-mask, lp-tuned, correct-smooth-fixed,
-              goodie-as-described, lp-all-labels, logistic, quilt, goodie-prior, fp-prior]
+              goodie-as-described, lp-all-labels, logistic, quilt, goodie-prior, fp-prior,
+              {name: gcn-mask-slow, method: gcn-mask, settings: {learning_rate: 0.0001}}]
     masks: [uniform, structural]
     missing_rates: [0, 0.5, 0.9, 0.995, 0.9999]
   - datasets: [cora, citeseer, pubmed, coauthor-cs]
@@ -124,6 +125,10 @@ experiments:
     missing_rates: [0]
     seeds: 0-9
     vary: {eval_dropout: [true, false]}
+  - datasets: [cora]
+    methods: [correct-smooth-fixed]
+    missing_rates: [0.9]
+    vary: {max_epochs: [1, 3, 10]}
   - methods: [gcn-mask]
     missing_rates: [0]
     vary: {learning_rate: [0.0005, 0.0001]}

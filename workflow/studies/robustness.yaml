@@ -9,3 +9,6 @@ seeds: 0-4
 # Six candidates for each method and dataset, read on seed 0's validation at both rates.
 search: {candidates: 6, masks: [uniform]}
 reference: quilt
+
+tables: [ranks, by_mask, node_classification, leaderboard, searches, datasets]
+figures: [critical_difference, by_mask, leaderboard]
