@@ -26,6 +26,7 @@ from tests.helpers import environment, goodie, plan, runner, trial
 PAGES = {
     page.name: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
+APPENDIX = ("comparison", "label_budget")  # notebooks
 MEASURED = ROOT / "results" / "measured"
 
 
@@ -93,7 +94,7 @@ def test_commands(line, checkout, request):
 def check_redrawn(folder):
     page = (folder / "report.html").read_text()
     assert not re.search(r'(src|href)="(?!#|data:)', page)
-    for output in OUTPUTS.values():
+    for output in (one for one in OUTPUTS.values() if one.on_paper or one.notebook in APPENDIX):
         assert all((folder / file).stat().st_size for file in output.files)
         assert f'id="{output.kind}-{output.name}"' in page
     for table in (MEASURED / "tables").iterdir():

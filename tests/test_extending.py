@@ -15,6 +15,7 @@ methods: [lp, means, {name: own, file: own.py, settings: {fusion: late}}]
 masks: [columns]
 missing_rates: [0.5]
 seeds: 0-1
+search: {candidates: 2}
 experiments: [{}, {methods: [goodie]}]
 tables: [leaderboard, accuracy_by_rate]
 figures: [leaderboard, accuracy_by_rate_columns, epochs]
@@ -41,6 +42,8 @@ def test_one_new_file_each(tmp_path):
     board = pd.read_csv(results / "tables/leaderboard.csv")
     assert set(board["mask"]) == {"columns"}
     assert set(board.dropna(subset="rank")["method"]) == {"goodie", "lp", "means", "own"}
+    listed = pd.read_csv(results / "runs.csv").query("method == 'means'")["listed_as"]
+    assert listed.str.count("search/means").sum() == listed.str.count("(^| )means$").sum() == 2
     assert "Column means" in (results / "tables/accuracy_by_rate.md").read_text()
     page = (results / "report.html").read_text()
     assert page.count("<img") == 3

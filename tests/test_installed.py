@@ -36,6 +36,10 @@ def test_an_own_method_and_dataset_reach_the_report(tmp_path):
     page = (results / "report.html").read_text()
     assert "<td>synthetic-club</td>\n<td>smoothed</td>" in page
     assert "Minus GOODIE" in page
+    assert "Verdicts" not in page
+
+    reuse = ["reproduce", "quick", "--reuse", "measured", "--methods", "lp", "--dry-run"]
+    assert " 0 to train" in shell(*reuse, cwd=folder, PYTHONPATH=str(tmp_path / "my site"))
 
     tables = "--nodes members.csv --edges friendships.csv --label team --method lp"
     words = f"predict {tables} --out teams.csv --report teams.html".split()

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import shutil
 import socket
 import subprocess
@@ -12,11 +13,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
+import torch
 
 from goodie.data.datasets import DATASETS
 from goodie.data.download import download_folder
 from goodie.data.graph import TEST, TRAIN, VAL
 from goodie.errors import UserError
+from goodie.spec.dataset import Size
 from goodie.study import steps
 from tests.helpers import environment, goodie, plan, refused
 
@@ -181,3 +184,28 @@ def test_pubmed_with_all_its_digits_is_the_committed_pubmed(data, tmp_path):
     assert planned().may_have_changed("pubmed")
     steps.prepare(planned().request, "pubmed")
     assert len(planned().pending) == 10
+
+
+@pytest.mark.parametrize(
+    "name", ["actor", "chameleon", "minesweeper", "tolokers", "air", "electric"]
+)
+def test_a_graph_with_ten_splits_downloads_as_declared(name, server, data):
+    dataset = DATASETS[name]
+    assert re.search(r"/raw/[0-9a-f]{7}/", dataset.source.url)  # a commit, and not a branch
+    server.answer = lambda path: (200, (data / dataset.title / "raw" / path[1:]).read_bytes(), 0)
+    graph = served(name, server.server_port).load()
+    assert Size(graph.nodes, graph.edges.shape[1], graph.features.shape[1]) == dataset.size
+    assert len(np.unique(graph.parts, axis=0)) == 10
+    assert graph.parts.all()
+
+
+def test_a_pickle_that_would_run_code_is_refused(tmp_path):
+    class Sly:
+        def __reduce__(self):
+            return open, (str(tmp_path / "ran"), "w")
+
+    (tmp_path / "Air" / "raw").mkdir(parents=True)
+    torch.save(Sly(), tmp_path / "Air" / "raw" / "air.pt")
+    with pytest.raises(UserError, match="damaged"):
+        DATASETS["air"].load(tmp_path)
+    assert not (tmp_path / "ran").exists()

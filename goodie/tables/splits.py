@@ -18,6 +18,7 @@ def split_columns(nodes: Sheet, names: str | tuple[str, ...] | None) -> list[Col
     columns: list[Column] = []
     for name in [names] if isinstance(names, str) else names or ():
         matching = [c for c in nodes.columns if fnmatchcase(c.name.lower(), name.lower())]
+        matching.sort(key=lambda column: (len(column.name), folded(column.name)))  # 9 before 10
         columns += matching if "*" in name and matching else [nodes.column(name)]
     return columns
 
