@@ -41,6 +41,7 @@ def test_the_pins_the_environment_and_the_image_agree():
 
 def test_the_files_that_reach_the_image_are_enough_to_build_the_package(tmp_path):
     for name in re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, tmp_path / name)
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel"], cwd=tmp_path, check=True
