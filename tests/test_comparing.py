@@ -87,8 +87,26 @@ def test_a_method_that_failed_is_missed_and_empties_nothing():
     ]
     for table in found:
         assert any(
-            "broken" in line and "not measured" in line for line in table.markdown().splitlines()
+            "broken" in line and "ot measured" in line for line in table.markdown().splitlines()
         )
+
+
+def test_what_one_method_lacks_is_named():
+    places = [("fp", "cora", "uniform"), ("fp", "air", "uniform"), ("gcn", "air", "uniform")]
+    places.append(("fp", "air", "shifted"))
+    runs = own([r for m, graph, mask in places for r in cell(m, 70, graph, mask=mask)])
+    note = "Not measured: GCN, in some or all trials on Cora, Air (shifted)."
+    assert note in across.table(runs, runs.ranked).notes
+    assert "some method on Cora not measured" in ranking.leaderboard(runs).markdown()
+    assert own(cell("fp", 70), methods=["broken", "fp"]).reference == "fp"
+
+
+def test_a_measure_that_a_task_or_graph_lacks_gives_way():
+    aucs = {"fp": 0.8, "gcn": 0.7}
+    links = [r for m, auc in aucs.items() for r in cell(m, 0, task="link", test_auc=auc)]
+    runs = own(links + cell("fp", 70, test_log_loss=1.0), measure="log_loss")
+    assert "**80.00 ± 0.00**" in tables.link_prediction(runs, runs.methods).markdown()
+    assert own(cell("fp", 70, classes=7), measure="auc").scores("cora", "fp").mean() == 70
 
 
 def test_a_loss_is_best_when_lowest_and_is_bold_in_latex():

@@ -99,6 +99,17 @@ def test_a_budget_thins_the_labels_and_keeps_the_test_nodes(rule, per_class, val
     assert set(thin.train) != set(other.train)
 
 
+def test_a_larger_budget_never_has_fewer_labels_and_validation_has_two_classes():
+    sizes = [len(split_nodes(TWO, SplitRule(100), 0, Budget(n)).train) for n in (30, 45, 60, 99)]
+    assert sizes == sorted(sizes)
+    rare = replace(TWO, labels=(np.arange(200) % 10 == 0).astype(int))
+    for seed in range(10):
+        assert sorted(rare.labels[split_nodes(rare, SplitRule(100), seed, Budget(1, 2)).val]) == [
+            0,
+            1,
+        ]
+
+
 def test_a_budget_is_in_the_key_and_the_record_unless_it_is_the_usual_one():
     dataset = DATASETS["synthetic"]
     budgets = (Budget(), Budget(20), Budget(5), Budget(5, "train"), Budget(20, 30))

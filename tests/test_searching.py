@@ -16,6 +16,7 @@ from goodie.spec.search import best, candidates
 from goodie.study import steps
 from goodie.study.runner import Runner
 from goodie.study.summary import describe, failures
+from goodie.study.verification import is_built_in
 from tests.helpers import club, plan
 
 STUDY = """
@@ -116,6 +117,23 @@ def test_a_new_name_is_ranked_and_shares_its_trials(tmp_path):
     } == {0.99}
 
 
+def test_a_name_that_became_built_in_stays_the_users(tmp_path):
+    text = STUDY + "methods: [{name: sage, file: own.py, settings: {power: 1}}]"
+    one, runs = trained(planned(tmp_path, text, seeds=0))
+    assert (runs.title("sage"), is_built_in(one.results[0])) == ("sage", False)
+    np.savez(tmp_path / "g.npz", **arrays())
+    own = planned(tmp_path, "datasets: [{name: actor, file: g.npz}]\nmethods: lp")
+    assert own.datasets["actor"].size.nodes == 60
+
+
+def test_an_own_weight_decay_has_new_keys_only_where_it_now_acts(tmp_path):
+    (tmp_path / "alone.py").write_text("def fit(problem, settings): pass")
+    for file, is_new in (("own.py", True), ("alone.py", False)):
+        entry = f"methods: [{{name: a, file: {file}, settings: {{weight_decay: 0.5}}}}]"
+        method = planned(tmp_path, STUDY + entry).selected[0].method
+        assert (method.version != method.revision) == is_new
+
+
 def test_a_users_method_predicts_links(tmp_path):
     text = SHORT + "task: link\nmethods: [fisf, pcfi, {name: means, file: means.py}]"
     code = "import goodie\ndef fit(p, s):\n  assert p.is_link and p.num_outputs == 16\n"
@@ -141,6 +159,7 @@ def test_a_record_without_the_measure_is_trained_again(tmp_path):
         ("methods: [{name: a, method: fp, grid: {hidden: [8, x]}}]", "hidden is wrong"),
         ("methods: [{name: a, method: fp, grid: {hidden: []}}]", "no value for hidden"),
         ("methods: [{name: a, method: fp, grid: {dropout: [0,5]}}]", "decimal comma"),
+        ("methods: [fp, {name: fp, settings: {hidden: 8}}]", "listed twice"),
         ("methods: fp\nsearch: {candidates: 0}", "search → candidates"),
         ("methods: fp\nsearch: {}\ntables: verdicts", "can't have a search"),
         ("methods: fp\nreference: goodie", "Unknown reference"),

@@ -44,22 +44,27 @@ def _signed_rank_p(gaps: pd.Series) -> float:
     return float(stats.wilcoxon(gaps.round(9)).pvalue) if gaps.round(9).any() else 1.0
 
 
-def _left_out(runs: Runs, methods: list[str], seeds: pd.DataFrame) -> list[str]:
-    graphs = set(runs.where(task=runs.task)["graph"]) - set(seeds.index.unique("graph"))
-    absent = [method for method in runs.known(methods) if method not in seeds]
-    return [
-        *map(runs.title, absent),
-        *(f"some method on {dataset_title(g)}" for g in sorted(graphs)),
-    ]
+def _left_out(runs: Runs, methods: list[str]) -> list[str]:
+    """What some method lacks, and so no mean has."""
+    names = []
+    for method, scores in runs.grid(methods).items():
+        places = scores.isna().groupby(["graph", "mask"], sort=False).any()
+        lacking = []
+        for graph, masks in places.groupby("graph", sort=False):
+            some = ", ".join(masks[masks].index.unique("mask"))
+            lacking += [dataset_title(graph) + f" ({some})" * (not masks.all())] * int(masks.any())
+        where = f", in some or all trials on {', '.join(lacking)}" * bool(scores.count())
+        names += [runs.title(method) + where] * bool(lacking)
+    return names
 
 
 def table(runs: Runs, methods: list[str]) -> Table:
     seeds, reference = by_seed(runs, methods), runs.reference
-    absent = [f"{name}: {NOT_MEASURED}." for name in _left_out(runs, methods, seeds)]
-    if seeds.empty or reference not in seeds:
-        return Table(
-            pd.DataFrame(columns=["method"]), {}, absent or ["The reference isn't ranked."]
-        )
+    absent = [f"{NOT_MEASURED.capitalize()}: {name}." for name in _left_out(runs, methods)]
+    absent += ["Only what all the methods have is compared."] * bool(absent)
+    if seeds.empty:
+        return Table(pd.DataFrame(columns=["method"]), {}, absent)
+    reference = reference if reference in seeds else seeds.columns[0]
     means, placed = seeds.groupby("graph", sort=False).mean(), ranks(runs, seeds)
     order = list(placed.mean().sort_values(kind="stable").index)
     others = [method for method in order if method != reference]
@@ -71,16 +76,18 @@ def table(runs: Runs, methods: list[str]) -> Table:
 
     titles, minus = list(map(runs.title, order)), f"Minus {runs.title(reference)}"
     ranked = pd.DataFrame({"Method": titles, "Mean rank": data["mean_rank"].map("{:.2f}".format)})
-    ranked[minus] = pd.Series(
-        {m: gap.text(runs.digits) for m in others if (gap := paired(gaps[m], 0))}
-    )
+    found = {m: gap.text(runs.digits) for m in others if (gap := paired(gaps[m], 0))}
+    ranked[minus] = pd.Series({m: text.replace("seed", "dataset") for m, text in found.items()})
     ranked["Ahead on"] = data["wins"][others].map(lambda wins: f"{wins:.0f} of {len(means)}")
     ranked["Holm's p"] = data["holm_p"][others].map(p_text)
     each = means[order].T.map(lambda mean: f"{mean:.{runs.digits}f}").rename(columns=dataset_title)
     each.insert(0, "Method", titles, True)
-    first, second = f"Across {len(means)} datasets", f"{runs.label()}, over all masks and rates"
+    first, second = (
+        f"Across {len(means)} dataset{'s' * (len(means) > 1)}",
+        f"{runs.label()}, over the masks and rates",
+    )
     parts = {first: ranked.fillna(""), second: each}
-    parts["On each dataset"] = _on_each(runs, seeds, others, minus)
+    parts["On each dataset"] = _on_each(runs, seeds[[reference, *others]], minus)
     bold = {
         first: best_cells(-data[["mean_rank"]], 2, 1),
         second: best_cells(runs.sign * means[order].T, runs.digits, 1),
@@ -95,7 +102,8 @@ def table(runs: Runs, methods: list[str]) -> Table:
     return Table(data.reset_index(names="method"), parts, notes + absent, bold)
 
 
-def _on_each(runs: Runs, seeds: pd.DataFrame, others: list[str], minus: str) -> pd.DataFrame:
+def _on_each(runs: Runs, seeds: pd.DataFrame, minus: str) -> pd.DataFrame:
+    reference, *others = seeds.columns
     rows = [
         (
             dataset_title(graph),
@@ -106,7 +114,7 @@ def _on_each(runs: Runs, seeds: pd.DataFrame, others: list[str], minus: str) -> 
         )
         for graph, scores in seeds.groupby("graph", sort=False)
         for method in others
-        if (gap := paired(scores[method], scores[runs.reference]))
+        if (gap := paired(scores[method], scores[reference]))
     ]
     frame = pd.DataFrame(rows, columns=["Dataset", "Method", minus, "Outcome", "Holm's p"])
     return frame.assign(**{"Holm's p": list(map(p_text, holm(frame["Holm's p"])))})
@@ -120,7 +128,7 @@ def cliques(mean_ranks: list[float], within: float) -> list[tuple[float, float]]
 
 def diagram(runs: Runs, methods: list[str]) -> Figure:
     seeds = by_seed(runs, methods)
-    absent, count = _left_out(runs, methods, seeds), seeds.shape[1]
+    absent, count = _left_out(runs, methods), seeds.shape[1]
     if seeds.empty or count < 2:
         return style.finish(style.panels([], 1)[0], absent)
     placed = ranks(runs, seeds)

@@ -8,14 +8,15 @@ from goodie.analysis import paper
 from goodie.data.datasets import DATASETS
 from goodie.methods import METHODS
 from goodie.records.about import About
-from goodie.records.schema import Record
+from goodie.records.schema import Record, is_users
 from goodie.spec.budget import Budget
 from goodie.spec.dataset import SplitRule
 from goodie.spec.listing import Listing, parse_listings
 from goodie.spec.metrics import METRICS, headline
 from goodie.spec.trial import parse_variant, spell_variant
 
-# `method` and `dataset` are the study's names for `algorithm` and for `graph` under its budget.
+# `method` and `dataset` are the study's names for the built-in `algorithm`, if it is one, and for
+# `graph` under its budget.
 ADDED = ["part", "algorithm", "graph", "measure", "score", "val_score"]
 
 
@@ -45,11 +46,13 @@ def rows(record: Record, about: About) -> Iterator[Record]:
     name = ", ".join(filter(None, [record["dataset"], str(budget(record["split"]))]))
     for one in listings(record):
         asked = about.appendix.get(one.part[0], about).measure if one.part else about.measure
-        measure = asked if asked and METRICS[asked].applies(record["task"], 2) else own
+        measure = (
+            asked if asked and METRICS[asked].applies(record["task"], record["classes"]) else own
+        )
         yield record | {
             "part": "/".join(one.part),
             "method": one.name,
-            "algorithm": record["method"],
+            "algorithm": "" if is_users(record) else record["method"],
             "variant": one.variant,
             "dataset": name,
             "graph": record["dataset"],

@@ -20,10 +20,12 @@ from goodie.errors import UserError, choose
 from goodie.paths import NOTEBOOKS
 from goodie.records.schema import Record
 from goodie.spec.listing import SEARCH
+from goodie.spec.settings import spell
 from goodie.spec.trial import parse_variant
 
 _FIRST = ["verdicts", "node_classification", "link_prediction", "structure", "accuracy_by_rate"]
 _FIRST += ["ablations", "leaderboard", "comparison"]
+_SWEPT = set(map(spell, paper.LAMBDAS))  # the values that the figures have
 _OWN = "**In a study of your own.** "
 
 
@@ -89,7 +91,7 @@ def topics(records: Iterable[Record], is_paper: bool) -> set[str]:
     for record in records:
         for one in listings.listings(record):
             is_apart = bool(set(one.part) - {SEARCH})
-            if not one.part and record["mask"]:
+            if not (one.part or one.variant):
                 found.add(f"mask={record['mask']}")
             if is_apart != is_paper:
                 continue
@@ -101,9 +103,13 @@ def topics(records: Iterable[Record], is_paper: bool) -> set[str]:
             values["split", record["dataset"]].add(listings.budget(record["split"]))
             values["method", record["task"]].add(one.name * (not one.variant))
             found |= {f"task={record['task']}", f"rate={record['missing_rate']}"}
-            found |= {f"{one.name}:{key}" for key in parse_variant(one.variant) or [record["task"]]}
+            changes = parse_variant(one.variant)
+            if changes.get("lambda") not in _SWEPT:
+                changes.pop("lambda", None)
+            found |= {f"{one.name}:{key}" for key in (changes if one.variant else [record["task"]])}
     found |= {f"{kind}s" for (kind, _), some in values.items() if len(some - {""}) > 1}
-    return found if any(topic.startswith("mask=") for topic in found) else found | {"mask=uniform"}
+    is_blind = {topic for topic in found if topic.startswith("mask=")} == {"mask="}
+    return found | {"mask=uniform"} if is_blind else found
 
 
 def chosen(figures: list[str], tables: list[str], found: set[str], is_paper: bool) -> list[Output]:

@@ -108,7 +108,11 @@ def leaderboard(runs: Runs) -> Table:
         means[rows["rank"].isna().to_numpy()] = float("nan")
         first = {(int(row), 2 + means.shape[1]) for row in np.flatnonzero(rows["rank"] == 1)}
         bold[heading] = {*best_cells(means, runs.digits - 1, 2), *first}
-        if absent := [runs.title(m) for m in entrants(runs) if m not in set(rows["method"])]:
+        absent = [runs.title(m) for m in entrants(runs) if m not in set(rows["method"])]
+        run = runs.where(task=runs.task, mask=mask, missing_rate=rate)["dataset"].unique()
+        partial = (name for name in run if name not in rows["by_dataset"].iloc[0])
+        absent += [f"some method on {dataset_title(name)}" for name in partial if not runs.is_paper]
+        if absent:
             notes.append(f"{regime}: {', '.join(absent)} {NOT_MEASURED}.")
     key = PAIRED_KEY.format(runs.tie_within).replace("all the rows", "a regime's rows")
     notes.insert(

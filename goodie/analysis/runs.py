@@ -92,6 +92,12 @@ class Runs:
         about = self.about.appendix.get(name) or About(name)
         return replace(self, about=about, path=f"{self.path}/{name}".strip("/"))
 
+    def measured_for(self, task: str) -> Runs:
+        """Without the study's measure, if that task doesn't have it."""
+        if not self.about.measure or METRICS[self.about.measure].applies(task, 2):
+            return self
+        return replace(self, about=replace(self.about, measure="", tie_within=None))
+
     def appendix(self, name: str) -> Runs:
         """That study, if one of the paper's keeps it in its appendix, and else this one."""
         return part if self.is_paper and len((part := self.part(name)).frame) else self
@@ -215,11 +221,12 @@ class Runs:
         others = self.own_methods if crowded else self.methods
         return list(dict.fromkeys([*paper.METHODS, *others]))
 
-    @property
+    @cached_property
     def own_methods(self) -> list[str]:
         """On the paper's grid, a built-in one under a new name only enters the leaderboard."""
         renamed = set(self.where(algorithm=list(METHODS))["method"]) if self.is_paper else set()
-        return [name for name in self.methods if name not in {*METHODS, *renamed}]
+        built_in = {*METHODS, *renamed} - set(self.where(algorithm="")["method"])
+        return [name for name in self.methods if name not in built_in]
 
     @property
     def is_paper(self) -> bool:
@@ -230,14 +237,16 @@ class Runs:
         """The one that is ranked: links only if there is nothing else."""
         return "link" if not self.is_paper and set(self.frame["task"]) == {"link"} else "node"
 
-    @property
+    @cached_property
     def reference(self) -> str:
-        usual = "goodie" if self.is_paper or "goodie" in self.methods else None
-        return self.about.reference or usual or next(iter(self.ranked), "")
+        run = set(self.where(task=self.task, variant="")["method"])
+        usual = (m for m in ("goodie", *self.ranked) if m in run or self.is_paper)
+        return self.about.reference or next(usual, "")
 
     def title(self, method: str) -> str:
         """In someone else's paper, "ours" would claim quilt for its authors."""
-        return method_title(method).removesuffix(" (ours)" * (not self.is_paper))
+        title = method if method in self.own_methods else method_title(method)
+        return title.removesuffix(" (ours)" * (not self.is_paper))
 
     def unranked(self, method: str) -> str:
         """Why, if it is."""

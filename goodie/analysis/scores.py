@@ -11,8 +11,8 @@ from goodie.analysis.statistics import holm, moments, p_text, paired, seed_count
 from goodie.analysis.table import Table, best_cells
 
 PAIRED_KEY = (
-    "Differences are paired over seeds, with 95% t intervals. Holm's p corrects for all the rows. "
-    "A tie needs its interval within ±{:g}, and a wider one that includes 0 is inconclusive."
+    "Differences are paired over seeds, with 95% t intervals. Only Holm's p corrects for all the "
+    "rows. A tie needs its interval within ±{:g}, and a wider one that includes 0 is inconclusive."
 )
 
 
@@ -23,7 +23,7 @@ def _regimes(runs: Runs, task: str) -> list[tuple[str, float]]:
 
 def table(runs: Runs, task: str, methods: list[str] | None = None) -> Table:
     """For each mask and rate, the methods by the datasets."""
-    tidy, parts, bold = [], {}, {}
+    runs, tidy, parts, bold = runs.measured_for(task), [], {}, {}
     methods = runs.known(methods or runs.methods)
     rows = runs.where(task=task, method=methods)
     rows = rows[

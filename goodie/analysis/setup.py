@@ -24,6 +24,7 @@ def datasets(runs: Runs) -> Table:
     text = data.astype(object).map(lambda count: "" if pd.isna(count) else f"{count:,}")
     text = text.assign(nodes=text["nodes"].replace("", NOT_MEASURED)).rename(index=dataset_title)
     text.columns = ["Nodes", "Edges", "Features", "Classes", "Training", "Validation", "Test"]
+    text = text.loc[:, (text != "").any()]
     return Table(data.astype(object).reset_index(), {"": text.reset_index(names="Dataset")})
 
 

@@ -157,6 +157,7 @@ def accuracy_by_rate(runs: Runs, methods: list[str]) -> Table:
             parts[heading] = pd.DataFrame(grid, columns=["Observed rate", *header])
     columns = ["dataset", "method", "variant", "mask", "missing_rate", "mean", "std", "seeds"]
     absent = [dataset_title(name) for name in runs.shown() if name not in runs.datasets]
+    absent += [runs.title(m) for m in methods if not (runs.is_paper or len(runs.where(method=m)))]
     notes = [f"{', '.join(absent)}: {NOT_MEASURED}."] * bool(absent)
     notes += [f"{runs.label()}."] * (not runs.is_paper)
     return Table(pd.DataFrame(tidy, columns=columns).query("seeds > 0"), parts, notes, bold)

@@ -33,29 +33,37 @@ def split_nodes(
             classes = (train[graph.labels[train] == label] for label in range(graph.classes))
             train = np.concatenate([random.permutation(one)[: budget.per_class] for one in classes])
     else:
-        train, val, test = _drawn(
-            graph, rule.development, budget.per_class or rule.per_class, random
-        )
+        train, val, test = _drawn(graph, rule, budget, random)
     if budget.validation:
         size = budget.validation if isinstance(budget.validation, int) else len(train)
-        val = np.sort(random.permutation(val)[:size])
+        val = random.permutation(val)
+        # An AUC needs two classes, so the first node of a second one moves up.
+        if (
+            len(val)
+            and (other := int(np.argmax(graph.labels[val] != graph.labels[val[0]]))) >= size > 1
+        ):
+            val[size - 1] = val[other]
+        val = np.sort(val[:size])
     return Split(train, val, test)
 
 
 def _drawn(
-    graph: Graph, development: int, per_class: int, random: np.random.RandomState
+    graph: Graph, rule: SplitRule, budget: Budget, random: np.random.RandomState
 ) -> tuple[np.ndarray, ...]:
     """A fixed test set, and some training nodes a class.
 
-    A graph or a class that is too small for those numbers gives half of its nodes instead.
+    A graph or a class that is too small for the rule's numbers gives half of its nodes instead.
+    One that is too small for a budget gives all but one, so a larger budget never has fewer.
     """
     labelled = np.flatnonzero(graph.labels != UNLABELLED)
-    size = development if 3 * len(labelled) >= 4 * development else len(labelled) // 2
+    size = rule.development if 3 * len(labelled) >= 4 * rule.development else len(labelled) // 2
     pool = np.random.RandomState(DEVELOPMENT_SEED).choice(labelled, size, replace=False)
     drawn = []
     for label in range(graph.classes):
         members = pool[graph.labels[pool] == label]
-        count = per_class if len(members) > per_class else (len(members) + 1) // 2
+        count = rule.per_class if len(members) > rule.per_class else (len(members) + 1) // 2
+        if budget.per_class and len(members) > 1:
+            count = min(budget.per_class, len(members) - 1)
         drawn.append(random.choice(members, count, replace=False))
     train = np.concatenate(drawn)
     return train, np.setdiff1d(pool, train), np.setdiff1d(labelled, pool)

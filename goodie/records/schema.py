@@ -45,3 +45,8 @@ def complete(fields: Record, place: object = "A record") -> Record:
     if (fields.get("format") or FORMAT) > FORMAT:
         raise UserError(f"{place} was written by a newer goodie. Upgrade to read it.")
     return {name: "" if read is str else None for name, read in COLUMNS.items()} | fields
+
+
+def is_users(record: Record) -> bool:
+    """A user's method has a hash as its revision. Its name may since have become a built-in one."""
+    return len(record["revision"]) == 16

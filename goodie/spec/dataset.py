@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
+from goodie.errors import UserError
 from goodie.spec.budget import Budget
 from goodie.spec.settings import SHARED, TASKS
 
@@ -50,6 +51,10 @@ class Dataset:
 
     def budgeted(self, budget: Budget) -> "Dataset":
         """The split rule's own number of labels is no budget, so those trials keep their keys."""
+        if budget.validation == 1 and self.metric == "auc":
+            raise UserError(
+                f"{self.name} is scored by AUC, which needs a validation_size of 2 or more."
+            )
         is_usual = self.split is not None and budget.per_class == self.split.per_class
         budget = replace(budget, per_class=None) if is_usual else budget
         return self if budget == self.budget else replace(self, budget=budget)

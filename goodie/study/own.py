@@ -4,13 +4,13 @@ import ast
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from goodie.data.datasets import DATASETS
 from goodie.errors import UserError, choose
 from goodie.files import digest
 from goodie.methods import METHODS
@@ -24,10 +24,16 @@ from goodie.study.entrants import Entrant
 from goodie.study.file import OwnDataset, OwnMethod
 
 _TAKES = (*NETWORK, "alpha")
+# The first release's built-in names. A study may have used a later one for its own, and still can.
+_METHODS = """mlp gcn gcn-nm gcnmf pagnn deepwalk node2vec node2vec-feat node2vec-gnn gcn-lpa lp fp
+    correct-smooth goodie pcfi fisf gcn-mask lp-tuned correct-smooth-fixed goodie-as-described
+    lp-all-labels gcn-symmetric""".split()  # noqa: SIM905
+_DATASETS = """cora citeseer pubmed wikics coauthor-cs coauthor-physics ogbn-arxiv amazon-photo
+    synthetic""".split()  # noqa: SIM905
 _helpers: dict[str, set[str]] = {}  # by folder, the files that loaded methods import
 
 
-def _checked(name: str, kind: str, taken: dict[str, Any]) -> str:
+def _checked(name: str, kind: str, taken: Container[str]) -> str:
     """Names go into file names, commands, LaTeX and spreadsheets, so they are kept plain."""
     if not re.fullmatch(r"[^\W_][\w.+-]{0,39}", name):
         raise UserError(
@@ -49,7 +55,7 @@ def dataset_from(entry: OwnDataset, folder: Path, data: Path | None, graph: Any)
     """`graph` spares reading the files."""
     from goodie.tables.graph import read_graph
 
-    name, source = _checked(entry.name, "dataset", DATASETS), _source(entry, folder, data)
+    name, source = _checked(entry.name, "dataset", _DATASETS), _source(entry, folder, data)
     given = {choose("dataset setting", key, SHARED): text for key, text in entry.settings.items()}
     parsed = {key: parse(key, text) for key, text in given.items()}
     settings = {key: value for key, value in parsed.items() if value != SHARED[key].default_word}
@@ -118,8 +124,13 @@ class ScriptMethod(Method):
 
     @property
     def version(self) -> str:
-        """The kind of its scores shapes the AUC and the log loss."""
-        return self.revision + " shares" * (self.scores == "shares")
+        """The kind of its scores shapes the AUC, and `goodie.train` once ignored a weight_decay."""
+        return self.revision + " shares" * (self.scores == "shares") + " decays" * self._decays
+
+    @cached_property
+    def _decays(self) -> bool:
+        texts = (file.read_bytes() for file in _files(self.file))
+        return "weight_decay" in self.settings and any(b"goodie" in text for text in texts)
 
     def load(self) -> Callable[..., Any]:
         if _revision(self.file) != self.revision:
@@ -171,7 +182,7 @@ def _grid(entry: OwnMethod, grid: dict[str, Any] | None) -> dict[str, Any] | Non
 
 
 def _from_file(entry: OwnMethod, file: Path) -> Entrant:
-    name = _checked(entry.name, "method", METHODS)
+    name = _checked(entry.name, "method", _METHODS)
     if not file.is_file():
         raise UserError(f"The file {file} of the method {name} is missing.")
     try:

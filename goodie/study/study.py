@@ -137,7 +137,7 @@ def _with_others(study: Study, data: Path | None) -> Study:
 
 
 def _expand(path: Path, data: Path | None, only: str, graph: Any) -> Study:
-    file, datasets = read_study_file(path), dict[str, Any](DATASETS)
+    file, datasets = read_study_file(path), dict[str, Any]()
     defined: dict[str, Any] = {}
     for section in (file, *file.experiments):
         for entry in section.datasets:
@@ -148,6 +148,7 @@ def _expand(path: Path, data: Path | None, only: str, graph: Any) -> Study:
             if not isinstance(own, str):
                 _define(defined, (entrant := entrant_from(own, path.parent)).name, entrant)
     entrants = {name: Entrant(name, method) for name, method in METHODS.items()} | defined
+    datasets = DATASETS | datasets
 
     grids = [(grid, _chosen("method", grid.methods, entrants)) for grid in file.grids()]
     expansion, trials = Expansion(file, grids), list[Trial]()
@@ -183,4 +184,8 @@ def _chosen(kind: str, entries: list[Any], known: dict[str, Any]) -> list[Any]:
     for entry in entries:
         if isinstance(entry, str) and entry.lower().endswith((".py", ".npz")):
             raise UserError(f"write your {kind} as {{name: mine, file: {entry}}}.")
-    return [known[choose(kind, e if isinstance(e, str) else e.name, known)] for e in entries]
+    names = [choose(kind, e if isinstance(e, str) else e.name, known) for e in entries]
+    for entry, name in zip(entries, names, strict=True):
+        if not isinstance(entry, str) and names.count(name) > 1:
+            raise UserError(f"'{name}' is listed twice. Give the one with settings a new name.")
+    return [known[name] for name in names]

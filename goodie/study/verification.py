@@ -3,7 +3,7 @@
 from goodie.data.datasets import DATASETS
 from goodie.data.masks import MASKS
 from goodie.methods import METHODS
-from goodie.records.schema import Record
+from goodie.records.schema import Record, is_users
 from goodie.spec.budget import Budget
 from goodie.spec.metrics import MEASURES, METRICS
 from goodie.spec.trial import Trial, make_trial
@@ -12,7 +12,7 @@ _ROUNDING = ("device", "hardware", "threads", "versions")
 
 
 def is_built_in(record: Record) -> bool:
-    return record["dataset"] in DATASETS and record["method"] in METHODS
+    return record["dataset"] in DATASETS and record["method"] in METHODS and not is_users(record)
 
 
 def trial_of(record: Record) -> Trial:
