@@ -16,6 +16,7 @@ from goodie.analysis.table import Table, best_cells
 from goodie.spec.budget import Budget
 from goodie.spec.listing import SEARCH
 from goodie.spec.search import best
+from goodie.spec.settings import TASKS
 
 _PLACE = ["dataset", "mask", "missing_rate"]
 DARKEST = 15  # times the margin for a tie
@@ -187,16 +188,18 @@ def label_budget_table(runs: Runs, methods: list[str]) -> Table:
 def searches(runs: Runs) -> Table:
     """Every candidate's mean on validation, and each search's pick."""
     tidy, picks = [], []
-    for (task, dataset, method), rows in runs.part(SEARCH).frame.groupby(
-        ["task", "dataset", "method"], sort=False
-    ):
+    found = dict(iter(runs.part(SEARCH).frame.groupby(["task", "dataset", "method"])))
+    datasets = dict.fromkeys([*runs.datasets, *(dataset for _, dataset, _ in found)])
+    for task, dataset, method in product(TASKS, datasets, runs.methods):
+        if (rows := found.get((task, dataset, method))) is None:
+            continue
         tried = dict(iter(rows.groupby("variant", sort=False)["val_score"]))
         picked = list(tried)[best([list(scores) for scores in tried.values()])]
         is_used = len(runs.where(task=task, dataset=dataset, method=method))
         place = {"task": task, "dataset": dataset, "method": method}
         for variant, scores in tried.items():
-            found = {"candidate": variant, "validation": scores.mean(), "trials": len(scores)}
-            tidy.append(place | found | {"picked": bool(is_used) and variant == picked})
+            row = {"candidate": variant, "validation": scores.mean(), "trials": len(scores)}
+            tidy.append(place | row | {"picked": bool(is_used) and variant == picked})
         means = [scores.mean() for scores in tried.values()]
         picks.append(
             {

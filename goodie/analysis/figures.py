@@ -128,7 +128,7 @@ def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
     methods.sort(key=lambda method: bool(runs.unranked(method)))
     names = [runs.title(m) + " (unranked)" * bool(runs.unranked(m)) for m in methods]
     rates = max(data.groupby("mask")["missing_rate"].nunique(), default=1)
-    columns = 3 if rates in (1, 3) or rates > 4 else 2 if len(regimes) < 7 else 4
+    columns = rates if rates in (3, 5) or (rates == 2 and len(regimes) < 7) else 4
     size, reference = (3.5, 1 + 0.2 * len(methods)), runs.title(runs.reference)
     figure, axes = style.panels(titles, columns, size, sharex=True, sharey=True)
     for ax, (_, rows) in zip(axes, regimes, strict=True):
@@ -158,6 +158,6 @@ def _gap_axis(ax: Axes, data: pd.DataFrame, point: float) -> None:
     """Linear within a point, and logarithmic beyond it as far as the means reach."""
     ax.set_xscale("symlog", linthresh=point, linscale=0.7)
     low, high = min(data["difference"].min(), -point), max(data["difference"].max(), point)
-    ticks = [point * tick for tick in (-25, -5, -1, 0, 1, 5, 25)]
-    ax.set_xticks(ticks, [f"{tick:g}".replace("-", "−") for tick in ticks])
+    ticks = [point * tick for tick in (-25, -5, -1, 1, 5, 25)]
+    ax.set_xticks(ticks, [f"{tick:g}".replace("-", "−") for tick in ticks], size=8)
     ax.set_xlim(2 * low, 2 * high)
