@@ -15,8 +15,8 @@ from goodie.analysis.statistics import moments, paired, seed_count, summary
 from goodie.analysis.table import Table, best_cells
 from goodie.spec.budget import Budget
 from goodie.spec.listing import SEARCH
-from goodie.spec.search import best
 from goodie.spec.settings import TASKS
+from goodie.spec.trial import parse_variant, spell_variant
 
 _PLACE = ["dataset", "mask", "missing_rate"]
 DARKEST = 15  # times the margin for a tie
@@ -194,19 +194,20 @@ def searches(runs: Runs) -> Table:
         if (rows := found.get((task, dataset, method))) is None:
             continue
         tried = dict(iter(rows.groupby("variant", sort=False)["val_score"]))
-        picked = list(tried)[best([list(scores) for scores in tried.values()])]
-        is_used = len(runs.where(task=task, dataset=dataset, method=method))
+        used = runs.where(task=task, dataset=dataset, method=method, variant="")["settings"][:1]
+        keys = parse_variant(next(iter(tried)))
+        picked = next((spell_variant({key: one.get(key) for key in keys}) for one in used), "")
         place = {"task": task, "dataset": dataset, "method": method}
         for variant, scores in tried.items():
             row = {"candidate": variant, "validation": scores.mean(), "trials": len(scores)}
-            tidy.append(place | row | {"picked": bool(is_used) and variant == picked})
+            tidy.append(place | row | {"picked": variant == picked})
         means = [scores.mean() for scores in tried.values()]
         picks.append(
             {
                 "Dataset": dataset_title(dataset) + ", links" * (task == "link"),
                 "Method": runs.title(method),
                 "Candidates": len(tried),
-                "Picked": picked.replace(",", ", ") if is_used else "not yet",
+                "Picked": picked.replace(",", ", ") or "not yet",
                 "Validation, worst to best": f"{min(means):.1f} to {max(means):.1f}",
             }
         )
