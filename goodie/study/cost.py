@@ -35,7 +35,8 @@ def twins(trial: Trial) -> list[Trial]:
 
 def total_seconds(trials: Iterable[Trial]) -> float:
     """Twins are trained once."""
-    distinct = {min(one.identity for one in (t, *twins(t))): t for t in trials}
+    first = next(mask for mask in MASKS.values() if mask.plain_ends)
+    distinct = {(replace(t, mask=first) if t.needs_no_mask else t).identity: t for t in trials}
     return sum(map(trial_seconds, distinct.values()))
 
 
