@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from goodie.analysis import across, conditions, figures, ranking, tables
+from goodie.analysis import across, budgets, figures, masks, ranking, tables
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import Difference, holm, paired
 from goodie.records.about import About
@@ -42,6 +42,14 @@ def test_the_critical_difference_is_demsars():
     assert across.cliques([1, 1.5, 2.2, 2.4, 5], 1) == [(1, 1.5), (1.5, 2.4)]
 
 
+@pytest.mark.parametrize(("margin", "outcome"), [(None, "tie"), (0.1, "inconclusive")])
+def test_the_margin_also_holds_on_the_papers_grid(margin, outcome):
+    records = cell("goodie", 70) + cell("mine", 70.1, spread=0.5)
+    runs = own(records, is_paper=True, tie_within=margin)
+    (*_, compared) = tables.node_classification(runs).parts.values()
+    assert compared[""].tolist() == [outcome]
+
+
 def test_a_tie_needs_the_stated_margin():
     assert Difference(-23.5, 33.5, 3).judged(1) == "inconclusive"
     assert [Difference(0.2, 0.5, 5).judged(margin) for margin in (1, 0.5)] == [
@@ -60,7 +68,7 @@ def test_ranks_across_datasets_against_any_reference():
     assert "Minus FP" in table.markdown()
     names = [text.get_text().strip() for text in across.diagram(runs, runs.ranked).axes[0].texts]
     assert names == ["FISF (1.14)", "FP (1.86)", "mine (3.00)"]
-    (winners, *_) = conditions.by_mask_table(runs, runs.ranked).parts.values()
+    (winners, *_) = masks.table(runs, runs.ranked).parts.values()
     assert winners[["Cora", "CiteSeer"]].iloc[0].tolist() == ["FP", "FISF +2.1*"]
 
 
@@ -139,7 +147,7 @@ def test_budgets_enter_no_verdict_and_have_their_figure():
         r for n in (20, 1, 5) for r in cell("goodie", 50 + n, split=split.format(n), **sizes)
     ]
     assert Runs.of(records).rows("cora", "goodie").empty
-    (ax,) = conditions.label_budget(own(records), ["goodie"]).axes
+    (ax,) = budgets.curves(own(records), ["goodie"]).axes
     assert ax.lines[0].get_xydata().tolist() == [[1, 51], [5, 55], [20, 70]]
 
 

@@ -27,6 +27,7 @@ PAGES = {
     page.name: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
 APPENDIX = ("comparison", "label_budget")  # notebooks
+FIVE = ["cora", "citeseer", "pubmed", "coauthor-cs", "coauthor-physics"]
 MEASURED = ROOT / "results" / "measured"
 
 
@@ -162,11 +163,12 @@ def test_the_readmes_numbers_are_the_records():
     assert Table(headline.data, {"": grid}).markdown() in PAGES["README.md"]
     counts = verdicts.table(runs).parts["Counts"]
     assert Table(counts, {"": counts}).markdown() in PAGES["README.md"]
+    ours, theirs = ([runs.accuracy(d, m).mean() for d in FIVE] for m in ("quilt", "goodie"))
+    assert f"is {(sum(ours) - sum(theirs)) / 5:.1f} points above GOODIE" in PAGES["README.md"]
 
 
 def test_quilts_numbers_are_the_records():
     runs, page = Runs.of(drawn()), PAGES["quilt.md"]
-    datasets = ["cora", "citeseer", "pubmed", "coauthor-cs", "coauthor-physics"]
     for title, method, variant in [
         ("Quilt", "quilt", ""),
         ("Quilt, 100 validation labels", "quilt", "validation_labels=100"),
@@ -174,7 +176,7 @@ def test_quilts_numbers_are_the_records():
         ("GOODIE + prior", "goodie-prior", ""),
         ("FP + prior", "fp-prior", ""),
     ]:
-        cells = [runs.accuracy(name, method, variant=variant) for name in datasets]
+        cells = [runs.accuracy(name, method, variant=variant) for name in FIVE]
         means = [f"{cell.mean():.2f}" if len(cell) else "not measured" for cell in cells]
         assert f"| {title} | {' | '.join(means)} |" in page
     for row in user_tables.summary(pd.read_csv(user_tables.RECORDS)):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import torch
 
-from goodie.analysis import conditions
+from goodie.analysis import searches
 from goodie.analysis.runs import Runs
 from goodie.data.graph import TEST, TRAIN, VAL
 from goodie.errors import UserError
@@ -77,7 +77,7 @@ def test_validation_picks_for_every_seed_and_all_get_one_budget(tmp_path):
         tried.groupby("variant")["val_accuracy"].transform("mean").idxmax(), "settings"
     ]
     assert list(runs.where(method="fp")["settings"]) == [rate] * 6
-    table = conditions.searches(runs).data
+    table = searches.table(runs).data
     assert table[table["picked"]]["candidate"].iloc[-1] == "power=1"
     assert len(after.results) == 2 * (3 * 2 + 2 * 2)  # seed 0 is the winning candidate's
 

@@ -151,6 +151,12 @@ class Runs:
         empty = pd.DataFrame(index=pd.MultiIndex.from_tuples([], names=[*_PLACE, "seed"]))
         return pd.concat(cells, names=[*_PLACE, "seed"]) if cells else empty
 
+    def cells(self, methods: list[str]) -> dict[tuple[str, str, float], pd.DataFrame]:
+        """For each dataset, mask and rate: by seed and method, on the seeds that all have there."""
+        grid = self.grid(methods).groupby(_PLACE[1:], sort=False)
+        cells = {place: cell.dropna(axis=1, how="all").dropna() for place, cell in grid}
+        return {place: cell for place, cell in cells.items() if cell.size}
+
     def goodie_with(
         self,
         dataset: str,

@@ -10,8 +10,6 @@ from scipy.special import stdtr, stdtrit
 
 from goodie.analysis.runs import NOT_MEASURED
 
-TIE_WITHIN = 1  # points of accuracy
-
 
 def moments(values: pd.Series) -> dict[str, float]:
     """With the population standard deviation, as in the paper."""
@@ -38,10 +36,6 @@ class Difference:
     mean: float
     margin: float  # half of the 95% t interval; infinite for one seed
     seeds: int
-
-    @property
-    def outcome(self) -> str:
-        return self.judged(TIE_WITHIN)
 
     @property
     def p(self) -> float:

@@ -73,7 +73,7 @@ def node_classification(runs: Runs, methods: list[str] | None = None) -> Table:
             ours, theirs = (runs.accuracy(dataset, one, mask, rate) for one in (method, "goodie"))
             if gap := paired(ours, theirs):
                 place = (dataset_title(dataset), method, mask, f"{rate:g}")
-                own.append((*place, summary(ours), gap.text(), gap.outcome))
+                own.append((*place, summary(ours), gap.text(), gap.judged(runs.tie_within)))
     if own:
         columns = ["Dataset", "Method", "Mask", "Missing rate", "Accuracy", "Minus GOODIE", ""]
         heading = "Your methods, paired over seeds, with 95% t intervals"

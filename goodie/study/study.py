@@ -17,7 +17,8 @@ from goodie.spec.search import settled
 from goodie.spec.trial import Trial, parse_rate, parse_seeds
 from goodie.study.entrants import Entrant, Expansion
 from goodie.study.file import StudyFile, read_study_file
-from goodie.study.own import dataset_from, entrant_from
+from goodie.study.own_datasets import dataset_from
+from goodie.study.own_methods import entrant_from
 
 # The values that each key finds in a trial.
 NARROWING: dict[str, Callable[[Trial], set[Any]]] = {

@@ -1,0 +1,69 @@
+"""How the methods fare with fewer labels."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from goodie.analysis import style
+from goodie.analysis.runs import Runs, dataset_title, regime_title
+from goodie.analysis.statistics import moments, summary
+from goodie.analysis.table import Table, best_cells
+from goodie.spec.budget import Budget
+
+
+def _by_budget(runs: Runs, methods: list[str]) -> tuple[str, dict[str, dict[int, pd.DataFrame]]]:
+    """The axis, which is the labels a class if those vary, and each panel's cells along it."""
+    first = runs.where(task=runs.task).drop_duplicates("dataset").set_index("dataset")
+    budgets = first["split"].map(Budget.read)
+    is_labels = len({budget.per_class for budget in budgets}) > 1
+    panels: dict[str, dict[int, pd.DataFrame]] = {}
+    for (dataset, mask, rate), cell in runs.cells(methods).items():
+        row, budget = first.loc[dataset], budgets[dataset]
+        labels = budget.per_class or round(row["train_size"] / row["classes"])
+        rest = Budget(None, budget.validation) if is_labels else Budget(budget.per_class)
+        title = f"{dataset_title(row['graph'])}, {regime_title(mask, rate)}\n{rest}".strip()
+        panels.setdefault(title, {})[labels if is_labels else row["val_size"]] = cell
+    ordered = {title: dict(sorted(cells.items())) for title, cells in panels.items()}
+    return "Training labels a class" if is_labels else "Validation labels", ordered
+
+
+def curves(runs: Runs, methods: list[str]) -> Figure:
+    axis, panels = _by_budget(runs, methods)
+    figure, axes = style.panels(list(panels), 2, (4.75, 3.3))
+    for ax, cells in zip(axes, panels.values(), strict=True):
+        for number, method in enumerate(runs.known(methods)):
+            if points := {x: cell[method] for x, cell in cells.items() if method in cell}:
+                x = np.array([*points]) * 1.025 ** (number - (len(methods) - 1) / 2)  # side by side
+                means, errors = zip(*((s.mean(), s.sem()) for s in points.values()), strict=True)
+                how = style.look(runs, method)
+                how |= {"ms": 5, "elinewidth": 0.8, "lw": 2.2 if method == runs.reference else 1.2}
+                ax.errorbar(x, means, np.nan_to_num(errors), label=runs.title(method), **how)
+        ax.set(xscale="log", xlabel=axis, ylabel=runs.label())
+        ax.set_xticks([*cells], map(str, cells))
+        ax.xaxis.set_minor_locator(NullLocator())
+        style.seeds_title(ax, map(len, cells.values()))
+    return style.finish(figure, columns=4)
+
+
+def table(runs: Runs, methods: list[str]) -> Table:
+    (axis, panels), parts, bold, tidy = _by_budget(runs, methods), {}, {}, []
+    methods = runs.known(methods)
+    for title, cells in panels.items():
+        scores = [[cell.get(m, pd.Series()) for cell in cells.values()] for m in methods]
+        text = pd.DataFrame(
+            [[summary(s, runs.digits) for s in row] for row in scores], columns=[*cells]
+        )
+        text.insert(0, axis, list(map(runs.title, methods)))
+        heading = title.replace("\n", ", ")
+        means = pd.DataFrame([[s.mean() for s in row] for row in scores], dtype=float)
+        parts[heading], bold[heading] = text, best_cells(runs.sign * means, runs.digits, 1)
+        for method, (size, cell) in product(methods, cells.items()):
+            if method in cell:
+                tidy.append(
+                    {"place": heading, "method": method, "labels": size} | moments(cell[method])
+                )
+    key = f"{runs.label()}: mean ± standard deviation over seeds, with the best mean in bold."
+    return Table(pd.DataFrame(tidy), parts, [key], bold)

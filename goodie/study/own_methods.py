@@ -1,0 +1,144 @@
+"""A study's own methods, and built-in ones that it renames, checked before any job starts."""
+
+import ast
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from goodie.errors import UserError, choose
+from goodie.files import digest
+from goodie.methods import METHODS
+from goodie.paths import PACKAGE
+from goodie.spec.method import BOTH_TASKS, Method
+from goodie.spec.settings import NETWORK, SHARED, Free, Setting
+from goodie.study.code import with_imports
+from goodie.study.entrants import Entrant
+from goodie.study.file import OwnMethod
+from goodie.study.own import checked_name, locate
+
+_TAKES = (*NETWORK, "alpha")
+# The first release's built-in names. A study may have used a later one for its own, and still can.
+_METHODS = """mlp gcn gcn-nm gcnmf pagnn deepwalk node2vec node2vec-feat node2vec-gnn gcn-lpa lp fp
+    correct-smooth goodie pcfi fisf gcn-mask lp-tuned correct-smooth-fixed goodie-as-described
+    lp-all-labels gcn-symmetric""".split()  # noqa: SIM905
+_helpers: dict[str, set[str]] = {}  # by folder, the files that loaded methods import
+
+
+def _files(file: Path) -> list[Path]:
+    """A method's file, and those in its folder that it imports."""
+    return with_imports([file], file.parent, lambda one: PACKAGE not in one.parents)
+
+
+def _revision(file: Path) -> str:
+    return digest(*(one.read_bytes() for one in _files(file)))
+
+
+def _enter(folder: Path, helpers: list[Path]) -> None:
+    """Let a method import the files beside it, and not another method's of the same names."""
+    _helpers.setdefault(str(folder), set()).update(map(str, helpers))
+    sys.path[:] = [*(entry for entry in sys.path if entry not in _helpers), str(folder)]
+    foreign = set().union(*_helpers.values()) - _helpers[str(folder)]
+    for name, module in list(sys.modules.items()) if foreign else ():
+        if getattr(module, "__dict__", {}).get("__file__") in foreign:
+            del sys.modules[name]
+    sys.dont_write_bytecode = True  # cached bytecode can outlive a quick edit
+
+
+@dataclass(frozen=True)
+class ScriptMethod(Method):
+    """A user's method. Its revision is a hash of its files."""
+
+    @property
+    def version(self) -> str:
+        """The kind of its scores shapes the AUC, and `goodie.train` once ignored a weight_decay."""
+        return self.revision + " shares" * (self.scores == "shares") + " decays" * self._decays
+
+    @cached_property
+    def _decays(self) -> bool:
+        texts = (file.read_bytes() for file in _files(self.file))
+        return "weight_decay" in self.settings and any(b"goodie" in text for text in texts)
+
+    def load(self) -> Callable[..., Any]:
+        if _revision(self.file) != self.revision:
+            raise UserError(f"{self.file} changed while its job ran. Run again.")
+        _enter(self.file.parent, _files(self.file)[1:])
+        if (name := f"goodie_method_{self.revision}") not in sys.modules:
+            sys.modules[name] = module = ModuleType(name)
+            module.__file__ = str(self.file)
+            try:
+                exec(compile(self.file.read_bytes(), self.file, "exec"), vars(module))
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name].fit
+
+
+def entrant_from(entry: OwnMethod, folder: Path) -> Entrant:
+    """A file's method, or a built-in one with other settings, under its own name or a new one."""
+    if entry.file and entry.method:
+        raise UserError(f"the method {entry.name} has both a file and a method. Keep one.")
+    if entry.file:
+        return _from_file(entry, locate(entry.file, folder, None))
+    if not (entry.method or entry.name.lower() in METHODS):
+        raise UserError(
+            f"the method {entry.name} → file: it is missing. Give your Python file, or name a "
+            "built-in one as its method."
+        )
+    if given := entry.model_fields_set & {"sees_features", "scores"}:
+        raise UserError(f"{min(given)} describes a file, and {entry.name} is a built-in method.")
+    method = METHODS[choose("method", entry.method or entry.name, METHODS)]
+    is_own_name = entry.name.lower() == method.name
+    name = method.name if is_own_name else checked_name(entry.name, "method", METHODS)
+    known = {key for task in method.tasks for key in method.settings_for(task)}
+    if not known and (entry.settings or entry.grid):
+        raise UserError(f"The method {method.name} has no settings.")
+
+    def named(given: dict[str, Any]) -> dict[str, Any]:
+        return {choose(f"{method.name} setting", k, sorted(known)): v for k, v in given.items()}
+
+    return Entrant(
+        name, method, named(entry.settings), _grid(entry, entry.grid and named(entry.grid))
+    )
+
+
+def _grid(entry: OwnMethod, grid: dict[str, Any] | None) -> dict[str, Any] | None:
+    if empty := [key for key, values in (grid or {}).items() if not values]:
+        raise UserError(f"the grid of {entry.name} has no value for {empty[0]}.")
+    return grid
+
+
+def _from_file(entry: OwnMethod, file: Path) -> Entrant:
+    name = checked_name(entry.name, "method", _METHODS)
+    if not file.is_file():
+        raise UserError(f"The file {file} of the method {name} is missing.")
+    try:
+        statements = ast.parse(file.read_bytes(), str(file)).body
+    except (SyntaxError, ValueError) as error:
+        raise UserError(f"{file} is not valid Python: {error}") from None
+    if not any(isinstance(s, ast.FunctionDef) and s.name == "fit" for s in statements):
+        raise UserError(f"{file} must define the function fit(problem, settings).")
+
+    def named(given: dict[str, Any]) -> dict[str, Any]:
+        return {k.lower() if k.lower() in _TAKES else k: value for k, value in given.items()}
+
+    grid = _grid(entry, entry.grid and named(entry.grid))
+    firsts = {key: values[0] for key, values in (grid or {}).items() if key not in _TAKES}
+    settings: dict[str, Setting] = {}
+    for key, text in (firsts | named(entry.settings)).items():
+        # A method could have its own weight_decay before all did, and its keys spell it that way.
+        kind = SHARED[key] if key in _TAKES and key != "weight_decay" else Free(0)
+        settings[key] = replace(kind, default=kind.parse(key, text))
+    traits: dict[str, Any] = {
+        "settings": settings,
+        "sees_features": entry.sees_features,
+        "scores": choose("kind of scores", entry.scores, ("logits", "shares")),
+        "grid": {},  # it may not train a network at all
+    }
+    method = ScriptMethod(
+        name, name, revision=_revision(file), file=file, takes=_TAKES, tasks=BOTH_TASKS, **traits
+    )
+    return Entrant(name, method, grid=grid)
