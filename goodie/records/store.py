@@ -5,6 +5,7 @@ another machine's store can be copied over it.
 """
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,6 +60,13 @@ class Store:
         write_text(self.record_path(record["key"]), json.dumps(sealed) + "\n")
         if not self.dataset(record["dataset"]).fingerprints:
             self.note_dataset(record["dataset"], Seen([record["fingerprint"]]))
+
+    def put_all(self, records: list[Record]) -> None:
+        """Side by side, since each write waits for the disk."""
+        for first in {record["dataset"]: record for record in reversed(records)}.values():
+            self.put(first)  # it names the dataset's fingerprint
+        with ThreadPoolExecutor(16) as pool:
+            list(pool.map(self.put, records))
 
     def get(self, key: str) -> Record | None:
         path = self.record_path(key)

@@ -24,10 +24,9 @@ from goodie.study.study import load_study
 def adopt(plan: Plan) -> None:
     """Take in what arrived, and move aside what is to be trained again."""
     store, (records, projections) = plan.store, plan.arrived
-    for key, record in records.items():
-        if not store.record_path(key).exists():
-            store.put(record)
-        if key in projections and not store.projection_path(key).exists():
+    store.put_all([one for key, one in records.items() if not store.record_path(key).exists()])
+    for key in projections.keys() & records:
+        if not store.projection_path(key).exists():
             write_text(store.projection_path(key), projections[key])
     redone = (plan.record(trial) for trial in plan.pending if plan.is_stale(trial))
     stale = [record["key"] for record in redone if record and plan.request.retrain_stale]
