@@ -167,6 +167,13 @@ def test_the_readmes_numbers_are_the_records():
     assert f"is {(sum(ours) - sum(theirs)) / 5:.1f} points above GOODIE" in PAGES["README.md"]
 
 
+def test_the_findings_name_the_best_methods_of_the_records():
+    # check_redrawn holds the committed table to the records.
+    heading, best, *_ = (MEASURED / "tables" / "by_mask.md").read_text().split("\n\n")
+    assert heading == "**The best method**"
+    assert best in PAGES["findings.md"]
+
+
 def test_quilts_numbers_are_the_records():
     runs, page = Runs.of(drawn()), PAGES["quilt.md"]
     for title, method, variant in [
