@@ -95,6 +95,7 @@ def test_commands(line, checkout, request):
 def check_redrawn(folder):
     page = (folder / "report.html").read_text()
     assert not re.search(r'(src|href)="(?!#|data:)', page)
+    assert len(page.encode()) < 2 * 2**20  # the limit for a committed file
     for output in (one for one in OUTPUTS.values() if one.on_paper or one.notebook in APPENDIX):
         assert all((folder / file).stat().st_size for file in output.files)
         assert f'id="{output.kind}-{output.name}"' in page

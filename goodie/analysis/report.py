@@ -38,9 +38,10 @@ def _html(markdown: str) -> Markup:
 
 
 def _embedded(image: Image.Image, title: str) -> Markup:
-    """Lossless WebP has the same pixels in two fifths of the PNG's bytes."""
+    """256 colours keep the report small. Maximum coverage spares the rare ones of thin lines."""
+    plain = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
     small = io.BytesIO()
-    image.save(small, "WEBP", lossless=True, method=1, quality=30)
+    plain.save(small, "WEBP", lossless=True, method=1, quality=30)
     inches = image.width / image.info["dpi"][0]
     tag = Markup('<figure><img alt="{}" width="{:.0f}" src="data:image/webp;base64,{}"></figure>')
     return tag.format(title, 100 * inches, base64.b64encode(small.getvalue()).decode())
