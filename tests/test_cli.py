@@ -183,3 +183,11 @@ def test_banking_adds_a_studys_records_and_loses_none(tmp_path):
 def test_verify_asks_for_equality_where_rounding_is_fixed(method, rate, exact):
     record = runner().run(trial(method, rate=rate, max_epochs=1))[0]
     assert verification.same_rounding(record, record, record["fingerprint"]) == exact
+
+
+@pytest.mark.parametrize(("contrast", "exact"), [("exact", False), ("scaled", True)])
+def test_verify_allows_for_the_low_rank_on_large_graphs(contrast, exact):
+    record = runner().run(trial("goodie", contrast=contrast, max_epochs=1))[0]
+    assert verification.same_rounding(record, record, record["fingerprint"])
+    large = record | {"nodes": 20_000}
+    assert verification.same_rounding(large, large, record["fingerprint"]) == exact

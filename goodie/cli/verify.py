@@ -9,7 +9,6 @@ import click
 from goodie.cli import options
 from goodie.errors import UserError, choose
 from goodie.records.runs import read_runs
-from goodie.study import verification
 from goodie.study.cost import duration
 
 
@@ -29,6 +28,8 @@ def verify(
     On the same hardware and libraries the metrics must be equal. Elsewhere accuracy may differ by
     3 points, and AUC and AP by 0.03.
     """
+    from goodie.study import verification
+
     records = read_runs(runs)
     for column, name in limits.items():
         if name:

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from goodie.ops.partition import log_partition
+from goodie.ops.partition import LogPartition
 from goodie.ops.products import Sparse
 
 
@@ -39,7 +39,7 @@ class PseudoCon:
         signed: bool = False,
         without: Tensor | None = None,
     ) -> None:
-        self.tau, self.signed = tau, signed
+        self.tau = tau
         member_of, sizes = _classes(labels)
         per_positive = np.where(sizes > 1, 1 / np.maximum(sizes - 1, 1), 0)[member_of]
         terms = [(1, confidence)] + ([] if without is None else [(-1, confidence * without)])
@@ -50,7 +50,7 @@ class PseudoCon:
             anchor += sign * per_positive * w * (np.bincount(member_of, w)[member_of] - w)
             own += sign * per_positive * w * w
             self.sums.append((sign, _class_sums(member_of, w * np.sqrt(per_positive))))
-        self.anchor = torch.as_tensor(anchor).to(confidence)
+        self.log_partition = LogPartition(torch.as_tensor(anchor).to(confidence), tau, signed)
         self.own = torch.as_tensor(own).to(confidence)
 
     def __call__(self, z: Tensor) -> Tensor:
@@ -62,7 +62,7 @@ class PseudoCon:
         # A class sum's square holds every pair of the class, and each node paired with itself.
         pairs = sum(sign * (sums @ unit).square().sum() for sign, sums in self.sums)
         positives = (pairs - self.own @ (length * inverse).square()) / self.tau
-        return (log_partition(unit, self.anchor, self.tau, self.signed) - positives) / len(z)
+        return (self.log_partition(unit) - positives) / len(z)
 
 
 class ScaledPseudoCon:

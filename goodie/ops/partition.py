@@ -1,20 +1,24 @@
 """Σ_i c_i · logsumexp_{a ≠ i}(z_i·z_a / τ): the quadratic part of PseudoCon.
 
-Value and gradient are computed together in blocks, so memory grows with N and not with N².
+Value and gradient are computed together in blocks, so memory beyond a gigabyte grows only with N.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from goodie.ops.low_rank import LowRank, low_rank
 from goodie.ops.products import matmul, transposed_matmul
 
 CPU_TILE = 512  # a tile of 1 MB stays in a core's cache
 GPU_TILE = 8192
-KEPT_ENTRIES = 2**22  # tiles kept between the two passes, 16 MB; the rest are computed again
+KEPT_ENTRIES = 2**28  # tiles kept between the two passes, 1 GB; the rest are computed again
 WIDEST_RANGE = 120  # exp(±60), and sums of many, are normal float32 numbers
+LOW_RANK_FROM = 10_000  # nodes; with fewer the tiles cost little more
+LONGEST_WAIT = 32  # calls between two tries of the low rank
 
 
 def _tile_size(z: Tensor) -> int:
@@ -77,25 +81,51 @@ def _with_row_maxima(z: Tensor, weights: Tensor, tau: float) -> tuple[Tensor, Te
     return value, gradient.div_(tau)
 
 
-class _LogPartition(torch.autograd.Function):
+def _with_low_rank(z: Tensor, weights: Tensor, tau: float, e: LowRank) -> tuple[Tensor, Tensor]:
+    totals = e @ z.new_ones(len(z), 1)
+    share = weights[:, None] / totals
+    by_row, by_column = (e @ torch.cat([z, share * z], dim=1)).chunk(2, dim=1)
+    return weights @ (totals[:, 0].log() + 1 / tau), (share * by_row + by_column).div_(tau)
+
+
+class _WithGradient(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, z: Tensor, weights: Tensor, tau: float, lowest: float) -> Tensor:
+    def forward(ctx: Any, z: Tensor, compute: Callable[[Tensor], tuple[Tensor, Tensor]]) -> Tensor:
         # A unit that is dead on every node adds nothing to a cosine and gets no gradient.
         live = z.abs().amax(dim=0).nonzero().flatten() if z.is_cpu else slice(None)
-        rows, gradient = z.detach()[:, live].contiguous(), torch.zeros_like(z)
-        if (1 - lowest) / tau <= WIDEST_RANGE:
-            value, gradient[:, live] = _with_fixed_shift(rows, weights, tau, lowest)
-        else:
-            value, gradient[:, live] = _with_row_maxima(rows, weights, tau)
+        gradient = torch.zeros_like(z)
+        value, gradient[:, live] = compute(z.detach()[:, live].contiguous())
         ctx.save_for_backward(gradient)
         return value
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None, None]:
-        return grad * ctx.saved_tensors[0], None, None, None
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        return grad * ctx.saved_tensors[0], None
 
 
-def log_partition(z: Tensor, weights: Tensor, tau: float, signed: bool) -> Tensor:
+class LogPartition:
     """The sum above for two or more unit rows `z`, which have no negative entry unless `signed`."""
-    return _LogPartition.apply(z, weights, tau, -1.0 if signed else 0.0)
+
+    def __init__(self, weights: Tensor, tau: float, signed: bool) -> None:
+        self.weights, self.tau, self.lowest = weights, tau, -1.0 if signed else 0.0
+        self.wait = self.last_wait = 1  # an untrained network's embeddings are far apart
+
+    def __call__(self, z: Tensor) -> Tensor:
+        return _WithGradient.apply(z, self._compute)
+
+    def _compute(self, z: Tensor) -> tuple[Tensor, Tensor]:
+        if matrix := self._try_low_rank(z):
+            return _with_low_rank(z, self.weights, self.tau, matrix)
+        if (1 - self.lowest) / self.tau <= WIDEST_RANGE:
+            return _with_fixed_shift(z, self.weights, self.tau, self.lowest)
+        return _with_row_maxima(z, self.weights, self.tau)
+
+    def _try_low_rank(self, z: Tensor) -> LowRank | None:
+        """A try that fails is wasted, so each one doubles the wait for the next."""
+        self.wait -= 1
+        if self.wait >= 0 or len(z) < LOW_RANK_FROM or not z.is_cpu:  # its steps would stall a GPU
+            return None
+        matrix = low_rank(z, self.tau)
+        self.wait = self.last_wait = 0 if matrix else min(2 * self.last_wait + 1, LONGEST_WAIT)
+        return matrix

@@ -3,6 +3,7 @@
 from goodie.data.datasets import DATASETS
 from goodie.data.masks import MASKS
 from goodie.methods import METHODS
+from goodie.ops.partition import LOW_RANK_FROM
 from goodie.records.schema import Record, is_users
 from goodie.spec.budget import Budget
 from goodie.spec.metrics import MEASURES, METRICS
@@ -25,10 +26,11 @@ def trial_of(record: Record) -> Trial:
 def same_rounding(stored: Record, fresh: Record, content: str) -> bool:
     """`content` is the hash of the graph just read, which may be another copy of the dataset."""
     is_copy = stored["fingerprint"] != content and fresh["fingerprint"] != content
-    # Releases sum GCNMF's terms in different orders. At rate 0, `gcn-mask` rounds by the shape of
-    # its mask, and the record may be a twin's.
-    method = stored["method"]
+    # Releases sum GCNMF's terms in different orders, and PseudoCon's on large graphs. At rate 0,
+    # `gcn-mask` rounds by the shape of its mask, and the record may be a twin's.
+    method, trial = stored["method"], trial_of(stored)
     varies = method == "gcnmf" or (method == "gcn-mask" and stored["missing_rate"] == 0)
+    varies |= bool(trial.method.cost.pairs(trial)) and stored["nodes"] >= LOW_RANK_FROM
     return not (is_copy or varies) and all(stored[name] == fresh[name] for name in _ROUNDING)
 
 
