@@ -1,13 +1,14 @@
 import click
 import torch
 
-from benchmarks.epochs import epochs, pseudocon, trials
+from benchmarks.epochs import epochs, trials
 from benchmarks.estimate import estimate
 from benchmarks.growth import growth, memory
 from benchmarks.impute import impute
 from benchmarks.mixture import mixture
 from benchmarks.overhead import overhead
 from benchmarks.predict import honesty, predict
+from benchmarks.pseudocon import bunched, pseudocon
 from benchmarks.quilt import million, quilt
 from benchmarks.tables import tables
 from goodie.cli import options
@@ -17,7 +18,7 @@ from goodie.study.runner import hardware
 from goodie.training.device import pick_device
 
 USUAL = (epochs, pseudocon, trials, growth, estimate)
-SLOW = (memory, mixture, overhead, quilt, million, tables, predict, honesty, impute)
+SLOW = (bunched, memory, mixture, overhead, quilt, million, tables, predict, honesty, impute)
 PARTS = {part.__name__: part for part in (*USUAL, *SLOW)}
 
 

@@ -1,4 +1,4 @@
-"""An epoch and a whole trial against the plain PyG version, and PseudoCon against a product."""
+"""An epoch and a whole trial against the plain PyG version."""
 
 import statistics
 import time
@@ -10,8 +10,6 @@ from benchmarks import plain
 from goodie.data.datasets import DATASETS
 from goodie.data.masks import MASKS
 from goodie.methods import METHODS
-from goodie.ops.contrast import PseudoCon
-from goodie.ops.products import matmul
 from goodie.spec.trial import make_trial
 from goodie.study.runner import Runner
 from goodie.training.loop import isolated, on_epoch
@@ -89,32 +87,3 @@ def trials(data, device):
             _plain_epochs(getattr(plain, method)(problem, trial.settings), problem, trial.settings)
             before, after = clock(device) - between, between - started
             yield method, rate, f"{before:.1f}", f"{after:.2f}", f"{before / after:.1f}×"
-
-
-def pseudocon(data, device):
-    """Exact PseudoCon with its gradient, on PubMed's labels and 64 live units."""
-    labels = torch.as_tensor(DATASETS["pubmed"].load(data).labels, device=device)
-    nodes, square = len(labels), torch.rand(2048, 2048, device=device)
-    z = torch.randn(nodes, 64, device=device).relu().requires_grad_()
-    loss = PseudoCon(labels, torch.rand(nodes, device=device), 0.01)
-    # The products that it runs: half of the similarities twice, and the gradient.
-    work = {
-        "PseudoCon": (4 * 64 * nodes**2, lambda: loss(z).backward()),
-        "torch.mm": (2 * 2048**3, lambda: square @ square),
-        "goodie's product kernel": (2 * 2048**3, lambda: matmul(square, square)),
-    }
-    rates = dict.fromkeys(work, 0)
-    with isolated(0, device):
-        for name, (operations, run) in [*work.items()] * ROUNDS:
-            started = clock(device)
-            run()
-            rates[name] = max(rates[name], operations / (clock(device) - started) / 1e9)
-    yield "Work", "GFLOP/s", "PseudoCon's share", "Target"
-    for name, rate in rates.items():
-        is_product = name != "PseudoCon"
-        yield (
-            name,
-            f"{rate:.0f}",
-            f"{rates['PseudoCon'] / rate:.0%}" * is_product,
-            "55%" * is_product,
-        )

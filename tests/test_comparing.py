@@ -151,6 +151,14 @@ def test_budgets_enter_no_verdict_and_have_their_figure():
     assert ax.lines[0].get_xydata().tolist() == [[1, 51], [5, 55], [20, 70]]
 
 
+def test_a_link_studys_budgets_are_not_read_from_its_edges():
+    link = {"task": "link", "metric": "auc", "test_auc": 0.8, "train_size": 9000, "classes": 2}
+    records = [r for s in ("given", "given,per_class=5") for r in cell("fp", 0, split=s, **link)]
+    (ax,) = budgets.curves(own(records), ["fp"]).axes
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["5", "all"]
+    assert budgets.table(own(records), ["fp"]).data["labels"].tolist() == [5, "all"]
+
+
 def test_an_appendix_stays_out_of_the_papers_grid():
     apart = cell("goodie", 10, variant="hidden=8", listed_as="robustness/goodie")
     both = cell("fp", 70, listed_as="fp; robustness/fp")

@@ -1,5 +1,6 @@
 """How the methods fare with fewer labels."""
 
+import sys
 from itertools import product
 
 import numpy as np
@@ -13,16 +14,23 @@ from goodie.analysis.statistics import moments, summary
 from goodie.analysis.table import Table, best_cells
 from goodie.spec.budget import Budget
 
+ALL = sys.maxsize  # of a given split's labels: a link record counts its edges instead
+
+
+def _name(size: int) -> int | str:
+    return "all" if size == ALL else size
+
 
 def _by_budget(runs: Runs, methods: list[str]) -> tuple[str, dict[str, dict[int, pd.DataFrame]]]:
     """The axis, which is the labels a class if those vary, and each panel's cells along it."""
     first = runs.where(task=runs.task).drop_duplicates("dataset").set_index("dataset")
     budgets = first["split"].map(Budget.read)
-    is_labels = len({budget.per_class for budget in budgets}) > 1
+    is_labels = runs.task == "link" or len({budget.per_class for budget in budgets}) > 1
     panels: dict[str, dict[int, pd.DataFrame]] = {}
     for (dataset, mask, rate), cell in runs.cells(methods).items():
         row, budget = first.loc[dataset], budgets[dataset]
-        labels = budget.per_class or round(row["train_size"] / row["classes"])
+        given = ALL if runs.task == "link" else round(row["train_size"] / row["classes"])
+        labels = budget.per_class or given
         rest = Budget(None, budget.validation) if is_labels else Budget(budget.per_class)
         title = f"{dataset_title(row['graph'])}, {regime_title(mask, rate)}\n{rest}".strip()
         panels.setdefault(title, {})[labels if is_labels else row["val_size"]] = cell
@@ -34,15 +42,17 @@ def curves(runs: Runs, methods: list[str]) -> Figure:
     axis, panels = _by_budget(runs, methods)
     figure, axes = style.panels(list(panels), 2, (4.75, 3.3))
     for ax, cells in zip(axes, panels.values(), strict=True):
+        last = 4 * max(cells.keys() - {ALL}, default=1)
+        at = {size: min(size, last) for size in cells}
         for number, method in enumerate(runs.known(methods)):
-            if points := {x: cell[method] for x, cell in cells.items() if method in cell}:
+            if points := {at[size]: cell[method] for size, cell in cells.items() if method in cell}:
                 x = np.array([*points]) * 1.025 ** (number - (len(methods) - 1) / 2)  # side by side
                 means, errors = zip(*((s.mean(), s.sem()) for s in points.values()), strict=True)
                 how = style.look(runs, method)
                 how |= {"ms": 5, "elinewidth": 0.8, "lw": 2.2 if method == runs.reference else 1.2}
                 ax.errorbar(x, means, np.nan_to_num(errors), label=runs.title(method), **how)
         ax.set(xscale="log", xlabel=axis, ylabel=runs.label())
-        ax.set_xticks([*cells], map(str, cells))
+        ax.set_xticks([*at.values()], [str(_name(size)) for size in at])
         ax.xaxis.set_minor_locator(NullLocator())
         style.seeds_title(ax, map(len, cells.values()))
     return style.finish(figure, columns=4)
@@ -54,7 +64,7 @@ def table(runs: Runs, methods: list[str]) -> Table:
     for title, cells in panels.items():
         scores = [[cell.get(m, pd.Series()) for cell in cells.values()] for m in methods]
         text = pd.DataFrame(
-            [[summary(s, runs.digits) for s in row] for row in scores], columns=[*cells]
+            [[summary(s, runs.digits) for s in row] for row in scores], columns=[*map(_name, cells)]
         )
         text.insert(0, axis, list(map(runs.title, methods)))
         heading = title.replace("\n", ", ")
@@ -63,7 +73,8 @@ def table(runs: Runs, methods: list[str]) -> Table:
         for method, (size, cell) in product(methods, cells.items()):
             if method in cell:
                 tidy.append(
-                    {"place": heading, "method": method, "labels": size} | moments(cell[method])
+                    {"place": heading, "method": method, "labels": _name(size)}
+                    | moments(cell[method])
                 )
     key = f"{runs.label()}: mean ± standard deviation over seeds, with the best mean in bold."
     return Table(pd.DataFrame(tidy), parts, [key], bold)
