@@ -46,6 +46,13 @@ def test_a_line_is_dotted_across_rates_that_were_not_measured():
     assert dotted == [pytest.approx([69.0001, 69.5])]
 
 
+@pytest.mark.parametrize(("rates", "points"), [(paper.RATES, 14), (paper.RATES[:3], 4)])
+def test_a_whole_curve_keeps_to_the_papers_rates(rates, points):
+    records = [record for rate in (*rates, 0.995) for record in cell("goodie", 70, rate=rate)]
+    lines = [line for line in curves(records).axes[0].lines if line.get_label() == "GOODIE"]
+    assert len({x for line in lines for x in line.get_xdata()}) == points
+
+
 def test_a_misspelt_name_is_refused():
     runs = Runs.of(cell("goodie", 70))
     with pytest.raises(UserError, match="Did you mean 'goodie'"):

@@ -58,6 +58,7 @@ def attention(runs: Runs, datasets: list[str], masks: list[str]) -> Figure:
     datasets, places = runs.known_datasets(datasets), {}
     for dataset, mask in product(datasets, masks):
         if rates := runs.rates(dataset=dataset, mask=mask, method="goodie", variant=""):
+            rates = paper.on_grid(rates) if runs.is_paper else rates
             places[dataset, mask] = {r: runs.rows(dataset, "goodie", mask, r) for r in rates}
     titles = [style.place_title(*place, masks) for place in places]
     figure, axes = style.panels(titles, 2, (4.75, 2.3))

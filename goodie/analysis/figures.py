@@ -27,6 +27,7 @@ Curves = dict[str, dict[float, pd.DataFrame]]  # the records by method and missi
 
 def _curves(runs: Runs, methods: list[str], dataset: str, mask: str) -> Curves:
     rates = runs.rates(dataset=dataset, mask=mask, variant="", method=methods)
+    rates = paper.on_grid(rates) if runs.is_paper and not runs.own_methods else rates
     if not runs.rates(dataset=dataset):  # only methods that see no features were run
         rates = [paper.HEADLINE_RATE]
     found = {

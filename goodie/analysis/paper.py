@@ -16,6 +16,11 @@ HEADLINE_METHODS = ("pagnn", "gcn-lpa", "correct-smooth", "lp", "fp", "goodie")
 CREDIT = "Values marked “paper” are published ones (Yun et al., KDD 2025), not measured here."
 
 
+def on_grid(rates: list[float]) -> list[float]:
+    """A whole curve keeps to the paper's rates: another study's would bring fewer seeds."""
+    return [rate for rate in rates if rate in RATES] if set(RATES) <= set(rates) else rates
+
+
 def varied(setting: str) -> list[str]:
     """The values that the first experiment on that setting tries."""
     return next(e["vary"][setting] for e in _STUDY["experiments"] if setting in e.get("vary", ()))

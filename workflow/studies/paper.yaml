@@ -30,6 +30,13 @@ experiments:
     masks: [uniform]
     settings: {contrast: scaled}  # validation picks its λ
     vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
+  - datasets: [coauthor-physics]  # its default is the scaled loss
+    masks: [uniform]
+    seeds: 0-2
+    settings: {contrast: exact}
+  - datasets: [pubmed, wikics, coauthor-cs, coauthor-physics]
+    masks: [uniform]
+    settings: {contrast: none}
   - datasets: [cora, citeseer]
     masks: [uniform]
     seeds: 0
