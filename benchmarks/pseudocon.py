@@ -12,6 +12,7 @@ from goodie.data.masks import MASKS
 from goodie.methods import METHODS
 from goodie.ops import partition
 from goodie.ops.contrast import PseudoCon
+from goodie.ops.low_rank import low_rank
 from goodie.ops.products import matmul
 from goodie.spec.trial import make_trial
 from goodie.study.runner import Runner
@@ -62,7 +63,7 @@ def _gradient(z, rounds=ROUNDS):
 
 def bunched(data, _):
     """PseudoCon's quadratic part on a CPU, for GOODIE's embeddings after 40 epochs at 0.9999."""
-    yield "Dataset", "Mask", "16 MB of tiles kept, s", "1 GB", "As shipped", "Ratio", "Errors"
+    yield "Dataset", "Mask", "16 MB of tiles kept, s", "1 GB", "Low rank", "Rank", "Ratio", "Errors"
     cpu = torch.device("cpu")
     for name, mask in CASES:
         place = (DATASETS[name], METHODS["goodie"], "node", MASKS[mask], 0.9999, 0)
@@ -74,6 +75,12 @@ def bunched(data, _):
                 tiles, kept = _gradient(z)
                 with patch.object(partition, "KEPT_ENTRIES", 2**22):
                     before, truth = _gradient(z)[1], _gradient(z.double(), 0)[0]
-        errors = (f"{(one - truth).norm() / truth.norm():.0e}" for one in (tiles, shipped))
-        times = (f"{seconds:.2f}" for seconds in (before, kept, after))
-        yield name, mask, *times, f"{before / after:.1f}×", " → ".join(errors)
+        errors = [f"{(one - truth).norm() / truth.norm():.0e}" for one in (tiles, shipped)]
+        row = (name, mask, f"{before:.2f}", f"{kept:.2f}")
+        started = time.process_time()
+        if matrix := low_rank(F.normalize(z), 0.01):
+            ratio = f"{before / after:.1f}×"
+            yield *row, f"{after:.2f}", len(matrix.factor), ratio, " → ".join(errors)
+        else:
+            wasted = f"gives up in {time.process_time() - started:.2f}"
+            yield *row, wasted, "", f"{before / kept:.1f}×", errors[0]

@@ -2,8 +2,8 @@
 
 With few features observed the embeddings bunch together, and E's rank falls to a few hundred. E is
 positive semi-definite, so a partial Cholesky factor with the diagonal r left over misses no entry
-by more than √(r_i r_a). The factor grows until that puts each row's sum within ε / τ of itself,
-which is what one rounding of a cosine does to it. The few rows that lag are computed in full.
+by more than √(r_i r_a). The factor grows until all that a row misses is under ε / τ of its sum,
+which is what one rounding of a cosine does to it. The rows that lag are computed in full.
 """
 
 import math
@@ -18,6 +18,7 @@ PIVOTS = 64  # a step
 MOST_RANK = 1024
 MOST_FULL_ROWS = 2048
 ROWS_A_PIVOT = 2  # a pivot costs about as much as this many full rows
+LOOSEST = 1e-3  # tolerance; at a smaller τ the exponents are mostly rounding
 LEAST_SUM = 1e-20  # a smaller one has lost terms to underflow
 
 
@@ -44,9 +45,9 @@ def _lagging(left_over: Tensor, sums: Tensor, tolerance: float) -> Tensor:
 
 def low_rank(z: Tensor, tau: float) -> LowRank | None:
     """E for unit rows `z`, or None if they are too far apart."""
-    if not z.isfinite().all():  # a run that diverged
-        return None
     nodes, eps, to_base_two = len(z), torch.finfo(z.dtype).eps, math.log2(math.e) / tau
+    if eps / tau > LOOSEST or not z.isfinite().all():
+        return None
     # Around the mean the exponents are small numbers, and round less.
     centre = z.mean(dim=0)
     offsets, ones = z - centre, z.new_ones(nodes, 1)

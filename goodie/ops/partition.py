@@ -84,8 +84,13 @@ def _with_row_maxima(z: Tensor, weights: Tensor, tau: float) -> tuple[Tensor, Te
 def _with_low_rank(z: Tensor, weights: Tensor, tau: float, e: LowRank) -> tuple[Tensor, Tensor]:
     totals = e @ z.new_ones(len(z), 1)
     share = weights[:, None] / totals
-    by_row, by_column = (e @ torch.cat([z, share * z], dim=1)).chunk(2, dim=1)
-    return weights @ (totals[:, 0].log() + 1 / tau), (share * by_row + by_column).div_(tau)
+    # Sums of nearly equal rows would round away their differences, which are all that counts.
+    centre, width = z.mean(dim=0), z.shape[1]
+    offsets = z - centre
+    sums = e @ torch.cat([offsets, share * offsets, share], dim=1)
+    by_row, by_column, pull = sums.split(width, dim=1)
+    gradient = share * by_row + by_column + (weights[:, None] + pull) * centre
+    return weights @ (totals[:, 0].log() + 1 / tau), gradient.div_(tau)
 
 
 class _WithGradient(torch.autograd.Function):
