@@ -10,8 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from goodie.analysis import paper, style, sweeps
-from goodie.analysis.runs import Runs, dataset_title, published
+from goodie.analysis.runs import Runs, published
 from goodie.analysis.statistics import paired, seed_count
+from goodie.analysis.titles import dataset_title
 
 
 def _absent(datasets: list[str], drawn: Container[str]) -> list[str]:

@@ -11,10 +11,11 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from goodie.analysis import style
-from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title
+from goodie.analysis.runs import Runs
 from goodie.analysis.scores import PAIRED_KEY
 from goodie.analysis.statistics import holm, p_text, paired
 from goodie.analysis.table import Table, best_cells
+from goodie.analysis.titles import NOT_MEASURED, dataset_title
 
 
 def by_seed(runs: Runs, methods: list[str]) -> pd.DataFrame:

@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from goodie.analysis import style
-from goodie.analysis.runs import Runs, dataset_title, regime_title
+from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import moments, summary
 from goodie.analysis.table import Table, best_cells
+from goodie.analysis.titles import dataset_title, regime_title
 from goodie.spec.budget import Budget
 
 ALL = sys.maxsize  # of a given split's labels: a link record counts its edges instead

@@ -9,9 +9,10 @@ import pandas as pd
 
 from goodie.analysis import paper, sweeps
 from goodie.analysis.evidence import FAILS, HOLDS, LONE, OPEN, Case, Comparison, verdict
-from goodie.analysis.runs import Runs, dataset_title, method_title, published
+from goodie.analysis.runs import Runs, published
 from goodie.analysis.statistics import paired
 from goodie.analysis.table import Table
+from goodie.analysis.titles import dataset_title, method_title
 
 SCARCE = 0.9  # a missing rate; the slides draw their line at an observed rate of 0.1
 LAMBDA_RANGE = 3  # points

@@ -7,8 +7,8 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from goodie.analysis.runs import NOT_MEASURED
 from goodie.analysis.statistics import Difference
+from goodie.analysis.titles import NOT_MEASURED
 from goodie.analysis.verdicts import FULL_SEEDS, qualified
 
 FAILS, OPEN, HOLDS = OUTCOMES = ("fails", "inconclusive", "holds")

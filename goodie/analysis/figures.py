@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 
 from goodie.analysis import paper, style
 from goodie.analysis.ranking import entrants, standings
-from goodie.analysis.runs import NOT_MEASURED, Runs, published
+from goodie.analysis.runs import Runs, published
 from goodie.analysis.statistics import seed_count
+from goodie.analysis.titles import NOT_MEASURED
 from goodie.data.datasets import DATASETS
 from goodie.spec.colours import GREEN
 

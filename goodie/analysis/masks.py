@@ -8,9 +8,10 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from goodie.analysis import style
-from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title
+from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import moments, paired, seed_count
 from goodie.analysis.table import Table, best_cells
+from goodie.analysis.titles import NOT_MEASURED, dataset_title
 
 _PLACE = ["dataset", "mask", "missing_rate"]
 DARKEST = 15  # times the margin for a tie

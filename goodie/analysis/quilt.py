@@ -7,9 +7,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from goodie.analysis import style
-from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title, method_title, seconds
+from goodie.analysis.runs import Runs, seconds
 from goodie.analysis.statistics import paired, seed_count
 from goodie.analysis.table import Table
+from goodie.analysis.titles import NOT_MEASURED, dataset_title, method_title
 from goodie.methods import METHODS
 
 EXPERTS = METHODS["quilt"].settings["without"].choices[1:]

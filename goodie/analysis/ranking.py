@@ -7,17 +7,12 @@ import numpy as np
 import pandas as pd
 
 from goodie.analysis import paper
-from goodie.analysis.runs import (
-    NOT_MEASURED,
-    Runs,
-    dataset_title,
-    regime_title,
-    seconds,
-)
+from goodie.analysis.runs import Runs, seconds
 from goodie.analysis.scores import PAIRED_KEY
 from goodie.analysis.statistics import Difference, holm, p_text, paired, seed_count
 from goodie.analysis.table import Table, best_cells
 from goodie.analysis.tables import accuracy_by_rate
+from goodie.analysis.titles import NOT_MEASURED, dataset_title, regime_title
 
 _KEPT = ("goodie", "fp", "lp", "gcn")
 _COLUMNS = ["mask", "missing_rate", "method", "rank", "accuracy", "difference", "margin", "outcome"]

@@ -12,6 +12,8 @@ import pandas as pd
 
 from goodie.analysis import listings, paper
 from goodie.analysis.paper import HEADLINE_RATE
+from goodie.analysis.titles import NOT_MEASURED as NOT_MEASURED  # users' notebooks import it here
+from goodie.analysis.titles import dataset_title, method_title
 from goodie.data.datasets import DATASETS, SYNTHETIC
 from goodie.errors import UserError, choose
 from goodie.methods import METHODS
@@ -22,23 +24,8 @@ from goodie.records.schema import COLUMNS, Record
 from goodie.spec.metrics import MEASURES, METRICS, headline
 from goodie.spec.trial import spell_variant
 
-NOT_MEASURED = "not measured"
 _TRIAL = ["task", "dataset", "method", "variant", "mask", "missing_rate", "seed"]
 _PLACE = ["graph", "dataset", "mask", "missing_rate"]
-
-
-def dataset_title(name: str) -> str:
-    """The name may go on with a label budget."""
-    graph, *budget = name.partition(", ")
-    return "".join([DATASETS[graph].title if graph in DATASETS else graph, *budget])
-
-
-def regime_title(mask: str, rate: float) -> str:
-    return f"{mask} mask, missing rate {rate:g}" if mask else "structure only"
-
-
-def method_title(name: str) -> str:
-    return METHODS[name].title if name in METHODS else name
 
 
 def published(name: str) -> pd.DataFrame:

@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from goodie.analysis.runs import Runs, dataset_title, regime_title
+from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import holm, moments, p_text, paired, seed_count, summary
 from goodie.analysis.table import Table, best_cells
+from goodie.analysis.titles import dataset_title, regime_title
 
 PAIRED_KEY = (
     "Differences are paired over seeds, with 95% t intervals. Only Holm's p corrects for all the "

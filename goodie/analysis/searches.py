@@ -4,8 +4,9 @@ from itertools import product
 
 import pandas as pd
 
-from goodie.analysis.runs import Runs, dataset_title
+from goodie.analysis.runs import Runs
 from goodie.analysis.table import Table
+from goodie.analysis.titles import dataset_title
 from goodie.spec.listing import SEARCH
 from goodie.spec.settings import TASKS
 from goodie.spec.trial import parse_variant, spell_variant

@@ -5,8 +5,9 @@ from itertools import product
 import pandas as pd
 
 from goodie.analysis import paper
-from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title
+from goodie.analysis.runs import Runs
 from goodie.analysis.table import Table
+from goodie.analysis.titles import NOT_MEASURED, dataset_title
 from goodie.data.datasets import DATASETS
 
 _COUNTS = ["nodes", "edges", "features", "classes", "train_size", "val_size", "test_size"]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from goodie.analysis.runs import NOT_MEASURED
+from goodie.analysis.titles import NOT_MEASURED
 
 
 def moments(values: pd.Series) -> dict[str, float]:

@@ -13,8 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title
+from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import seed_count
+from goodie.analysis.titles import NOT_MEASURED, dataset_title
 from goodie.methods import METHODS
 from goodie.spec.colours import INDIGO, OLIVE, PALETTE, PINK, SKY
 

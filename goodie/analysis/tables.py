@@ -8,15 +8,10 @@ import pandas as pd
 
 from goodie.analysis import paper, scores, verdicts
 from goodie.analysis.paper import CREDIT, HEADLINE_RATE
-from goodie.analysis.runs import (
-    NOT_MEASURED,
-    Runs,
-    dataset_title,
-    published,
-    regime_title,
-)
+from goodie.analysis.runs import Runs, published
 from goodie.analysis.statistics import moments, paired, summary
 from goodie.analysis.table import Cells, Table, best_cells
+from goodie.analysis.titles import NOT_MEASURED, dataset_title, regime_title
 from goodie.spec.metrics import METRICS
 
 _MARKS = {verdicts.REPRODUCED: " ✓", verdicts.VAGUE: " ≈", verdicts.MISSED: " ✗"}

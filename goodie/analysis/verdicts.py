@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from goodie.analysis.paper import CREDIT
-from goodie.analysis.runs import NOT_MEASURED, Runs, dataset_title, method_title, published
+from goodie.analysis.runs import Runs, published
 from goodie.analysis.statistics import moments
 from goodie.analysis.table import Table
+from goodie.analysis.titles import NOT_MEASURED, dataset_title, method_title
 from goodie.spec.metrics import METRICS
 
 FULL_SEEDS = 10

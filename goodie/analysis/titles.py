@@ -1,0 +1,20 @@
+"""What figures and tables call things."""
+
+from goodie.data.datasets import DATASETS
+from goodie.methods import METHODS
+
+NOT_MEASURED = "not measured"
+
+
+def dataset_title(name: str) -> str:
+    """The name may go on with a label budget."""
+    graph, *budget = name.partition(", ")
+    return "".join([DATASETS[graph].title if graph in DATASETS else graph, *budget])
+
+
+def regime_title(mask: str, rate: float) -> str:
+    return f"{mask} mask, missing rate {rate:g}" if mask else "structure only"
+
+
+def method_title(name: str) -> str:
+    return METHODS[name].title if name in METHODS else name
