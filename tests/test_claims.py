@@ -150,6 +150,19 @@ def test_validation_picks_the_scaled_lambda_and_time_counts():
     assert sweeps.scaled_lambda(Runs.of(cell("goodie", 70) + scaled({1: (60, 60)})), "cora") is None
 
 
+def test_without_times_on_like_hardware_the_scaled_loss_is_judged_provisionally():
+    sweep = scaled(dict.fromkeys(LAMBDAS, (60, 70)), train_cpu_seconds=1, hardware="another")
+    (case,) = cases(6, Runs.of(cell("goodie", 70, train_cpu_seconds=2) + sweep))
+    assert verdict([case]) == "supported (provisional)"
+    assert case.evidence.endswith("no times on like hardware")
+
+
+def test_structure_is_compared_on_every_graph_that_has_the_four_methods():
+    records = scene(1, 1) + cell("deepwalk", 50, "pubmed")
+    records += [r for m in ("deepwalk", "node2vec", "gcnmf", "pagnn") for r in cell(m, 50, "cora")]
+    assert [case.dataset for case in cases(1, Runs.of(records))] == ["cora", "citeseer"]
+
+
 def test_the_papers_own_lambda_ranges_are_named():
     notes = claims.table(Runs.of(cell("lp", 70))).markdown()
     assert "break it on PubMed uniform (3.4) and WikiCS structural (7.2)." in notes

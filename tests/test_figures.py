@@ -9,7 +9,7 @@ from goodie.analysis.report import write_report
 from goodie.analysis.runs import Runs
 from goodie.errors import UserError
 from goodie.records.runs import write_runs
-from tests.made_up import cell
+from tests.made_up import cell, scaled
 
 LEADERS = ["goodie", "lp", "fp"]
 
@@ -84,6 +84,19 @@ def test_what_was_not_measured_is_a_line_of_the_caption(tmp_path):
     assert page.count("<img") == page.count("Not measured: WikiCS.") == 1
     assert page.count("Not measured: Cora, WikiCS.") == 3
     assert "Not measured: the sweep on Cora, WikiCS." in page
+
+
+def test_the_labels_of_epoch_times_stay_apart_on_five_graphs():
+    records, names = [], ["cora", "citeseer", "pubmed", "coauthor-cs", "coauthor-physics"]
+    for name, seconds in zip(names, (1, 1, 5, 40, 150), strict=True):
+        records += cell("goodie", 70, name, train_cpu_seconds=seconds)
+        records += scaled({0.1: (60, 70)}, dataset=name, train_cpu_seconds=seconds / 8)
+    figure = ablations.scaled_pseudocon(Runs.of(records), names)
+    figure.draw_without_rendering()
+    ax = figure.axes[-1]
+    boxes = [text.get_window_extent() for text in (*ax.texts, *ax.get_yticklabels())]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 15
+    assert {"10", "100"} <= {label.get_text() for label in ax.get_xticklabels()}
 
 
 def test_quilts_weights_are_means_over_the_seeds():

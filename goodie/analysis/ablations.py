@@ -105,13 +105,18 @@ def embeddings(runs: Runs, datasets: list[str]) -> Figure:
 
 def _epoch_times(ax: Axes, runs: Runs, times: dict[str, pd.DataFrame]) -> None:
     looks = {"exact": style.look(runs, "goodie"), "scaled": style.variant_look(0)}
-    for shift, (form, look) in zip((-0.19, 0.19), looks.items(), strict=True):
+    for form, look in looks.items():
         means = [frame[form].mean() for frame in times.values()]
-        bars = ax.bar(np.arange(len(times)) + shift, means, 0.38, color=look["color"])
-        ax.bar_label(bars, [f"{form}\n{mean:.1f}" for mean in means], size=8.5)
-    ax.set_xticks(range(len(times)), map(dataset_title, times))
-    ax.set(ylabel="Milliseconds", ymargin=0.2)
-    ax.xaxis.grid(False)
+        ax.plot(means, range(len(times)), color=look["color"], marker=look["marker"], ls="", ms=6)
+        side, shift = ("left", 5) if form == "exact" else ("right", -5)
+        for row, mean in enumerate(means):
+            text, how = f"{mean:,.{int(mean < 100)}f}", {"ha": side, "va": "center", "size": 8.5}
+            ax.annotate(text, (mean, row), (shift, 0), textcoords="offset points", **how)
+    ax.set_yticks(range(len(times)), (dataset_title(name).replace(" ", "\n") for name in times))
+    # The graphs' times span three orders of magnitude.
+    ax.set(xlabel="Milliseconds", xscale="log", xmargin=0.3, ylim=(len(times) - 0.5, -0.5))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.minorticks_off()
 
 
 def scaled_pseudocon(runs: Runs, datasets: list[str]) -> Figure:

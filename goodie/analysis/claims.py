@@ -31,10 +31,9 @@ def claim(text: str, rule: str) -> Callable[[Callable[[Runs], Iterator[Case]]], 
     return lambda cases: CLAIMS.append(Claim(text, rule, cases))
 
 
-def _datasets(runs: Runs, among: list[str] = paper.DATASETS) -> list[str]:
+def _datasets(runs: Runs) -> list[str]:
     """The generated graph stands in only where none of the paper's was run."""
-    real = [name for name in runs.datasets if name in paper.DATASETS]
-    return [name for name in real if name in among] if real else ["synthetic"]
+    return [name for name in runs.datasets if name in paper.DATASETS] or ["synthetic"]
 
 
 def _rates(runs: Runs, dataset: str, mask: str) -> list[float]:
@@ -71,7 +70,7 @@ def _compare(
 )
 def structure_wins(runs: Runs) -> Iterator[Case]:
     walks, networks = ["deepwalk", "node2vec"], ["gcnmf", "pagnn"]
-    for dataset, mask, rate, name in _cells(runs, _datasets(runs, ["citeseer"])):
+    for dataset, mask, rate, name in _cells(runs, _datasets(runs)):
         scores = {m: runs.accuracy(dataset, m, mask, rate) for m in walks + networks}
         if rate > SCARCE and len(found := _compare(scores, product(walks, networks))) == 4:
             yield Case(dataset, name, found)
@@ -142,15 +141,14 @@ def scaled_is_cheap(runs: Runs) -> Iterator[Case]:
         scaled, exact, none = (runs.goodie_with(dataset, form)["test_accuracy"] for form in forms)
         times = sweeps.epoch_milliseconds(runs, dataset)
         share = 100 * times["scaled"] / times["exact"]
-        if (kept := paired(scaled, exact)) and (saved := paired(100 - share, 0)):
-            found = [
-                Comparison("scaled − exact", kept, -1),
-                Comparison("% of time saved", saved, 50, 0),
-            ]
-            note = f"in {share.mean():.0f}% of the time"
+        if kept := paired(scaled, exact):
+            found, note = [Comparison("scaled − exact", kept, -1)], "no times on like hardware"
+            if saved := paired(100 - share, 0):
+                found.append(Comparison("% of time saved", saved, 50, 0))
+                note = f"in {share.mean():.0f}% of the time"
             # A small λ also keeps the accuracy by switching the loss off.
             note += f"; scaled − none: {gain.text()}" if (gain := paired(scaled, none)) else ""
-            yield Case(dataset, f"λ = {best:g}", found, note)
+            yield Case(dataset, f"λ = {best:g}", found, note, is_whole=bool(saved))
 
 
 def published_ranges() -> pd.Series:
