@@ -110,8 +110,9 @@ def _epoch_times(ax: Axes, runs: Runs, times: dict[str, pd.DataFrame]) -> None:
         ax.plot(means, range(len(times)), color=look["color"], marker=look["marker"], ls="", ms=6)
         side, shift = ("left", 5) if form == "exact" else ("right", -5)
         for row, mean in enumerate(means):
-            text, how = f"{mean:,.{int(mean < 100)}f}", {"ha": side, "va": "center", "size": 8.5}
-            ax.annotate(text, (mean, row), (shift, 0), textcoords="offset points", **how)
+            text = f"{mean:,.0f}" if mean >= 100 else f"{mean:.1f}"
+            label = ax.annotate(text, (mean, row), (shift, 0), textcoords="offset points")
+            label.set(ha=side, va="center", size=8.5)
     ax.set_yticks(range(len(times)), (dataset_title(name).replace(" ", "\n") for name in times))
     # The graphs' times span three orders of magnitude.
     ax.set(xlabel="Milliseconds", xscale="log", xmargin=0.3, ylim=(len(times) - 0.5, -0.5))
