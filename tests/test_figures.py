@@ -114,6 +114,14 @@ def test_accuracy_against_time_uses_the_seeds_that_all_methods_have():
     assert [line.get_xydata().tolist() for line in figure.axes[0].lines] == [[[4, 60]], [[0.5, 81]]]
 
 
+def test_times_within_a_power_of_ten_are_labelled_in_plain_numbers():
+    runs = Runs.of(cell("quilt", 80, cpu_seconds=2) + cell("fp", 60, cpu_seconds=4))
+    figure = quilt.accuracy_by_time(runs, ["fp", "quilt"], [("cora", "uniform", 0.9999)])
+    figure.draw_without_rendering()
+    labels = {label.get_text() for label in figure.axes[0].get_xticklabels(minor=True)}
+    assert {"2", "3", "4"} <= labels
+
+
 def test_quilts_lead_is_paired_and_its_mean_needs_every_dataset():
     records = cell("quilt", 80, spread=1) + cell("quilt", 70, "citeseer")
     records += cell("goodie", 77, seeds=3, spread=1) + cell("goodie", 69, "citeseer", seeds=3)

@@ -114,10 +114,8 @@ def _epoch_times(ax: Axes, runs: Runs, times: dict[str, pd.DataFrame]) -> None:
             label = ax.annotate(text, (mean, row), (shift, 0), textcoords="offset points")
             label.set(ha=side, va="center", size=8.5)
     ax.set_yticks(range(len(times)), (dataset_title(name).replace(" ", "\n") for name in times))
-    # The graphs' times span three orders of magnitude.
-    ax.set(xlabel="Milliseconds", xscale="log", xmargin=0.3, ylim=(len(times) - 0.5, -0.5))
-    ax.xaxis.set_major_formatter("{x:g}")
-    ax.minorticks_off()
+    style.time_axis(ax, "Milliseconds")
+    ax.set(xmargin=0.3, ylim=(len(times) - 0.5, -0.5))
 
 
 def scaled_pseudocon(runs: Runs, datasets: list[str]) -> Figure:

@@ -11,7 +11,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import LogFormatter, NullLocator
 
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import seed_count
@@ -92,6 +92,13 @@ def rate_position(missing_rates: Iterable[float]) -> np.ndarray:
 
 def percent(share: float) -> str:
     return f"{100 * share:.4g}"
+
+
+def time_axis(ax: Axes, xlabel: str) -> None:
+    """Logarithmic, in plain numbers: the default labels are TeX, which `panels` doesn't parse."""
+    ax.set(xscale="log", xlabel=xlabel)
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_formatter(LogFormatter())
 
 
 def rate_axis(ax: Axes, ylabel: str = "Test accuracy (%)", rates: Iterable[float] = ()) -> None:
