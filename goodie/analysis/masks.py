@@ -50,6 +50,7 @@ def heat_maps(runs: Runs, methods: list[str]) -> Figure:
                 ha="center",
                 va="center",
                 size=8,
+                in_layout=False,  # measuring each one would double the time to draw
                 **how,
             )
         ax.set_yticks(np.arange(len(means)) + 0.5, map(runs.title, means.index), rotation=0)

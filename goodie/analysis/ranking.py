@@ -19,9 +19,15 @@ _COLUMNS = ["mask", "missing_rate", "method", "rank", "accuracy", "difference", 
 _COLUMNS += ["seconds", "datasets", "seeds", "holm_p", "by_dataset"]
 
 
+def _scored(runs: Runs, method: str, mask: str, rate: float) -> pd.DataFrame:
+    """The scores and times, by dataset and seed."""
+    found = {dataset: runs.rows(dataset, method, mask, rate) for dataset in runs.datasets}
+    needed = ["score", "device", "seconds", "cpu_seconds"]
+    return pd.concat({name: rows[needed] for name, rows in found.items()}).dropna(subset="score")
+
+
 def _regime(runs: Runs, methods: list[str], mask: str, rate: float) -> list[dict[str, Any]]:
-    cells = {m: pd.concat({d: runs.rows(d, m, mask, rate) for d in runs.datasets}) for m in methods}
-    cells = {method: cell.dropna(subset="score") for method, cell in cells.items()}
+    cells = {method: _scored(runs, method, mask, rate) for method in methods}
     if not runs.is_paper:  # there the regimes are those of all the rivals
         cells = {method: cell for method, cell in cells.items() if len(cell)}
     if not (ranked := [method for method in cells if not runs.unranked(method)]):

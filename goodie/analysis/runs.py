@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from goodie.analysis import listings, paper
@@ -37,8 +38,9 @@ def seconds(rows: pd.DataFrame, prefix: str = "") -> pd.Series:
     return rows[f"{prefix}cpu_seconds"].where(rows["device"] == "cpu", rows[f"{prefix}seconds"])
 
 
-def _in_order(names: Any, known: Any) -> list[str]:
-    return [name for name in known if name in set(names)] + sorted(set(names) - set(known))
+def _in_order(names: pd.Series, known: Collection[str]) -> list[str]:
+    found = set(names.unique())
+    return [name for name in known if name in found] + sorted(found.difference(known))
 
 
 @dataclass(frozen=True)
@@ -160,10 +162,10 @@ class Runs:
         return self.rows(dataset, "goodie", mask, rate, spell_variant(changes))
 
     def where(self, **wanted: Any) -> pd.DataFrame:
-        rows = self.frame
+        kept = np.ones(len(self.frame), bool)
         for name, value in wanted.items():
-            rows = rows[rows[name].isin(value if isinstance(value, list) else [value])]
-        return rows
+            kept &= self.frame[name].isin(value if isinstance(value, list) else [value]).to_numpy()
+        return self.frame[kept]
 
     def rates(self, **wanted: Any) -> list[float]:
         """The missing rates, by default of the main task, from the least observed to the most."""
@@ -241,9 +243,13 @@ class Runs:
         title = method if method in self.own_methods else method_title(method)
         return title.removesuffix(" (ours)" * (not self.is_paper))
 
+    @cached_property
+    def _algorithms(self) -> dict[Any, str]:
+        return self.frame.groupby("method")["algorithm"].first().to_dict()
+
     def unranked(self, method: str) -> str:
         """Why, if it is."""
-        algorithm = next(iter(self.where(method=method)["algorithm"]), method)
+        algorithm = self._algorithms.get(method, method)
         return METHODS[algorithm].unranked if algorithm in METHODS else ""
 
     @cached_property
@@ -269,13 +275,18 @@ class Runs:
         usual = 1 if self.sign > 0 else METRICS[self.about.measure].floor
         return usual if self.about.tie_within is None else self.about.tie_within
 
+    @cached_property
+    def _measures(self) -> list[tuple[str, str, str]]:
+        found = self.frame[["task", "dataset", "measure"]].drop_duplicates()
+        return list(found.itertuples(index=False, name=None))
+
     def measure(self, dataset: str, task: str = "") -> str:
-        found = self.where(dataset=dataset, task=task or self.task)["measure"]
-        return next(iter(found), headline(task or self.task))
+        task = task or self.task
+        return next((m for t, d, m in self._measures if (t, d) == (task, dataset)), headline(task))
 
     def label(self, task: str = "") -> str:
         """Such as "Test accuracy (%)"."""
-        names = self.where(task=task or self.task)["measure"].unique()
+        names = dict.fromkeys(m for t, _, m in self._measures if t == (task or self.task))
         metrics = [METRICS[name] for name in names] or [METRICS[headline(task or self.task)]]
         return f"Test {' or '.join(m.title for m in metrics)}" + " (%)" * (not metrics[0].is_loss)
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, NullLocator
@@ -50,6 +49,8 @@ def panels(
     titles: list[str], columns: int, size: tuple[float, float] = (4.75, 3.0), **shared: Any
 ) -> tuple[Figure, list[Axes]]:
     """At most `columns` across, and each at most of that `size`."""
+    import seaborn as sns  # slow, and a notebook of tables does without it
+
     rc = {"grid.color": "#eeeeee", "axes.edgecolor": "#bbbbbb", "text.parse_math": False}
     rc |= {"axes.spines.top": False, "axes.spines.right": False, "axes.titlelocation": "left"}
     sns.set_theme(
