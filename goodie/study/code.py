@@ -27,20 +27,25 @@ def with_imports(files: list[Path], root: Path, wanted: Callable[[Path], bool]) 
     found = list(files)
     for file in found:
         with suppress(SyntaxError, ValueError):  # the trial that imports it will say so
-            near = (path for path in _named(file, root) if path.is_file())
-            found += [path for path in dict.fromkeys(near) if wanted(path) and path not in found]
+            near = (path for path in dict.fromkeys(_named(file, root)) if path.is_file())
+            found += [path for path in near if wanted(path) and path not in found]
     return found
 
 
+@cache
+def _imports(source: bytes) -> list[ast.Import | ast.ImportFrom]:
+    nodes = ast.walk(_parse(source))
+    return [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+
+
 def _named(file: Path, root: Path) -> Iterator[Path]:
-    for node in ast.walk(_parse(file.read_bytes())):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            level, package = getattr(node, "level", 0), getattr(node, "module", None) or ""
-            for alias in node.names:
-                path = file.parents[level - 1] if level else root
-                for part in filter(None, f"{package}.{alias.name}".split(".")):
-                    path /= part
-                    yield from (path / "__init__.py", path.with_suffix(".py"))
+    for node in _imports(file.read_bytes()):
+        level, package = getattr(node, "level", 0), getattr(node, "module", None) or ""
+        for alias in node.names:
+            path = file.parents[level - 1] if level else root
+            for part in filter(None, f"{package}.{alias.name}".split(".")):
+                path /= part
+                yield from (path / "__init__.py", path.with_suffix(".py"))
 
 
 def _meaning(node: object) -> object:
