@@ -1,5 +1,7 @@
 """The claims' rules, on made-up records."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -135,6 +137,19 @@ def test_rates_that_hide_the_same_under_both_masks_count_once():
     records = [record for place in places for record in cell("goodie", 70, **place)]
     names = [case.name for case in cases(2, Runs.of(records + cell("lp", 60)))]
     assert names == ["uniform, observed 0.5", "observed 1", "structural, observed 0.5"]
+
+
+@pytest.mark.parametrize("rate", [0, 1])
+def test_but_twice_where_a_compared_method_is_set_by_mask(rate):
+    records = cell("goodie", 76, rate=rate) + cell("deepwalk", 72) + cell("node2vec", 72)
+    records += cell("goodie", 67, rate=rate, mask="structural", settings={"lambda": 10})
+    for method, mask in product(("gcnmf", "pagnn"), claims.paper.MASKS):
+        records += cell(method, 30, rate=rate, mask=mask)
+    assert [(case.name, case.outcome) for case in cases(2, Runs.of(records))] == [
+        (f"uniform, observed {1 - rate}", "holds"),
+        (f"structural, observed {1 - rate}", "fails"),
+    ]
+    assert [case.name for case in cases(1, Runs.of(records))] == ["observed 0"] * rate
 
 
 def test_validation_picks_the_scaled_lambda_and_time_counts():

@@ -40,14 +40,23 @@ def _rates(runs: Runs, dataset: str, mask: str) -> list[float]:
     return [rate for rate in runs.rates(dataset=dataset, mask=mask) if rate in paper.RATES]
 
 
-def _cells(runs: Runs, datasets: list[str]) -> Iterator[tuple[str, str, float, str]]:
-    """With a name for each. At rates 0 and 1 the masks hide the same, which counts once."""
-    for dataset in datasets:
+def _is_set_by_mask(runs: Runs, dataset: str, method: str, rate: float) -> bool:
+    """As GOODIE is, where the paper gives it another λ under each mask."""
+    rows = (runs.rows(dataset, method, mask, rate) for mask in paper.MASKS)
+    settings = [found["settings"].iloc[0] for found in rows if len(found)]
+    return any(other != settings[0] for other in settings)
+
+
+def _cells(runs: Runs, methods: list[str]) -> Iterator[tuple[str, str, float, str]]:
+    """With a name for each. At rates 0 and 1 the masks hide the same, so like trials count once."""
+    for dataset in _datasets(runs):
         places: dict[str, tuple[str, float]] = {}
         for mask in paper.MASKS:
             for rate in _rates(runs, dataset, mask):
-                name = f"{mask}, " * (0 < rate < 1) + f"observed {1 - rate:.4g}"
-                places.setdefault(name, (mask, rate))
+                apart = 0 < rate < 1 or any(
+                    _is_set_by_mask(runs, dataset, method, rate) for method in methods
+                )
+                places.setdefault(f"{mask}, " * apart + f"observed {1 - rate:.4g}", (mask, rate))
         yield from ((dataset, *place, name) for name, place in places.items())
 
 
@@ -70,7 +79,7 @@ def _compare(
 )
 def structure_wins(runs: Runs) -> Iterator[Case]:
     walks, networks = ["deepwalk", "node2vec"], ["gcnmf", "pagnn"]
-    for dataset, mask, rate, name in _cells(runs, _datasets(runs)):
+    for dataset, mask, rate, name in _cells(runs, walks + networks):
         scores = {m: runs.accuracy(dataset, m, mask, rate) for m in walks + networks}
         if rate > SCARCE and len(found := _compare(scores, product(walks, networks))) == 4:
             yield Case(dataset, name, found)
@@ -79,7 +88,7 @@ def structure_wins(runs: Runs) -> Iterator[Case]:
 @claim("GOODIE holds up at every observed rate", "at most 1 point below each baseline")
 def holds_up(runs: Runs) -> Iterator[Case]:
     pairs = [("goodie", method) for method in paper.METHODS if method != "goodie"]
-    for dataset, mask, rate, name in _cells(runs, _datasets(runs)):
+    for dataset, mask, rate, name in _cells(runs, paper.METHODS):
         scores = {m: runs.accuracy(dataset, m, mask, rate) for m in paper.METHODS}
         if found := _compare(scores, pairs, bound=-1):
             note = f"only {len(found)} of {len(pairs)} baselines" * (len(found) < len(pairs))
