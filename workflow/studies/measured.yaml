@@ -121,6 +121,10 @@ experiments:
   - datasets: [pubmed]
     seeds: 0-9
     settings: {contrast: none}
+  - datasets: [coauthor-cs]
+    masks: [structural]
+    settings: {contrast: none}
+    vary: {patience: [200, 1000]}
   - methods: [mlp, logistic]
     missing_rates: [0]
     seeds: 0-9
