@@ -49,6 +49,11 @@ def test_noisy_and_provisional_cells_are_counted_apart():
     assert counts.iloc[0].tolist() == ["Node classification", 1, 1, 1, 1, 38]
 
 
+def test_a_difference_that_rounds_to_zero_has_no_sign():
+    text = verdicts.table(Runs.of(cell("lp", 74.769))).markdown()
+    assert "| 74.77   | 74.77  | 0.00 " in text
+
+
 def test_links_are_judged_within_two_hundredths():
     for auc, verdict in ((0.821, "reproduced"), (0.81, "not reproduced")):
         judged = verdicts.table(

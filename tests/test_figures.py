@@ -99,6 +99,28 @@ def test_the_labels_of_epoch_times_stay_apart_on_five_graphs():
     assert {"10", "100"} <= {label.get_text() for label in ax.get_xticklabels()}
 
 
+def test_a_graph_whose_two_losses_ran_on_unlike_hardware_is_named():
+    records = []
+    for name, hardware in (("cora", "one"), ("pubmed", "another")):
+        records += cell("goodie", 70, name, hardware=hardware, train_cpu_seconds=8)
+        records += scaled({0.1: (60, 70)}, dataset=name, hardware="one", train_cpu_seconds=1)
+    figure = ablations.scaled_pseudocon(Runs.of(records), ["cora", "pubmed"])
+    assert figure.get_label() == "Not measured: times on like hardware for PubMed."
+
+
+def test_the_leaderboards_ticks_stay_apart_in_five_columns():
+    records = [
+        record
+        for rate in (0, 0.5, 0.9, 0.995, 0.9999)
+        for method, score in (("goodie", 80), ("correct-smooth-fixed", 10), ("quilt", 87))
+        for record in cell(method, score, rate=rate)
+    ]
+    figure = figures.leaderboard(Runs.of(records))
+    figure.draw_without_rendering()
+    boxes = [text.get_window_extent().padded(1) for text in figure.axes[4].get_xticklabels()]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 6
+
+
 def test_quilts_weights_are_means_over_the_seeds():
     one, two = (cell("quilt", 80, seeds=2, chosen={"own": w, "prior": -1}) for w in (1, 0))
     figure = quilt.weights(Runs.of([one[0], two[1]]), ["cora"], ["uniform"], [1, 0.9999])

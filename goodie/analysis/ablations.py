@@ -114,7 +114,7 @@ def _epoch_times(ax: Axes, runs: Runs, times: dict[str, pd.DataFrame]) -> None:
             label = ax.annotate(text, (mean, row), (shift, 0), textcoords="offset points")
             label.set(ha=side, va="center", size=8.5)
     ax.set_yticks(range(len(times)), (dataset_title(name).replace(" ", "\n") for name in times))
-    style.time_axis(ax, "Milliseconds")
+    style.time_axis(ax, "Milliseconds, median over λ")
     ax.set(xmargin=0.3, ylim=(len(times) - 0.5, -0.5))
 
 
@@ -142,7 +142,10 @@ def scaled_pseudocon(runs: Runs, datasets: list[str]) -> Figure:
         style.seeds_title(ax, [len(exact[dataset]), len(none), *sweep.count()])
     if times:
         _epoch_times(axes[-1], runs, times)
-    return style.finish(figure, _absent(datasets, found))
+    absent = _absent(datasets, found)
+    if untimed := ", ".join(_absent(list(found), times)):
+        absent.append(f"times on like hardware for {untimed}")
+    return style.finish(figure, absent)
 
 
 def lambda_sensitivity(runs: Runs, datasets: list[str], masks: list[str]) -> Figure:

@@ -160,6 +160,6 @@ def _gap_axis(ax: Axes, data: pd.DataFrame, point: float) -> None:
     """Linear within a point, and logarithmic beyond it as far as the means reach."""
     ax.set_xscale("symlog", linthresh=point, linscale=0.7)
     low, high = min(data["difference"].min(), -point), max(data["difference"].max(), point)
-    ticks = [point * tick for tick in (-25, -5, -1, 1, 5, 25)]
+    ticks = [point * tick for tick in (-50, -5, -1, 1, 5, 50)]
     ax.set_xticks(ticks, [f"{tick:g}".replace("-", "−") for tick in ticks], size=8)
     ax.set_xlim(2 * low, 2 * high)

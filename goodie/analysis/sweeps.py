@@ -46,7 +46,7 @@ def scaled_lambda(runs: Runs, dataset: str) -> float | None:
 
 
 def epoch_milliseconds(runs: Runs, dataset: str) -> pd.DataFrame:
-    """By seed, for both forms on like hardware. λ changes no epoch's work, so any λ serves."""
+    """By seed, for both forms on like hardware: the median over the λ that ran there."""
     times = {}
     for form in ("exact", "scaled"):
         found = (runs.goodie_with(dataset, {"contrast": form, "lambda": v}) for v in paper.LAMBDAS)

@@ -65,7 +65,7 @@ def _shown(row: dict[str, Any]) -> dict[str, Any]:
     text = {"Dataset": dataset_title(row["dataset"]), "Method": method_title(row["method"])}
     text |= {"Mask": row["mask"], "Cell": what, "Paper": f"{row['paper_mean']:g}"}
     for title, name in (("Ours", "mean"), ("Difference", "difference"), ("Tolerance", "tolerance")):
-        text[title] = f"{row[name]:.{METRICS[row['metric']].digits}f}" if row["seeds"] else ""
+        text[title] = f"{row[name]:z.{METRICS[row['metric']].digits}f}" if row["seeds"] else ""
     return text | {"Seeds": row["seeds"], "Verdict": row["verdict"]}
 
 

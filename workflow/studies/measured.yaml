@@ -82,6 +82,9 @@ experiments:
     methods: [quilt]
     masks: [uniform, structural]
     missing_rates: [0, 0.5, 0.9, 0.99, 0.999, 0.9999, 1]
+  - datasets: [pubmed]
+    methods: [quilt]
+    missing_rates: [0.1]
   - datasets: [cora, citeseer, pubmed, coauthor-cs, coauthor-physics]
     methods: [quilt, fp-prior]
     seeds: 0-9
