@@ -119,6 +119,7 @@ def test_verify(changes, status, tmp_path):
     )
     result = goodie("verify", tmp_path / "runs.csv", "--device", "cpu")
     assert (result.exit_code, "MISMATCH" in result.output) == (status, bool(status))
+    assert ("elsewhere, which may round" in result.output) == (status and "hardware" in changes)
     stored, new = record["test_accuracy"] + changes.get("test_accuracy", 0), record["test_accuracy"]
     assert f"test accuracy stored {stored:.2f}, new {new:.2f}" in result.output
 

@@ -64,5 +64,7 @@ def verify(
             agreed = "equal" if exact else "within tolerance"
             outcome = f"MISMATCH, {'; '.join(problems)}" if problems else agreed
             click.echo(f"{trial}: {outcome} ({verification.comparison(stored, fresh)})")
+            if problems and stored["hardware"] != fresh["hardware"]:
+                click.echo(f"  It was trained on {stored['hardware']}, which may round otherwise.")
     click.echo(f"{len(drawn) - failed} of {len(drawn)} records agree.")
     raise SystemExit(int(bool(failed)))
