@@ -164,8 +164,8 @@ def test_the_readmes_numbers_are_the_records():
     assert Table(headline.data, {"": grid}).markdown() in PAGES["README.md"]
     counts = verdicts.table(runs).parts["Counts"]
     assert Table(counts, {"": counts}).markdown() in PAGES["README.md"]
-    ours, theirs = ([runs.accuracy(d, m).mean() for d in FIVE] for m in ("quilt", "goodie"))
-    assert f"is {(sum(ours) - sum(theirs)) / 5:.1f} points above GOODIE" in PAGES["README.md"]
+    lp, quilt = (sum(runs.accuracy(d, m).mean() for d in FIVE) for m in ("lp-all-labels", "quilt"))
+    assert f"plain LP is {(lp - quilt) / 5:.1f} points above quilt" in PAGES["README.md"]
 
 
 def test_the_findings_name_the_best_methods_of_the_records():
@@ -180,6 +180,7 @@ def test_quilts_numbers_are_the_records():
     for title, method, variant in [
         ("Quilt", "quilt", ""),
         ("Quilt, 100 validation labels", "quilt", "validation_labels=100"),
+        ("LP on the training and validation labels", "lp-all-labels", ""),
         ("GOODIE", "goodie", ""),
         ("GOODIE + prior", "goodie-prior", ""),
         ("FP + prior", "fp-prior", ""),

@@ -67,6 +67,9 @@ experiments:
   - datasets: [cora, citeseer, pubmed, coauthor-cs]
     methods: [lp-tuned, lp-all-labels]
     seeds: 0-9
+  - datasets: [coauthor-physics]
+    methods: [lp-all-labels]
+    seeds: 0-9
   - datasets: [cora]
     methods: [pcfi, fisf]
     masks: [structural]
