@@ -1,6 +1,7 @@
 import click
 import torch
 
+from benchmarks.arxiv import arxiv
 from benchmarks.epochs import epochs, trials
 from benchmarks.estimate import estimate
 from benchmarks.growth import growth, memory
@@ -18,7 +19,7 @@ from goodie.study.runner import hardware
 from goodie.training.device import pick_device
 
 USUAL = (epochs, pseudocon, trials, growth, estimate)
-SLOW = (bunched, memory, mixture, overhead, quilt, million, tables, predict, honesty, impute)
+SLOW = (arxiv, bunched, memory, mixture, overhead, quilt, million, tables, predict, honesty, impute)
 PARTS = {part.__name__: part for part in (*USUAL, *SLOW)}
 
 

@@ -24,21 +24,22 @@ def _peak_megabytes(device):
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
 
 
-def _measure(device, graph: Graph, name, method, rate, epochs, changes):
+def _measure(device, graph: Graph, name, method, rate, epochs, store, changes):
     torch.set_num_threads(1)
     Runner(generate(), device).run(short_trial(DATASETS["synthetic"], "goodie", 0.5, 1))
     trial = short_trial(DATASETS[name], method, rate, epochs, **changes)  # it can't be pickled
     idle, started = _peak_megabytes(device), clock(device)
-    each = tuned_epochs(Runner(graph, device), trial)
+    each = tuned_epochs(Runner(graph, device, store), trial)
     return statistics.median(each or [0]), clock(device) - started, idle, _peak_megabytes(device)
 
 
-def measure(device, graph, name, method, rate, epochs=None, **changes):
+def measure(device, graph, name, method, rate, epochs=None, store=None, **changes):
     """Seconds for an epoch and for the trial, and the peak megabytes before it and with it."""
     os.environ.update(allocator.GLIBC | allocator.TORCH)  # as in a study's jobs
     # A child of the small fork server doesn't inherit this process's peak.
     with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
-        return pool.submit(_measure, device, graph, name, method, rate, epochs, changes).result()
+        given = (device, graph, name, method, rate, epochs, store, changes)
+        return pool.submit(_measure, *given).result()
 
 
 def growth(data, device):

@@ -4,7 +4,9 @@ It needs no `.venv`. Folders are mounted under their own paths, so printed paths
 """
 
 import argparse
+import csv
 import hashlib
+import io
 import os
 import re
 import shutil
@@ -51,11 +53,10 @@ def image_name():
 
 
 def mount(folder, writable):
-    quoted = str(folder).replace('"', '""')  # the option is a line of CSV
-    return [
-        "--mount",
-        f'type=bind,"source={quoted}","target={quoted}"' + ",readonly" * (not writable),
-    ]
+    """A line of CSV, quoted only where it must be: Podman before 4.1 can't read the quotes."""
+    fields = ["type=bind", f"source={folder}", f"target={folder}"]
+    csv.writer(line := io.StringIO()).writerow(fields if writable else [*fields, "readonly"])
+    return ["--mount", line.getvalue().removesuffix("\r\n")]
 
 
 def profile_device(name):

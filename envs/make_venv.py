@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -59,6 +60,8 @@ def install_torch():
 
 
 def main(files):
+    if sys.platform == "darwin" and platform.machine() != "arm64":
+        fail("torch has no build for an Intel Mac, nor for Intel's Python. Use --container.")
     made_for, origin = VENV / ".made-for", f"{ROOT} {sys.version_info[:2]}"
     if made_for.exists() and (made_for.read_text() != origin or not PYTHON.exists()):
         shutil.rmtree(VENV)  # its scripts name another folder or another Python

@@ -1,6 +1,11 @@
 # Sourced by ./reproduce and ./check, which set $root. PYTHON names the Python to use.
 python=${PYTHON:-python3}
 
+if [ "${OS:-}" = Windows_NT ]; then  # as in Git Bash; WSL doesn't set it
+    echo "Error: Studies need Linux or macOS. On Windows, run goodie in WSL." >&2
+    exit 2
+fi
+
 if ! command -v "$python" >/dev/null; then
     echo "Error: $python was not found. Install Python 3.11 to 3.13, or set PYTHON to one." >&2
     exit 2

@@ -1,5 +1,7 @@
 """The error that stands for a user's mistake, and help in wording it."""
 
+import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -13,20 +15,40 @@ class OutOfMemory(UserError, MemoryError, RuntimeError):
     """Also what NumPy and torch raise, for programs that catch those."""
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """On the host or on a card. torch's errors for it are mostly known only by their text."""
+    signs = r"allocate memory|not enough memory|bad_alloc|out of memory|_STATUS_ALLOC_FAILED"
+    return isinstance(error, MemoryError) or (
+        isinstance(error, RuntimeError) and bool(re.search(signs, str(error)))
+    )
+
+
 @contextmanager
-def enough_memory(sign: str = "allocate memory") -> Iterator[None]:
-    """torch's error for a full host is a RuntimeError, known only by the `sign` in its text."""
+def enough_memory() -> Iterator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as error:
-        if isinstance(error, OutOfMemory) or not (
-            isinstance(error, MemoryError) or sign in str(error)
-        ):
+        if isinstance(error, OutOfMemory) or not is_out_of_memory(error):
             raise
         raise OutOfMemory(
             "The memory ran out. Leave out columns, merge rare classes, or use the method lp, "
             "which needs the least."
         ) from error
+
+
+@contextmanager
+def one_message() -> Iterator[None]:
+    """Snakemake would show a traceback for a user's mistake."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def require_posix() -> None:
+    if sys.platform == "win32":
+        raise UserError("Studies need Linux or macOS. On Windows, run goodie in WSL.")
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> UserError:

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
 INDEX = "https://download.pytorch.org/whl"
 PYPI = "pypi"  # whichever build pip's own indexes have: on PyPI, the one for CUDA 13.0
@@ -49,7 +50,7 @@ def chosen() -> str:
 def attempts(pin: str, build: str) -> list[list[str]]:
     """pip's arguments, to be tried in turn. A mirror of the user's comes before torch's index."""
     wanted = suitable() if build in ("", "auto") else build
-    if wanted == PYPI:
+    if wanted == PYPI or sys.platform == "darwin":  # macOS has one build, with no suffix
         return [[pin]]
     exact = f"{pin}+{wanted}"
     ways = [[exact], [exact, "--extra-index-url", f"{INDEX}/{wanted}", "--retries", "1"]]

@@ -3,30 +3,24 @@
 import os
 import subprocess
 import sys
-from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pandas as pd
 import torch
 from click.testing import CliRunner
 
+from benchmarks.agreement import TINY, awkward_graph
 from goodie.cli.main import main
-from goodie.data.datasets import DATASETS
-from goodie.data.generated import generate
-from goodie.data.graph import Graph
 from goodie.data.masks import MASKS
 from goodie.methods import METHODS
 from goodie.paths import ROOT
 from goodie.records.runs import read_runs
-from goodie.spec.dataset import SplitRule
 from goodie.spec.metrics import MEASURES
 from goodie.spec.trial import make_trial
 from goodie.study.plan import Plan
 from goodie.study.request import Request
 from goodie.study.runner import Runner
 
-TINY = replace(DATASETS["synthetic"], split=SplitRule(60))
 # Nothing observed, a few values, some, most and all. A structural 0.9 takes the low-rank path.
 CELLS = [
     ("uniform", 1.0),
@@ -37,17 +31,8 @@ CELLS = [
     ("structural", 0.95),
     ("structural", 0.3),
 ]
+EVERY = [(name, task) for name, method in METHODS.items() for task in method.tasks]
 COMMAND = [sys.executable, "-m", "goodie"]
-
-
-@cache
-def awkward_graph():
-    """It has isolated nodes, an empty class, a dead column and signed values."""
-    graph = generate(nodes=120, features=24, classes=3)
-    edges = graph.edges[:, (graph.edges < 114).all(axis=0)]
-    x = graph.features.toarray() * np.random.RandomState(0).normal(1, 1, (120, 24))
-    x[:, 5] = 0
-    return Graph.of(edges, np.array([0, 1, 3])[graph.labels], x)
 
 
 def club(size=200, homophily=0.9, signal=1.5):
@@ -123,8 +108,3 @@ def snakemake(*arguments, cwd, status=0):
 
 def plan(study, out, **config):
     return Plan(Request.of({"study": study, "out": out, **config}))
-
-
-def float32_tolerance(method):
-    """GCNMF expands (x − μ)² / σ² into sparse products, which costs digits where σ² is 1e-6."""
-    return 3e-2 if method == "gcnmf" else 1e-3

@@ -10,10 +10,11 @@ from torch.testing import assert_close
 from torch_geometric.nn import CorrectAndSmooth
 
 from benchmarks import plain
+from benchmarks.agreement import float32_tolerance
 from goodie.methods.gcnmf import fit_mixture
 from goodie.training.loop import isolated
 from tests import dense
-from tests.helpers import CELLS, float32_tolerance, runner, trial
+from tests.helpers import CELLS, runner, trial
 
 pytestmark = pytest.mark.usefixtures("precision")
 IN_FLOAT64 = pytest.mark.parametrize("precision", [torch.float64], indirect=True, ids=str)

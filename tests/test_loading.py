@@ -19,7 +19,6 @@ from goodie.data.datasets import DATASETS
 from goodie.data.download import download_folder
 from goodie.data.graph import TEST, TRAIN, VAL
 from goodie.errors import UserError
-from goodie.spec.dataset import Size
 from goodie.study import steps
 from tests.helpers import environment, goodie, plan, refused
 
@@ -194,7 +193,7 @@ def test_a_graph_with_ten_splits_downloads_as_declared(name, server, data):
     assert re.search(r"/raw/[0-9a-f]{7}/", dataset.source.url)  # a commit, and not a branch
     server.answer = lambda path: (200, (data / dataset.title / "raw" / path[1:]).read_bytes(), 0)
     graph = served(name, server.server_port).load()
-    assert Size(graph.nodes, graph.edges.shape[1], graph.features.shape[1]) == dataset.size
+    assert (graph.size, graph.fingerprint) == (dataset.size, dataset.published)
     assert len(np.unique(graph.parts, axis=0)) == 10
     assert graph.parts.all()
 

@@ -7,9 +7,8 @@ from torch.testing import assert_close
 from goodie.methods import gcn
 from goodie.ops.dropout import noise
 from goodie.training.loop import GPU_LOOKS_EVERY, on_epoch
-from tests.helpers import runner, trial
+from tests.helpers import EVERY, runner, trial
 from tests.second_device import MixedDevicesError, second_device, waits
-from tests.test_trials import EVERY
 
 pytestmark = pytest.mark.usefixtures("float64")
 SHORT = {"max_epochs": 2}

@@ -1,90 +1,26 @@
 """What a trial may depend on: its seed and what it was shown, and nothing else."""
 
-import json
-import os
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from torch.testing import assert_close
 
+from benchmarks.agreement import SHORT
 from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
 from goodie.data.graph import Graph
 from goodie.data.masks import MASKS
 from goodie.data.splits import split_edges, split_nodes
-from goodie.files import digest
 from goodie.methods import METHODS
 from goodie.records.store import Store
-from goodie.study import code
 from goodie.training import exam, loop
 from goodie.training.exam import draw_mask
-from tests.helpers import TINY, awkward_graph, float32_tolerance, runner, trial
-
-EVERY = [(name, task) for name, method in METHODS.items() for task in method.tasks]
-GOLDEN = Path(__file__).with_name("golden.json")
-RENEW = os.environ.get("GOODIE_NEW_GOLDEN")
-PASSED = set()  # the precisions in which the golden test has passed
-MASKED = {
-    "by-value": "9a7ff1c6f4501551",
-    "by-class": "566d3aa0465fccc3",
-    "informative": "9b9ca6da18efaa01",
-    "regional": "6fee28d5f1a93875",
-    "shifted": "56a59270c9ce3090",
-    "uniform": "f19134653998aee7",
-    "structural": "7b8e33e472d83122",
-}
-SHORT = {"max_epochs": 6, "patience": 6}
+from tests.helpers import EVERY, TINY, awkward_graph, runner, trial
 
 
 def scores(graph, one):
     return runner(graph).run(one)[1].scores
-
-
-def golden_numbers(method, task):
-    """At the values that records imply, since a revision stands for those."""
-    found = scores(
-        awkward_graph(), trial(method, task=task, **METHODS[method].former(task) | SHORT)
-    )
-    return [float(found.abs().mean()), float(found.std()), float(found[:, 0].mean())]
-
-
-def test_golden(precision):
-    """If it fails, raise the method's revision, and run it once with GOODIE_NEW_GOLDEN=1."""
-    golden, wrong = json.loads(GOLDEN.read_bytes()), {}
-    for method, task in EVERY:
-        start = f"{method} {task}{' in float32' * (precision == torch.float32)},"
-        name, numbers = f"{start} revision {METHODS[method].revision}", golden_numbers(method, task)
-        if name not in golden and RENEW:
-            golden = {key: value for key, value in golden.items() if not key.startswith(start)}
-            golden[name] = [float(f"{number:.9g}") for number in numbers]
-            GOLDEN.write_text(json.dumps(golden, indent=1, sort_keys=True) + "\n")
-        close = {"rel": 1e-6} if precision == torch.float64 else {"abs": float32_tolerance(method)}
-        if METHODS[method].embedding:  # the skip-gram's kernels differ between processors
-            close["rel"] = 2e-2
-        if golden.get(name) != pytest.approx(numbers, **close):
-            wrong[name] = (golden.get(name), numbers)
-    assert not wrong
-    PASSED.add(precision)
-
-
-@pytest.mark.parametrize(("mask", "expected"), MASKED.items())
-def test_golden_masks(mask, expected):
-    """If it fails, raise the mask's revision."""
-    graph = awkward_graph()
-    observed = draw_mask(MASKS[mask], graph, split_nodes(graph, TINY.split, 0), 0.6, 0)
-    assert digest(observed.numpy().tobytes()) == expected
-
-
-def test_the_numerical_code_is_marked_as_checked():
-    """After editing it, run this file once with GOODIE_NEW_GOLDEN=1."""
-    trials = (trial(method, mask) for method in METHODS for mask in MASKS)
-    hashes = code.numerical_files(*{file for one in trials for file in code.entries(one)})
-    if RENEW and len(PASSED) == 2:
-        code.CHECKED_FILE.write_text(json.dumps(hashes, indent=1) + "\n")
-    assert hashes == json.loads(code.CHECKED_FILE.read_bytes())
 
 
 @pytest.mark.parametrize(("method", "task"), EVERY)
@@ -157,16 +93,6 @@ def test_every_method_trains_on_cora(rate, data):
             assert (
                 record["observed_entries"] == (1 - rate) * 2485 * 1433 * METHODS[name].sees_features
             )
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA card")
-@pytest.mark.parametrize(("method", "task"), EVERY)
-@pytest.mark.parametrize(("mask", "rate"), [("uniform", 0.5), ("uniform", 1), ("structural", 0.95)])
-def test_cuda_agrees_with_the_cpu(method, task, mask, rate, float64):
-    one = trial(method, mask, rate, task, **SHORT)
-    record, fit = runner(device="cuda").run(one)
-    assert record["device"] == "cuda"
-    assert_close(fit.scores.cpu(), scores(awkward_graph(), one), atol=1e-5, rtol=1e-5)
 
 
 @pytest.mark.parametrize("method", [name for name, task in EVERY if task == "link"])

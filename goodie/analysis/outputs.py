@@ -126,3 +126,14 @@ def chosen(figures: list[str], tables: list[str], found: set[str], is_paper: boo
 def by_notebook(outputs: list[Output]) -> dict[str, list[Output]]:
     notebooks = dict.fromkeys(output.notebook for output in outputs)
     return {name: [output for output in outputs if output.notebook == name] for name in notebooks}
+
+
+def files_of(outputs: Iterable[Output]) -> set[str]:
+    """With their executed notebooks."""
+    return {file for one in outputs for file in (*one.files, f"notebooks/{one.notebook}.ipynb")}
+
+
+def reported(out: Path) -> set[str]:
+    """The names of the outputs that the report in that folder shows."""
+    text = page.read_text("utf-8") if (page := out / "report.html").exists() else ""
+    return {f"{kind}/{name}" for kind, name in re.findall(r'<h3 id="(\w+)-(.+?)"', text)}

@@ -183,7 +183,7 @@ def _fill_each(
             fitted = regress(views.seeing(features), y)
             yield fitted.predictions, fitted.held
             continue
-        common = pd.Series(y).value_counts()[:MOST_CLASSES]
+        common = pd.Series(y).value_counts().head(MOST_CLASSES)
         if common.iloc[0] == 1:  # nothing can be learned, nor held out
             yield y, HeldOut(NOBODY, np.empty(0))
             continue

@@ -23,6 +23,8 @@ def bank(source: Path, study: str, out: Path, data: Path | None) -> None:
 
     plan = Plan(Request.of({"study": study, "out": out, "data": data, "reuse": source.resolve()}))
     click.get_current_context().call_on_close(plan.folder.lock().release)
+    for note in plan.notes:
+        click.echo(note)
     steps.adopt(plan)
     steps.aggregate(plan)
     click.echo(f"{plan.folder.runs} now has {len(plan.results):,} records.")

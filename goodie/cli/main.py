@@ -20,7 +20,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """A user's mistake, or a file that the system refuses, is one message and exit status 2."""
         try:
-            with enough_memory(), enough_memory("CUDA out of memory"):
+            with enough_memory():
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise

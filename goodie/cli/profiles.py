@@ -10,7 +10,8 @@ import yaml
 
 from goodie.errors import UserError, choose
 from goodie.paths import PROFILES
-from goodie.study.machine import megabytes, visible_cards
+from goodie.study.cards import visible_cards
+from goodie.study.machine import megabytes
 from goodie.study.request import Request
 
 
@@ -38,8 +39,10 @@ class Profile:
     def flags(self, request: Request, account: str | None, dry_run: bool) -> list[str]:
         flags = ["--profile", str(self.folder), "--workflow-profile", str(PROFILES / "default")]
         if self.is_local:
-            if account or request.partition or request.cpu_partition:
-                raise UserError("--account, --partition and --cpu-partition need --profile slurm.")
+            if account or request.partition or request.cpu_partition or request.gres:
+                raise UserError(
+                    "--account, --partition, --cpu-partition and --gres need --profile slurm."
+                )
             flags += ["--resources", f"mem_mb={megabytes()}"]
             if request.device != "cpu" and not dry_run and (cards := visible_cards(request.device)):
                 flags.append(f"gpu={len(cards) * request.jobs_per_card}")

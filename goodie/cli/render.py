@@ -14,7 +14,7 @@ from goodie.errors import UserError
 def render(runs: Path, out: Path) -> None:
     """Draw every figure and table, and the report, from RUNS (a runs.csv). Needs no dataset."""
     from goodie.analysis.notebooks import draw_all
-    from goodie.analysis.outputs import chosen, topics
+    from goodie.analysis.outputs import OUTPUTS, chosen, files_of, reported, topics
     from goodie.analysis.runs import Runs
     from goodie.records.runs import read_projections, read_runs
 
@@ -24,5 +24,9 @@ def render(runs: Path, out: Path) -> None:
     found = topics(read_runs(runs), records.is_paper) | (
         {"tsne"} if read_projections(runs) else set()
     )
-    draw_all(runs, out, chosen(["all"], ["all"], found, records.is_paper))
+    outputs = chosen(["all"], ["all"], found, records.is_paper)
+    earlier = (OUTPUTS[name] for name in reported(out) if name in OUTPUTS)
+    for name in files_of(earlier) - files_of(outputs):  # they show other records
+        (out / name).unlink(missing_ok=True)
+    draw_all(runs, out, outputs)
     click.echo(f"Report: {out / 'report.html'}, beside figures/, tables/ and notebooks/")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from goodie.cli import options
-from goodie.errors import UserError
+from goodie.errors import UserError, require_posix
 
 _DRY_RUN = r"-[pkFq]*n[pkFq]*|--dry-?run"
 _INSPECTION = r"-[lSD]|--(lint|list.*|.*dag|.*graph|(detailed-)?summary|report|help)"
@@ -48,10 +48,11 @@ class _PassesOn(click.Command):
 @click.option("--missing-rates", "--rates", help="Train only these, such as 0.5,0.9999.")
 @click.option("--seeds", help="Train only these, such as 0-2.")
 @click.option("--device", help="cpu, cuda or auto. The default is the profile's.")
-@click.option("--jobs-per-card", type=click.IntRange(1), help="With the gpu profile. Default: 1.")
+@click.option("--jobs-per-card", type=click.IntRange(1), help="The most that share a card.")
 @click.option("--account", help="The Slurm account.")
 @click.option("--partition", help="The Slurm partition for training jobs.")
 @click.option("--cpu-partition", help="The one for jobs that need no card.")
+@click.option("--gres", help="Ask Slurm for a card this way, such as gpu:1, and not by --gpus.")
 @click.option("--retrain-stale", is_flag=True, help="Retrain records that other source code made.")
 @click.pass_context
 def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) -> None:
@@ -59,11 +60,13 @@ def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) ->
 
     STUDY is demo, quick, paper, beyond, robustness, label-budget, measured or FILE.yaml.
     """
+    require_posix()
     if config.pop("container"):
         raise UserError("--container builds the image from a checkout: use ./reproduce there.")
     from goodie.cli.profiles import Profile
     from goodie.cli.progress import watch
     from goodie.study.plan import Plan
+    from goodie.study.steps import note_contents
     from goodie.study.summary import describe
     from goodie.workflow import launch
     from goodie.workflow.run import outputs
@@ -88,4 +91,5 @@ def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) ->
     ctx.call_on_close(plan.folder.lock().release)
     plan = plan.anew()  # it may have waited for another run
     click.echo(describe(plan))
+    note_contents(plan)
     ctx.exit(launch.execute(plan, flags, watch))

@@ -20,9 +20,32 @@ _ARXIV_FILES = (
     *(f"num-{name}-list.csv.gz" for name in ("node", "edge")),
     *(f"../split/time/{part}.csv.gz" for part in ("train", "valid", "test")),
 )
-_WIKICS = Download("wikics", "WikiCS", _WIKICS_URL, ("data.json",), whole=True)
-_ARXIV = Download("ogb", "ogbn_arxiv", _ARXIV_URL, _ARXIV_FILES, whole=True)
+_WIKICS = Download(
+    *("wikics", "WikiCS", _WIKICS_URL, ("data.json",)),
+    whole=True,
+    class_sizes=(295, 413, 492, 667, 780, 865, 1424, 1933, 2153, 2679),
+)
+_ARXIV = Download(
+    *("ogb", "ogbn_arxiv", _ARXIV_URL, _ARXIV_FILES, "ece20e8b6c978a02"),
+    whole=True,
+    split_sizes=(90941, 29799, 48603),
+)
 _SIX_DIGITS = ("7359aa939adc556c", -32.13014)  # the copy of PubMed behind the committed records
+# Of the whole content, with the features. Those of WikiCS and OGBN-Arxiv have not been read.
+_FINGERPRINTS = {
+    "cora": "35e00f06096ca581",
+    "citeseer": "3cfcca2c3017706c",
+    "pubmed": _SIX_DIGITS[0],
+    "coauthor-cs": "77297bc24c5d81d8",
+    "coauthor-physics": "7bd2ad5cf49c0937",
+    "amazon-photo": "147c6f9b77128348",
+    "actor": "7009caf9ba24ae6f",
+    "chameleon": "d5d9ce56d43c1e2b",
+    "minesweeper": "228171a6d4c9e132",
+    "tolokers": "621dcdf35363f001",
+    "air": "9bf54aea50b28677",
+    "electric": "9cf733483ca1d055",
+}
 
 
 class Generated:
@@ -67,30 +90,41 @@ def _as_published(dataset: Dataset) -> Dataset:
     return dataset
 
 
+def _with_checks(dataset: Dataset) -> Dataset:
+    if not isinstance(source := dataset.source, Download):
+        return dataset
+    published = _FINGERPRINTS.get(dataset.name, "")
+    return replace(dataset, source=replace(source, size=dataset.size), published=published)
+
+
 SYNTHETIC = "synthetic"
 _CS, _SMALL = SplitRule(development=5000), SplitRule(development=250)
 _PHOTO = "amazon_electronics_photo"
-_AMAZON = _shchur("Amazon Photo", Size(7487, 119043, 745), _PHOTO, "bfadd045aeaec1ae")
+_AMAZON = _shchur("Amazon Photo", Size(7487, 119043, 745, 8), _PHOTO, "bfadd045aeaec1ae")
 _QUICK = {"lambda": 0.1, "max_epochs": 200, "patience": 30}
 _DATASETS = (
-    _planetoid("Cora", Size(2485, 5069, 1433), "a67e4fdb2df5812d"),
-    _planetoid("CiteSeer", Size(2120, 3679, 3703), "fcd1e27665c32535"),
-    _planetoid("PubMed", Size(19717, 44324, 500), "ea8124e1b3e7e2b6", rounded=_SIX_DIGITS),
-    Dataset("wikics", "WikiCS", Size(11701, 215603, 300), _WIKICS),
-    _shchur("Coauthor CS", Size(18333, 81894, 6805), "ms_academic_cs", "76223a67eae46fcd", _CS),
-    _shchur("Coauthor Physics", Size(34493, 247962, 8415), "ms_academic_phy", "0b672ebffa5fc75d"),
-    Dataset("ogbn-arxiv", "OGBN-Arxiv", Size(169343, 1157799, 128), _ARXIV, split=None),
+    _planetoid("Cora", Size(2485, 5069, 1433, 7), "a67e4fdb2df5812d"),
+    _planetoid("CiteSeer", Size(2120, 3679, 3703, 6), "fcd1e27665c32535"),
+    _planetoid("PubMed", Size(19717, 44324, 500, 3), "ea8124e1b3e7e2b6", rounded=_SIX_DIGITS),
+    Dataset("wikics", "WikiCS", Size(11701, 215603, 300, 10), _WIKICS),
+    _shchur("Coauthor CS", Size(18333, 81894, 6805, 15), "ms_academic_cs", "76223a67eae46fcd", _CS),
+    _shchur(
+        "Coauthor Physics", Size(34493, 247962, 8415, 5), "ms_academic_phy", "0b672ebffa5fc75d"
+    ),
+    Dataset("ogbn-arxiv", "OGBN-Arxiv", Size(169343, 1157799, 128, 40), _ARXIV, split=None),
     replace(_AMAZON, settings={"alpha": 0.9, "contrast": "scaled"}),  # chosen on validation
-    _with_splits("Actor", Size(7600, 26659, 932), "actor.npz", "659b74c1c18691f4"),
-    _with_splits("Chameleon", Size(890, 8854, 2325), "chameleon_filtered.npz", "451a6052bd94ebd8"),
+    _with_splits("Actor", Size(7600, 26659, 932, 5), "actor.npz", "659b74c1c18691f4"),
     _with_splits(
-        "Minesweeper", Size(10000, 39402, 7), "minesweeper.npz", "6e5e49c7f22ba5fb", metric="auc"
+        "Chameleon", Size(890, 8854, 2325, 5), "chameleon_filtered.npz", "451a6052bd94ebd8"
     ),
     _with_splits(
-        "Tolokers", Size(11758, 519000, 10), "tolokers.npz", "6fd96333110fb7b0", metric="auc"
+        "Minesweeper", Size(10000, 39402, 7, 2), "minesweeper.npz", "6e5e49c7f22ba5fb", metric="auc"
     ),
-    _with_splits("Air", Size(430, 214, 7), "air.pt", "840c53b9005257b7"),
-    _with_splits("Electric", Size(2000, 1928, 5), "electric.pt", "37f530f7fa82c220"),
-    Dataset(SYNTHETIC, "Synthetic graph", Size(500, 1500, 64), Generated(), _SMALL, _QUICK),
+    _with_splits(
+        "Tolokers", Size(11758, 519000, 10, 2), "tolokers.npz", "6fd96333110fb7b0", metric="auc"
+    ),
+    _with_splits("Air", Size(430, 214, 7, 2), "air.pt", "840c53b9005257b7"),
+    _with_splits("Electric", Size(2000, 1928, 5, 3), "electric.pt", "37f530f7fa82c220"),
+    Dataset(SYNTHETIC, "Synthetic graph", Size(500, 1500, 64, 4), Generated(), _SMALL, _QUICK),
 )
-DATASETS = {dataset.name: _as_published(dataset) for dataset in _DATASETS}
+DATASETS = {dataset.name: _with_checks(_as_published(dataset)) for dataset in _DATASETS}

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from goodie.errors import UserError
+from goodie.spec.dataset import Size
 
 if TYPE_CHECKING:
     from goodie.data.graph import Graph
@@ -32,6 +33,9 @@ class Download:
     structure: str = ""  # `Graph.structure` of a sound copy, where one has been read
     whole: bool = False  # not cut down to the largest component
     rounded: tuple[str, float] | None = None  # the fingerprint and sketch of a rounded copy
+    size: Size | None = None
+    class_sizes: tuple[int, ...] = ()  # from the smallest, for a graph with no `structure`
+    split_sizes: tuple[int, ...] = ()  # of its own training, validation and test set
 
     def files(self, data: Path | None) -> list[Path]:
         return self._inside(data / self.folder) if data else []
@@ -66,11 +70,25 @@ class Download:
 
         graph = read(self.reader, self._inside(folder))
         graph = graph if self.whole else graph.largest_component()
+        self._check_counts(graph)
         if self.structure and graph.structure != self.structure:
             raise ValueError("its edges or labels are not the published ones")
         if self.rounded and abs(graph.sketch - self.rounded[1]) < _ROUNDING:
             return replace(graph, alias=self.rounded[0])
         return graph
+
+    def _check_counts(self, graph: Graph) -> None:
+        import numpy as np
+
+        size = self.size and astuple(self.size)
+        counts = {
+            "nodes, edges, features and classes": (size, astuple(graph.size)),
+            "class sizes": (self.class_sizes, sorted(np.unique_counts(graph.labels).counts)),
+            "split sizes": (self.split_sizes, np.bincount(graph.parts.ravel())[1:]),
+        }
+        for name, (published, found) in counts.items():
+            if published and published != (found := tuple(map(int, found))):
+                raise ValueError(f"its {name} are {found}, and the published ones {published}")
 
     def _download(self, title: str, folder: Path) -> Graph:
         """The files take their place only after they have been read as the right graph."""

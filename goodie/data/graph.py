@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from goodie.files import atomic, digest
+from goodie.spec.dataset import Size
 
 UNLABELLED = -1
 UNUSED, TRAIN, VAL, TEST = range(4)
@@ -47,6 +48,10 @@ class Graph:
     @property
     def nodes(self) -> int:
         return len(self.labels)
+
+    @property
+    def size(self) -> Size:
+        return Size(self.nodes, self.edges.shape[1], int(self.features.shape[1]), self.classes)
 
     @property
     def classes(self) -> int:

@@ -10,14 +10,18 @@ from goodie.methods import mlp
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.propagation import spread
 from goodie.spec.colours import OLIVE, ORANGE
-from goodie.spec.method import Method
+from goodie.spec.method import Cost, Method
 from goodie.spec.settings import NETWORK, Setting
 from goodie.training.problem import Fit, Problem, Settings
 
 TITLE = "Correct & Smooth"
 AS_RELEASED = {"eval_dropout": Setting(True), "autoscale": Setting(True)}
 FIXED = dict.fromkeys(AS_RELEASED, Setting(False))
-BOTH: dict[str, Any] = {"takes": (*NETWORK, "alpha"), "scores": "shares"}
+BOTH: dict[str, Any] = {
+    "takes": (*NETWORK, "alpha"),
+    "scores": "shares",
+    "cost": Cost(edge_seconds=0),
+}
 
 
 def correct_and_smooth(

@@ -11,7 +11,7 @@ from goodie.spec.settings import LOOP
 from goodie.training.problem import Fit, Problem, Settings
 
 TAKES = (*LOOP, "alpha", "tau", "lambda", "contrast")
-COST = Cost(1.3e-6, 1, pairs=lambda t: t.settings["contrast"] == "exact")
+COST = Cost(1.3e-6, dense=1, pairs=lambda t: t.settings["contrast"] == "exact")
 
 
 def corrected(problem: Problem, trained: Fit) -> Fit:

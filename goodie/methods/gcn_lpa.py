@@ -52,6 +52,6 @@ class GCNLPA(Model):
         return self.edges.times(weights, linear(hidden, self.second)) + self.second_bias
 
 
-@Method("gcn-lpa", "GCN-LPA", cost=Cost(node_seconds=1.5e-6), look=(OLIVE, "<"))
+@Method("gcn-lpa", "GCN-LPA", cost=Cost(1.5e-6, edge_seconds=5e-8), look=(OLIVE, "<"))
 def fit(problem: Problem, settings: Settings) -> Fit:
     return train(GCNLPA(problem, settings), problem, settings)

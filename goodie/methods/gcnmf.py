@@ -27,9 +27,11 @@ from goodie.training.problem import Fit, Problem, Settings
 
 LEAST_VARIANCE = 1e-6  # scikit-learn's floor, and so the variance of a constant column
 DENSE_FROM = 0.03  # a mask's density; its sparse products here outgrow the cache sooner than most
+FLOAT64_UP_TO = 2**27  # entries, or a gigabyte
 SETTINGS = {"components": Setting(5, "[1, 64]")}
 COST = Cost(
     node_seconds=4e-6,
+    trained_seconds=2e-5,
     dense=lambda t: (t.cell.mask != "structural") * min(1.5, 24 * t.observed),
     copies=6,
     node_bytes=60_000,
@@ -43,9 +45,10 @@ def fit_mixture(features: Features, components: int, seed: int) -> list[Tensor]:
     if len(live := features.live):  # the other columns are zero throughout
         filled = features.map(lambda x, mask: x + (1 - mask) * x.sum(dim=0) / mask.sum(dim=0))
         mixture = GaussianMixture(components, covariance_type="diag", random_state=seed)
-        # Rounding can turn a tiny variance negative: centre, and use float64 up to a gigabyte.
+        # Rounding can turn a tiny variance negative: centre, and use float64 where it fits.
         centre = filled.mean(dim=0)
-        filled = filled.sub_(centre).to("cpu", torch.float64 if filled.numel() < 2**27 else None)
+        precision = torch.float64 if filled.numel() < FLOAT64_UP_TO else None
+        filled = filled.sub_(centre).to("cpu", precision)
         with warnings.catch_warnings(), threadpool_limits(torch.get_num_threads()):
             warnings.simplefilter("ignore", ConvergenceWarning)  # too few distinct rows
             mixture.fit(filled.numpy())

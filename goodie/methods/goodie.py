@@ -35,7 +35,9 @@ SLIDES = AS_RELEASED | {
     "output_activation": Setting(True),
 }
 ALL_PAIRS = ("exact", "weak", "strong")
-COST = Cost(1.3e-6, 1, pairs=lambda t: t.settings["lambda"] and t.settings["contrast"] in ALL_PAIRS)
+COST = Cost(
+    1.3e-6, dense=1, pairs=lambda t: t.settings["lambda"] and t.settings["contrast"] in ALL_PAIRS
+)
 TAKES = (*LOOP, "alpha", "tau", "lambda", "contrast")
 BOTH: dict[str, Any] = {"takes": TAKES, "projectable": True, "cost": COST}
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from goodie.methods.gcn import Layer
 from goodie.ops.dropout import dropout, noise
 from goodie.spec.colours import WINE
-from goodie.spec.method import Method
+from goodie.spec.method import Cost, Method
 from goodie.spec.settings import Setting
 from goodie.training.loop import train
 from goodie.training.model import Model
@@ -53,6 +53,12 @@ class MLP(Model):
         return self.second(hidden * kept)
 
 
-@Method("mlp", "MLP", settings={"eval_dropout": Setting(True)}, look=(WINE, "p"))
+@Method(
+    "mlp",
+    "MLP",
+    settings={"eval_dropout": Setting(True)},
+    cost=Cost(edge_seconds=0),
+    look=(WINE, "p"),
+)
 def fit(problem: Problem, settings: Settings) -> Fit:
     return train(MLP(problem, settings), problem, settings)

@@ -4,6 +4,8 @@ import platform
 import re
 import shutil
 import subprocess
+import sys
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -28,6 +30,10 @@ def versions() -> str:
 @cache
 def processor() -> str:
     """With its family and model, which decide the kernels and so the rounding."""
+    if sys.platform == "darwin":
+        query = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
+        with suppress(OSError):
+            return subprocess.run(query, capture_output=True, text=True).stdout.strip()
     info = Path("/proc/cpuinfo")
     text = info.read_text() if info.exists() else ""
     found = dict(re.findall(r"^(model name|cpu family|model)\s*: (.*)$", text, re.MULTILINE))

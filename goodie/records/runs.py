@@ -8,7 +8,15 @@ from pathlib import Path
 
 from goodie.errors import UserError
 from goodie.files import atomic, write_text
-from goodie.records.schema import COLUMNS, FIRST_COLUMNS, REQUIRED, Record, complete
+from goodie.records.schema import (
+    COLUMNS,
+    FIRST_COLUMNS,
+    REQUIRED,
+    Check,
+    Record,
+    complete,
+    impossible_value,
+)
 
 
 def _text(value: object) -> object:
@@ -23,7 +31,8 @@ def write_runs(path: Path, records: list[Record]) -> None:
         writer.writerows([_text(record.get(name)) for name in names] for record in records)
 
 
-def read_runs(path: Path) -> list[Record]:
+def read_runs(path: Path, check: Check = impossible_value) -> list[Record]:
+    """The first row in which `check` finds a fault is an error."""
     try:
         lines = path.read_text(encoding="utf-8-sig").splitlines()
     except (OSError, UnicodeError) as error:
@@ -34,10 +43,11 @@ def read_runs(path: Path) -> list[Record]:
             f"{path} is not a runs.csv as goodie writes it: its first line, split at commas, "
             f"has no column '{absent[0]}'."
         )
-    return [_parse(row, f"{path}, line {rows.line_num}") for row in rows if any(row.values())]
+    places = ((row, f"{path}, line {rows.line_num}") for row in rows if any(row.values()))
+    return [_parse(row, place, check) for row, place in places]
 
 
-def _parse(row: dict[str, str], place: str) -> Record:
+def _parse(row: dict[str, str], place: str, check: Check) -> Record:
     fields = {}
     for name, text in row.items():
         if name and text:
@@ -47,7 +57,9 @@ def _parse(row: dict[str, str], place: str) -> Record:
                 raise UserError(f"{place}: '{text}' is not a valid {name}.") from None
         elif name in REQUIRED:
             raise UserError(f"{place}: the {name} is empty. The file may be cut off.")
-    return complete(fields, place)
+    if fault := check(record := complete(fields, place)):
+        raise UserError(f"{place}: {fault}")
+    return record
 
 
 def write_projections(runs: Path, parts: Iterable[str]) -> None:

@@ -5,6 +5,7 @@ when a column changes its meaning, and `complete` then converts the earlier form
 """
 
 import json
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ from goodie.errors import UserError
 from goodie.spec.metrics import MEASURES
 
 Record = dict[str, Any]
+Check = Callable[[Record], str]  # says what is wrong with it, or ""
 FORMAT = 1
 
 # Each column, with the function that reads it from text. An empty one is None or "".
@@ -37,7 +39,16 @@ FIRST_COLUMNS = """task dataset method variant mask missing_rate seed val_accura
     train_seconds train_cpu_seconds seconds cpu_seconds observed_entries nodes edges features
     classes train_size val_size test_size settings chosen device hardware threads versions commit
     source revision fingerprint key format""".split()  # noqa: SIM905
-REQUIRED = ("task", "dataset", "method", "seed", "settings", "key", "format")
+REQUIRED = ("task", "dataset", "method", "seed", "settings", "fingerprint", "key", "format")
+_ALWAYS_MEASURED = {
+    "node": ("val_accuracy", "test_accuracy", "test_macro_f1"),
+    "link": ("val_auc", "test_auc", "test_ap"),
+}
+# No number is negative.
+_HIGHEST = {name: sys.float_info.max for name, read in COLUMNS.items() if read in (int, float)}
+_HIGHEST |= {name: metric.scale for name, metric in MEASURES.items() if not metric.is_loss}
+_HIGHEST["missing_rate"] = 1
+del _HIGHEST["attention_labels"], _HIGHEST["attention_features"]  # a user's method gives any
 
 
 def complete(fields: Record, place: object = "A record") -> Record:
@@ -45,6 +56,22 @@ def complete(fields: Record, place: object = "A record") -> Record:
     if (fields.get("format") or FORMAT) > FORMAT:
         raise UserError(f"{place} was written by a newer goodie. Upgrade to read it.")
     return {name: "" if read is str else None for name, read in COLUMNS.items()} | fields
+
+
+def impossible_value(record: Record) -> str:
+    """The first that no trial could give, in words, or ""."""
+    if record["task"] not in _ALWAYS_MEASURED:
+        return f"'{record['task']}' is not a task."
+    if not isinstance(record["settings"], dict):
+        return "the settings are not a JSON object."
+    for name in _ALWAYS_MEASURED[record["task"]]:
+        if record[name] is None:
+            return f"the {name} is empty."
+    for name, highest in _HIGHEST.items():
+        if (value := record[name]) is not None and not 0 <= value <= highest:
+            allowed = f"from 0 to {highest}" if highest <= 100 else "finite, and not negative"
+            return f"the {name} is {value:.12g}, and must be {allowed}."
+    return ""
 
 
 def is_users(record: Record) -> bool:

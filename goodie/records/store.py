@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from goodie.errors import UserError
 from goodie.files import digest, write_text
-from goodie.records.schema import Record, complete
+from goodie.records.schema import Check, Record, complete, impossible_value
 
 
 class DamagedRecordError(Exception):
@@ -63,8 +63,6 @@ class Store:
 
     def put_all(self, records: list[Record]) -> None:
         """Side by side, since each write waits for the disk."""
-        for first in {record["dataset"]: record for record in reversed(records)}.values():
-            self.put(first)  # it names the dataset's fingerprint
         with ThreadPoolExecutor(16) as pool:
             list(pool.map(self.put, records))
 
@@ -81,16 +79,19 @@ class Store:
             raise DamagedRecordError(path)
         return complete(record, path)
 
-    def everything(self) -> tuple[list[Record], dict[str, str]]:
-        """The sound records, and the projections by key."""
+    def everything(self, check: Check = impossible_value) -> tuple[list[Record], dict[str, str]]:
+        """The undamaged records, and the projections by key. A fault in one is an error."""
         if not (self.root / "records").is_dir():
             raise UserError(f"{self.out} is no output folder: it has no store/records.")
         records = []
         for path in sorted(self.root.glob("records/[!.]*.json")):
             with suppress(DamagedRecordError):
-                records.append(self.get(path.stem))
+                if record := self.get(path.stem):
+                    if fault := check(record):
+                        raise UserError(f"{path}: {fault}")
+                    records.append(record)
         projections = {p.stem: p.read_text() for p in self.root.glob("projections/[!.]*.csv")}
-        return list(filter(None, records)), projections
+        return records, projections
 
     def set_aside(self, key: str, reason: str) -> Path:
         """Move a record out of use, so that its trial is trained again and nothing is lost."""

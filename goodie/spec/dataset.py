@@ -1,7 +1,8 @@
 """A dataset, as far as it is known before it is read."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -17,6 +18,7 @@ class Size:
     nodes: int
     edges: int
     features: int
+    classes: int
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class SplitRule:
     per_class: int = 20  # of them for training
 
 
-class Source(Protocol):
+class Source(Hashable, Protocol):
     def files(self, data: Path | None) -> list[Path]:
         """What it is read from, unless it is downloaded."""
 
@@ -44,6 +46,7 @@ class Dataset:
     split: SplitRule | None = field(default_factory=SplitRule)  # None: the graph brings its own
     settings: Mapping[str, Any] = field(default_factory=dict)  # its defaults for shared settings
     by_mask: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # and under one mask
+    published: str = ""  # the fingerprint of what a download gives, where that is known
     fingerprint: str = ""  # of a user's tables, which are read with the study
     notes: tuple[str, ...] = ()  # how they were read
     metric: str = "accuracy"  # of its node task: validation stops and picks by it
@@ -59,7 +62,7 @@ class Dataset:
         budget = replace(budget, per_class=None) if is_usual else budget
         return self if budget == self.budget else replace(self, budget=budget)
 
-    @property
+    @cached_property
     def split_text(self) -> str:
         """For a record. `Budget.read` reads it."""
         sizes = asdict(self.split) if self.split else {}

@@ -1,7 +1,8 @@
 """Reads declarations from a package's files without importing them, and so without torch.
 
-A declaration decorates the function that it describes. It may use the names that its file imports
-from `goodie.spec`, and the file's constants that need nothing else.
+A declaration decorates the function that it describes. It is read from the syntax tree if it uses
+only names from `goodie.spec`, and constants that need nothing else. Otherwise its file is imported,
+which costs every command the time of importing torch.
 """
 
 from __future__ import annotations  # also spares the constants' annotations from being run
@@ -12,6 +13,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar
 
 from goodie.paths import PACKAGE
@@ -31,8 +33,7 @@ class Declaration:
         return function
 
     def load(self) -> Callable[..., Any]:
-        module = ".".join(self.file.relative_to(PACKAGE.parent).with_suffix("").parts)
-        return getattr(import_module(module), self.function)
+        return getattr(_module(self.file), self.function)
 
 
 Kind = TypeVar("Kind", bound=Declaration)
@@ -50,20 +51,40 @@ def declared(kind: type[Kind], folder: Path) -> dict[str, Kind]:
 def _read(kind: str, file: Path) -> Iterator[Any]:
     scope = dict(vars(builtins))
     for node in ast.parse(file.read_bytes(), file).body:
-        if _is_light(node, scope):
-            exec(compile(ast.Module([node], []), file, "exec"), scope)
-        elif isinstance(node, ast.FunctionDef):
-            for call in node.decorator_list:
-                if isinstance(call, ast.Call) and ast.unparse(call.func) == kind:
-                    declaration = eval(compile(ast.Expression(call), file, "eval"), scope)
-                    yield replace(declaration, file=file, function=node.name)
+        if not isinstance(node, ast.FunctionDef):
+            _run_if_light(node, file, scope)
+            continue
+        for call in node.decorator_list:
+            if isinstance(call, ast.Call) and ast.unparse(call.func) == kind:
+                code = compile(ast.Expression(call), file, "eval")
+                names = scope if _free_names(call) <= scope.keys() else vars(_module(file))
+                yield replace(eval(code, names), file=file, function=node.name)
 
 
-def _is_light(node: ast.stmt, scope: dict[str, Any]) -> bool:
-    if isinstance(node, ast.ImportFrom):
-        return (node.module or "").startswith("goodie.spec")
-    if not isinstance(node, ast.Assign | ast.AnnAssign) or not node.value:
-        return False
-    parts = list(ast.walk(node.value))
-    known = {*scope, *(part.arg for part in parts if isinstance(part, ast.arg))}
-    return all(part.id in known for part in parts if isinstance(part, ast.Name))
+def _run_if_light(node: ast.stmt, file: Path, scope: dict[str, Any]) -> None:
+    """A constant that another statement may change is forgotten, so that none is read wrong."""
+    is_spec = isinstance(node, ast.ImportFrom) and (node.module or "").startswith("goodie.spec")
+    is_constant = isinstance(node, ast.Assign | ast.AnnAssign)
+    if is_spec or (is_constant and _free_names(node) <= scope.keys()):
+        exec(compile(ast.Module([node], []), file, "exec"), scope)
+    elif not isinstance(node, ast.ClassDef):
+        targets = getattr(node, "targets", None) or [getattr(node, "target", node)]
+        for name in (one for part in (targets if is_constant else [node]) for one in _names(part)):
+            scope.pop(name.id, None)
+
+
+def _names(node: ast.AST) -> list[ast.Name]:
+    parts = [node.target, node.value or node.target] if isinstance(node, ast.AnnAssign) else [node]
+    return [one for part in parts for one in ast.walk(part) if isinstance(one, ast.Name)]
+
+
+def _free_names(node: ast.AST) -> set[str]:
+    """Those that it reads, but for a lambda's arguments and a comprehension's variables."""
+    bound = {part.arg for part in ast.walk(node) if isinstance(part, ast.arg)}
+    for loop in (part for part in ast.walk(node) if isinstance(part, ast.comprehension)):
+        bound |= {name.id for name in _names(loop.target)}
+    return {name.id for name in _names(node) if isinstance(name.ctx, ast.Load)} - bound
+
+
+def _module(file: Path) -> ModuleType:
+    return import_module(".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts))

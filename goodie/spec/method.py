@@ -18,6 +18,8 @@ class Cost:
     """Rough, to size jobs and to ask a scheduler. No result depends on it."""
 
     node_seconds: float = 3e-7  # an epoch's time for each node
+    trained_seconds: float = 1.6e-6  # on top of that, for each training node
+    edge_seconds: float = 2e-9  # and for each edge and class
     # The first layer's work as a share of a dense product: a number, or a function of the trial.
     dense: "float | Callable[[Trial], float]" = 0
     fills_all: bool = False  # also the columns that nothing was observed in

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -86,18 +86,11 @@ class Trial:
         """
         known = self.method.settings_for(self.task)
         settings = {k: value for k, value in self.settings.items() if value != known[k].implied}
-        implied = vars(_IMPLIED_SPLITS.get(self.dataset.name, SplitRule()))
-        axes = vars(self.dataset.split) if self.dataset.split else {}
-        axes = {name: value for name, value in axes.items() if value != implied[name]}
-        axes |= {name: size for name, size in vars(self.dataset.budget).items() if size}
+        revision = self.mask.revision if self.mask else "1"
+        axes = key_axes(self.cell, self.dataset.split_text, self.metric, revision)
         if self.search:
             axes["search"] = [self.search.identity, *self.pinned]
-        if self.metric != headline(self.task):
-            axes["metric"] = self.metric
-        if self.mask and self.mask.revision != "1":
-            axes["mask_revision"] = self.mask.revision
-        method = (self.method.name, self.method.version, settings)
-        return digest([*self.cell, self.seed], *method, *[axes] * bool(axes))
+        return identify(self.cell, self.seed, self.method.name, self.method.version, settings, axes)
 
     def key(self, fingerprint: str) -> str:
         """The record's name in the store, for the dataset with that content."""
@@ -135,6 +128,29 @@ class Trial:
         words = [self.dataset.name, self.method.name, self.variant, "link" * (self.task == "link")]
         words += [self.mask.name, spell(self.missing_rate)] if self.mask else []
         return " ".join(filter(None, [*words, str(self.dataset.budget), f"seed {self.seed}"]))
+
+
+def key_axes(cell: Cell, split: str, metric: str, mask_revision: str) -> dict[str, Any]:
+    """The split's sizes, the metric and the mask's revision, where they aren't the implied ones."""
+    axes = dict(_unusual_sizes(cell.dataset, split))
+    if metric != headline(cell.task):
+        axes["metric"] = metric
+    if mask_revision != "1":
+        axes["mask_revision"] = mask_revision
+    return axes
+
+
+@cache
+def _unusual_sizes(dataset: str, split: str) -> dict[str, Any]:
+    sizes = {k: int(v) if v.isdecimal() else v for k, v in parse_variant(split).items()}
+    implied = {} if split.startswith("given") else vars(_IMPLIED_SPLITS.get(dataset, SplitRule()))
+    return {name: size for name, size in sizes.items() if size != implied.get(name)}
+
+
+def identify(
+    cell: Cell, seed: int, method: str, version: str, settings: object, axes: Mapping[str, Any]
+) -> str:
+    return digest([*cell, seed], method, version, settings, *([axes] if axes else []))
 
 
 def make_trial(

@@ -38,6 +38,12 @@ def _imports(source: bytes) -> list[ast.Import | ast.ImportFrom]:
     return [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
 
 
+def imported_packages(files: list[Path]) -> set[str]:
+    nodes = (node for file in files for node in _imports(file.read_bytes()))
+    names = (getattr(node, "module", None) or one.name for node in nodes for one in node.names)
+    return {name.partition(".")[0] for name in names}
+
+
 def _named(file: Path, root: Path) -> Iterator[Path]:
     for node in _imports(file.read_bytes()):
         level, package = getattr(node, "level", 0), getattr(node, "module", None) or ""

@@ -7,24 +7,41 @@ from goodie.data.masks import MASKS
 from goodie.spec.dataset import Dataset
 from goodie.spec.trial import Trial
 
+PROCESS_MEGABYTES = 1500
+CUDA_HOST_MEGABYTES = 1000
 _FLOPS = 1.2e11  # of one core on dense products
 _EPOCHS = {"node": 380, "link": 800}
 
 
+def _dense_share(trial: Trial) -> float:
+    dense = trial.method.cost.dense
+    return (0 < trial.observed < 1) * (dense(trial) if callable(dense) else dense)
+
+
+def epoch_seconds(trial: Trial) -> float:
+    size, cost, is_link = trial.dataset.size, trial.method.cost, trial.task == "link"
+    # With few nodes observed the input has a low rank, and with few values it has few columns.
+    width = (1 if trial.cell.mask == "structural" else 50) * size.nodes * trial.observed
+    live = size.features if cost.fills_all else min(size.features, width)
+    flops = 200 * size.nodes * _dense_share(trial) * live
+    flops += 320 * size.nodes**2 * bool(cost.pairs(trial))
+    # A graph's own split trains on about half of its nodes.
+    rule = trial.dataset.split
+    trained = min(size.nodes / 2, rule.per_class * size.classes if rule else size.nodes)
+    by_node = cost.node_seconds * size.nodes + cost.trained_seconds * trained
+    by_edge = (2e-7 if is_link else cost.edge_seconds * size.classes) * size.edges
+    return 7e-4 + by_node + by_edge + flops / _FLOPS
+
+
 def trial_seconds(trial: Trial) -> float:
     """On one CPU core."""
-    size, cost, settings = trial.dataset.size, trial.method.cost, trial.settings
+    size, settings = trial.dataset.size, trial.settings
     if not (limit := settings.get("max_epochs")):
-        return 0.05 + size.edges * 3e-6 + size.nodes * cost.once
-    observed, is_link = trial.observed, trial.task == "link"
-    share = (0 < observed < 1) * (cost.dense(trial) if callable(cost.dense) else cost.dense)
-    # With few nodes observed the input has a low rank, and with few values it has few columns.
-    width = (1 if trial.cell.mask == "structural" else 50) * size.nodes * observed
-    live = size.features if cost.fills_all else min(size.features, width)
-    flops = 200 * size.nodes * share * live + 320 * size.nodes**2 * bool(cost.pairs(trial))
-    epoch = 7e-4 + cost.node_seconds * size.nodes + flops / _FLOPS + is_link * size.edges * 2e-7
-    epochs = min(limit, _EPOCHS[trial.task], 2 * settings["patience"] + 600 * is_link)
-    return epoch * epochs + 3e-9 * size.nodes * size.features * (1 + 10 * share * observed)
+        return 0.05 + size.edges * 3e-6 + size.nodes * trial.method.cost.once
+    extra = 600 if trial.task == "link" else 0
+    epochs = min(limit, _EPOCHS[trial.task], 2 * settings["patience"] + extra)
+    filling = 3e-9 * size.nodes * size.features * (1 + 10 * _dense_share(trial) * trial.observed)
+    return epoch_seconds(trial) * epochs + filling
 
 
 def twins(trial: Trial) -> list[Trial]:
@@ -47,7 +64,16 @@ def embedding_seconds(dataset: Dataset) -> float:
 def trial_megabytes(trial: Trial) -> int:
     size, cost = trial.dataset.size, trial.method.cost
     per_node = 4 * cost.copies * size.features + cost.node_bytes
-    return 1500 + (size.nodes * per_node + 300 * size.edges) // 2**20
+    return PROCESS_MEGABYTES + (size.nodes * per_node + 300 * size.edges) // 2**20
+
+
+def card_megabytes(trial: Trial) -> int:
+    return trial_megabytes(trial)
+
+
+def planning_megabytes(trials: int) -> int:
+    """Of a Snakemake process."""
+    return 200 + trials // 200
 
 
 def duration(seconds: float) -> str:

@@ -1,7 +1,6 @@
 """A study's methods, under the names that its tables give them, and the trials of each."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import product, starmap
@@ -12,7 +11,7 @@ from goodie.errors import UserError, choose
 from goodie.spec.budget import Budget
 from goodie.spec.dataset import Dataset
 from goodie.spec.listing import SEARCH, Listing
-from goodie.spec.method import Mask, Method
+from goodie.spec.method import Method
 from goodie.spec.search import Changes, Search, candidates
 from goodie.spec.settings import TASKS
 from goodie.spec.trial import Trial, make_trial, parse_rate, parse_seeds, spell_variant
@@ -33,7 +32,8 @@ class Expansion:
     """Makes the trials of a file's experiments, which share an entrant's search on a dataset."""
 
     def __init__(self, file: StudyFile, grids: list[tuple[Experiment, list[Entrant]]]) -> None:
-        self.file, self.grids, self.count = file, grids, 0
+        self.file, self.grids = file, grids
+        self.points, self.candidates = set[object](), 0  # of the grids, and of the searches
         used = [(one, choose("task", grid.task, TASKS)) for grid, some in grids for one in some]
         self.known = sorted({key for one, task in used for key in one.method.settings_for(task)})
         taken = {(one, key) for one, task in used for key in one.method.settings_for(task)}
@@ -62,7 +62,6 @@ class Expansion:
         }
         if empty := [key for key, values in (axes | grid.vary).items() if not values]:
             raise UserError(f"it names no {empty[0]}.")
-        self._admit(math.prod(map(len, axes.values())) * max(1, sum(map(len, grid.vary.values()))))
 
         # A setting applies to the methods that have it. `vary` changes one setting at a time.
         valid = sorted({key for one in used for key in one.method.settings_for(task)})
@@ -74,9 +73,9 @@ class Expansion:
         budgets = list(starmap(Budget.parse, sizes))
         axes["datasets"] = [one.budgeted(budget) for one in datasets for budget in budgets]
         base = cache(lambda entrant: self._settings(entrant, task))
-        lists: list[list[Any]] = [*axes.values(), varied or [{}]]
-        for dataset, mask, rate, seed, entrant, one in product(*lists):
-            changes = _taken(own | one, entrant, task)
+        # What a method doesn't see or take makes no further trial.
+        taken = {e: _distinct(_taken(own | one, e, task) for one in varied or [{}]) for e in used}
+        for dataset, mask, rate, seed, entrant, changes in self._admitted(task, axes, taken):
             trial = make_trial(
                 dataset, entrant.method, task, mask, rate, seed, base(entrant) | changes
             )
@@ -93,9 +92,28 @@ class Expansion:
                 is_projected=grid.tsne and task == "node" and entrant.method.projectable,
             )
 
-    def _admit(self, count: int) -> None:
-        self.count += count
-        if self.count > MOST_TRIALS:
+    def _admitted(
+        self, task: str, axes: dict[str, list[Any]], taken: dict[Entrant, list[Changes]]
+    ) -> list[tuple[Any, ...]]:
+        """Each point of the grid is counted before any becomes a trial, which takes longer."""
+        datasets, masks, rates, seeds, used = axes.values()
+        sighted, points = [one for one in used if one.method.sees_features], []
+        for dataset in datasets:
+            for place, (mask, rate) in enumerate(product(masks, rates)):
+                if not (entrants := sighted if place else used):
+                    break
+                for seed, entrant in product(seeds, entrants):
+                    cell = (mask.name, rate) if entrant.method.sees_features else ()
+                    where = (task, dataset.name, dataset.budget, cell, seed, entrant)
+                    for changes in taken[entrant]:
+                        self.points.add((*where, *changes.items()))
+                        points.append((dataset, mask, rate, seed, entrant, changes))
+                    self._admit()
+        return points
+
+    def _admit(self, candidates: int = 0) -> None:
+        self.candidates += candidates
+        if len(self.points) + self.candidates > MOST_TRIALS:
             raise UserError(f"it has more than the limit of {MOST_TRIALS:,} trials.")
 
     def _settings(self, entrant: Entrant, task: str) -> Changes:
@@ -147,12 +165,16 @@ class Expansion:
 
 
 def _cell_axes(masks: list[str], rates: list[str], seeds: list[str]) -> dict[str, list[Any]]:
-    chosen: list[Mask] = [MASKS[choose("mask", mask, MASKS)] for mask in masks]
+    names = dict.fromkeys(choose("mask", mask, MASKS) for mask in masks)
     return {
-        "masks": chosen,
-        "missing_rates": list(map(parse_rate, rates)),
-        "seeds": [seed for text in seeds for seed in parse_seeds(text)],
+        "masks": [MASKS[name] for name in names],
+        "missing_rates": list(dict.fromkeys(map(parse_rate, rates))),
+        "seeds": list(dict.fromkeys(seed for text in seeds for seed in parse_seeds(text))),
     }
+
+
+def _distinct(changes: Iterable[Changes]) -> list[Changes]:
+    return list({tuple(one.items()): one for one in changes}.values())
 
 
 def _taken(settings: Mapping[str, Any], entrant: Entrant, task: str) -> Changes:

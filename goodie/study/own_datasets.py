@@ -26,7 +26,7 @@ def dataset_from(entry: OwnDataset, folder: Path, data: Path | None, graph: Any)
     settings = {key: value for key, value in parsed.items() if value != SHARED[key].default_word}
     metric = choose_metric("dataset metric", entry.metric, STOPPING)
     split = None if entry.split else SplitRule()
-    dataset = Dataset(name, name, Size(0, 0, 0), source, split, settings, metric=metric)
+    dataset = Dataset(name, name, Size(0, 0, 0, 0), source, split, settings, metric=metric)
     if graph is None:
         if not all(file.exists() for file in source.files(data)):
             return dataset  # absent files are an error only once there is something to train
@@ -37,9 +37,8 @@ def dataset_from(entry: OwnDataset, folder: Path, data: Path | None, graph: Any)
             graph, dataset = named.graph, replace(dataset, notes=tuple(named.notes))
     if not METRICS[metric].applies("node", graph.classes):
         raise UserError(f"{name} has {graph.classes} classes, and the metric {metric} needs two.")
-    size = Size(graph.nodes, graph.edges.shape[1], graph.features.shape[1])
     split = None if graph.parts.any() else split
-    return replace(dataset, size=size, split=split, fingerprint=graph.fingerprint)
+    return replace(dataset, size=graph.size, split=split, fingerprint=graph.fingerprint)
 
 
 def _source(entry: OwnDataset, folder: Path, data: Path | None) -> Any:

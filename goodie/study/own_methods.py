@@ -1,80 +1,24 @@
 """A study's own methods, and built-in ones that it renames, checked before any job starts."""
 
 import ast
-import sys
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from goodie.errors import UserError, choose
-from goodie.files import digest
 from goodie.methods import METHODS
-from goodie.paths import PACKAGE
-from goodie.spec.method import BOTH_TASKS, Method
+from goodie.spec.method import BOTH_TASKS
 from goodie.spec.settings import NETWORK, SHARED, Free, Setting
-from goodie.study.code import with_imports
 from goodie.study.entrants import Entrant
 from goodie.study.file import OwnMethod
 from goodie.study.own import checked_name, locate
+from goodie.study.script import ScriptMethod, revision_of
 
 _TAKES = (*NETWORK, "alpha")
 # The first release's built-in names. A study may have used a later one for its own, and still can.
 _METHODS = """mlp gcn gcn-nm gcnmf pagnn deepwalk node2vec node2vec-feat node2vec-gnn gcn-lpa lp fp
     correct-smooth goodie pcfi fisf gcn-mask lp-tuned correct-smooth-fixed goodie-as-described
     lp-all-labels gcn-symmetric""".split()  # noqa: SIM905
-_helpers: dict[str, set[str]] = {}  # by folder, the files that loaded methods import
-
-
-def _files(file: Path) -> list[Path]:
-    """A method's file, and those in its folder that it imports."""
-    return with_imports([file], file.parent, lambda one: PACKAGE not in one.parents)
-
-
-def _revision(file: Path) -> str:
-    return digest(*(one.read_bytes() for one in _files(file)))
-
-
-def _enter(folder: Path, helpers: list[Path]) -> None:
-    """Let a method import the files beside it, and not another method's of the same names."""
-    _helpers.setdefault(str(folder), set()).update(map(str, helpers))
-    sys.path[:] = [*(entry for entry in sys.path if entry not in _helpers), str(folder)]
-    foreign = set().union(*_helpers.values()) - _helpers[str(folder)]
-    for name, module in list(sys.modules.items()) if foreign else ():
-        if getattr(module, "__dict__", {}).get("__file__") in foreign:
-            del sys.modules[name]
-    sys.dont_write_bytecode = True  # cached bytecode can outlive a quick edit
-
-
-@dataclass(frozen=True)
-class ScriptMethod(Method):
-    """A user's method. Its revision is a hash of its files."""
-
-    @property
-    def version(self) -> str:
-        """The kind of its scores shapes the AUC, and `goodie.train` once ignored a weight_decay."""
-        return self.revision + " shares" * (self.scores == "shares") + " decays" * self._decays
-
-    @cached_property
-    def _decays(self) -> bool:
-        texts = (file.read_bytes() for file in _files(self.file))
-        return "weight_decay" in self.settings and any(b"goodie" in text for text in texts)
-
-    def load(self) -> Callable[..., Any]:
-        if _revision(self.file) != self.revision:
-            raise UserError(f"{self.file} changed while its job ran. Run again.")
-        _enter(self.file.parent, _files(self.file)[1:])
-        if (name := f"goodie_method_{self.revision}") not in sys.modules:
-            sys.modules[name] = module = ModuleType(name)
-            module.__file__ = str(self.file)
-            try:
-                exec(compile(self.file.read_bytes(), self.file, "exec"), vars(module))
-            except BaseException:
-                del sys.modules[name]
-                raise
-        return sys.modules[name].fit
 
 
 def entrant_from(entry: OwnMethod, folder: Path) -> Entrant:
@@ -139,6 +83,6 @@ def _from_file(entry: OwnMethod, file: Path) -> Entrant:
         "grid": {},  # it may not train a network at all
     }
     method = ScriptMethod(
-        name, name, revision=_revision(file), file=file, takes=_TAKES, tasks=BOTH_TASKS, **traits
+        name, name, revision=revision_of(file), file=file, takes=_TAKES, tasks=BOTH_TASKS, **traits
     )
     return Entrant(name, method, grid=grid)

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, cached_property
+from itertools import islice
 
+from goodie.data.graph import Graph
 from goodie.errors import UserError
-from goodie.files import digest
 from goodie.records.runs import read_projections, read_runs
 from goodie.records.schema import Record
 from goodie.records.store import DamagedRecordError, Store
@@ -14,12 +15,13 @@ from goodie.spec.listing import spell_listings
 from goodie.spec.metrics import METRICS
 from goodie.spec.trial import Trial
 from goodie.study import blocks, code
+from goodie.study.contents import Content, content_of, notes, seen_in
 from goodie.study.cost import twins
 from goodie.study.folder import Folder
 from goodie.study.request import Request
+from goodie.study.soundness import fault
 from goodie.study.study import Study, load_study
 
-NO_FILES = "any"
 _WAY_OUT = "Put it there, drop --data and GOODIE_DATA to download it, or narrow --datasets."
 _WHERE_TABLES_ARE = "Paths in a study are relative to its file, or to --data."
 
@@ -27,21 +29,27 @@ _WHERE_TABLES_ARE = "Paths in a study are relative to its file, or to --data."
 class Plan:
     """A snapshot: each answer is looked up once, when it is first needed."""
 
-    def __init__(self, request: Request, study: Study | None = None, adopted: bool = False) -> None:
-        """Once all that counts is `adopted`, only the store is read."""
-        self.request, self.adopted = request, adopted
+    def __init__(
+        self,
+        request: Request,
+        study: Study | None = None,
+        adopted: bool = False,
+        graph: Graph | None = None,
+    ) -> None:
+        """Once all that counts is `adopted`, only the store is read. A job has its `graph`."""
+        self.request, self.adopted, self.graph = request, adopted, graph
         self.study = self.declared = study or load_study(request.study, request.data)
         self.store, self.folder = Store(request.out), Folder(request.out / self.study.name)
         self.datasets = {t.dataset.name: t.dataset for t in (*self.study.shown, *self.study.trials)}
         self.damaged: set[str] = set()  # the keys met so far
-        self.fingerprints, self.origin = cache(self._fingerprints), cache(self._origin)
+        self.last_seen, self.content = cache(self.store.dataset), cache(self._content)
         self.record = cache(self._record)
         self.study = self.declared.settled(self._decides)
         self.selected = self.study.narrowed(request.only)
         self.cells = blocks.by_cell(self.selected)
 
     def anew(self) -> "Plan":
-        return Plan(self.request, self.declared, self.adopted)
+        return Plan(self.request, self.declared, self.adopted, self.graph)
 
     @cached_property
     def arrived(self) -> tuple[dict[str, Record], dict[str, str]]:
@@ -51,45 +59,59 @@ class Plan:
         if self.adopted:
             return {}, {}
         if (reuse := self.request.reuse) and reuse.is_dir():
-            records, projections = Store(reuse).everything()
+            records, projections = Store(reuse).everything(fault)
         elif reuse:
-            records, projections = read_runs(reuse), read_projections(reuse)
+            records, projections = read_runs(reuse, fault), read_projections(reuse)
         if self.folder.runs.exists():
             try:
-                records += read_runs(self.folder.runs)
+                records += read_runs(self.folder.runs, fault)
             except UserError as error:
                 way_out = "Move it away, and it is written anew from the store."
                 raise UserError(f"{error} {way_out}") from None
             projections |= read_projections(self.folder.runs)
         return {record["key"]: record | {"listed_as": ""} for record in records}, projections
 
-    def _origin(self, name: str) -> str:
-        """A hash of the dataset's files, at far less cost than parsing them."""
-        files = self.datasets[name].source.files(self.request.data)
-        present = files and all(file.is_file() for file in files)
-        return digest(*(file.read_bytes() for file in files)) if present else NO_FILES
+    @cached_property
+    def _offered(self) -> dict[str, list[str]]:
+        """By dataset, the fingerprints of the records that come in."""
+        pairs = dict.fromkeys((r["dataset"], r["fingerprint"]) for r in self.arrived[0].values())
+        return {name: [one for of, one in pairs if of == name] for name in self.datasets}
 
-    def _fingerprints(self, name: str) -> list[str]:
-        """Those under which the dataset's records count, as far as is known without reading it."""
-        if known := self.datasets[name].fingerprint:
-            return [known]
-        if seen := self.store.dataset(name).fingerprints:
-            return seen
-        return [r["fingerprint"] for r in self.arrived[0].values() if r["dataset"] == name][-1:]
+    def _content(self, name: str) -> Content:
+        dataset, last = self.datasets[name], self.last_seen(name)
+        if self.graph:
+            return Content(seen_in(self.graph))
+        if self.adopted and not dataset.fingerprint:
+            return Content(last)
+        return content_of(dataset, self.request.data, last, self._offered[name])
 
-    def may_have_changed(self, name: str) -> bool:
-        """Records from elsewhere are trusted until their dataset has to be read."""
-        last = "" if self.datasets[name].fingerprint else self.store.dataset(name).origin
-        if not last or self.origin(name) in (NO_FILES, last):
-            return False
-        files = self.datasets[name].source.files(self.request.data)
-        # The first release noted the files' sizes and times.
-        return last != digest([(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files])
+    def fingerprints(self, name: str) -> list[str]:
+        """Those under which the dataset's records count."""
+        return self.content(name).seen.fingerprints
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Wherever records or files have other data than a reader would take them to have."""
+        passed_over = defaultdict[str, list[str]](list)
+        for trial in self.study.trials:
+            if not self.record(trial):
+                name = trial.dataset.name
+                known = [*self._offered[name], *self.last_seen(name).fingerprints]
+                others = (one for one in known if one not in self.fingerprints(name))
+                passed_over[name] += islice((o for o in others if self._exists(trial.key(o))), 1)
+        used = dict.fromkeys(trial.dataset.name for trial in self.study.trials)
+        found = (notes(self.datasets[n], self.content(n), passed_over[n]) for n in used)
+        return [line for lines in found for line in lines]
+
+    def _exists(self, key: str) -> bool:
+        return key in self.arrived[0] or self.store.record_path(key).exists()
 
     def _record(self, trial: Trial) -> Record | None:
         for key in map(trial.key, self.fingerprints(trial.dataset.name)):
             try:
-                if record := self.store.get(key) or self.arrived[0].get(key):
+                if (record := self.store.get(key)) and fault(record):
+                    raise DamagedRecordError(key)
+                if record := record or self.arrived[0].get(key):
                     return record
             except DamagedRecordError:
                 self.damaged.add(key)
@@ -121,7 +143,6 @@ class Plan:
     def _decides(self, candidate: Trial) -> Record | None:
         """Its record, unless it is about to be trained again."""
         is_redone = self.request.retrain_stale and self.is_stale(candidate)
-        is_redone |= not self.adopted and self.may_have_changed(candidate.dataset.name)
         return None if is_redone else self.record(candidate)
 
     def stand_in(self, trial: Trial) -> Record | None:

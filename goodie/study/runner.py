@@ -1,10 +1,7 @@
 """Trains trials on one graph and makes their records."""
 
-import random
-import time
 from functools import partial
 
-import numpy as np
 import torch
 
 from goodie.data.graph import Graph
@@ -14,8 +11,9 @@ from goodie.records.store import Store
 from goodie.spec.trial import Trial
 from goodie.study import code
 from goodie.study.derived import embedding
+from goodie.study.isolation import call, call_apart
+from goodie.study.script import ScriptMethod
 from goodie.training.exam import Exam
-from goodie.training.loop import isolated
 from goodie.training.problem import Fit
 
 
@@ -35,14 +33,11 @@ class Runner:
         return self._exams[inputs]
 
     def run(self, trial: Trial) -> tuple[Record, Fit]:
-        exam, method = self.exam(trial), trial.method.load()
-        random.seed(trial.seed)  # for a user's method; the built-in ones use neither
-        np.random.seed(trial.seed)  # noqa: NPY002
-        started, started_cpu = time.perf_counter(), time.process_time()
-        with isolated(trial.seed, self.device):
-            result = method(exam.problem, dict(trial.settings))
-        seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - started_cpu
-        fit = Fit.of(result)
+        exam, method = self.exam(trial), trial.method
+        if isinstance(method, ScriptMethod):
+            fit, seconds, cpu_seconds = call_apart(method, exam.problem, trial.settings)
+        else:
+            fit, seconds, cpu_seconds = call(method.load(), exam.problem, trial.settings)
 
         record = exam.measure(fit.scores, trial.method.scores) | trial.columns()
         record |= {

@@ -1,28 +1,39 @@
 """What the workflow's rules do. Only these change the store and a study's results."""
 
+import math
 import os
 import traceback
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from goodie.data.graph import Graph
-from goodie.errors import UserError
+from goodie.errors import UserError, is_out_of_memory
 from goodie.files import write_text
 from goodie.records.about import About
 from goodie.records.runs import write_projections, write_runs
-from goodie.records.store import Seen, Store
+from goodie.records.store import Store
 from goodie.spec.trial import Trial
 from goodie.study.blocks import Block, members
+from goodie.study.cards import claim_card, seats_needed, visible_cards
+from goodie.study.contents import origin, seen_in
+from goodie.study.cost import card_megabytes
 from goodie.study.derived import embedding, embedding_path, project
 from goodie.study.folder import Folder
-from goodie.study.machine import claim_card, visible_cards
 from goodie.study.plan import Plan
 from goodie.study.request import Request
 from goodie.study.study import load_study
 
 
+def note_contents(plan: Plan) -> None:
+    """So that jobs count the same records as the plan, and no later plan reads the files again."""
+    for name in plan.datasets:
+        if (seen := plan.content(name).seen).fingerprints and seen != plan.last_seen(name):
+            plan.store.note_dataset(name, seen)
+
+
 def adopt(plan: Plan) -> None:
     """Take in what arrived, and move aside what is to be trained again."""
+    note_contents(plan)
     store, (records, projections) = plan.store, plan.arrived
     store.put_all([one for key, one in records.items() if not store.record_path(key).exists()])
     for key in projections.keys() & records:
@@ -40,15 +51,14 @@ def _plan(request: Request, dataset: str, graph: Graph | None = None) -> Plan:
     """Of one dataset, and of the store alone, which has adopted all that counts."""
     study = load_study(request.study, request.data, dataset, graph)
     study = replace(study, trials=study.narrowed(request.only, strict=False))
-    return Plan(replace(request, only={}), study, adopted=True)
+    return Plan(replace(request, only={}), study, adopted=True, graph=graph)
 
 
 def prepare(request: Request, name: str) -> None:
     """Put the graph in the study's folder, so that compute jobs need no network and no reader."""
     plan = _plan(request, name)
     graph = plan.datasets[name].load(request.data)
-    fingerprints = list(dict.fromkeys([graph.fingerprint, graph.content]))
-    plan.store.note_dataset(name, Seen(fingerprints, plan.origin(name)))
+    plan.store.note_dataset(name, seen_in(graph, origin(plan.datasets[name].source, request.data)))
     graph.save(plan.folder.graph(name))
 
 
@@ -76,9 +86,12 @@ def embed(request: Request, dataset: str, kind: str, seed: str) -> None:
     link.symlink_to(os.path.relpath(embedding_path(*given), link.parent))
 
 
-def train(request: Request, *wildcards: str) -> None:
-    """A trial that raises an error leaves a gap in the file. Only a lack of memory is retried."""
-    block = Block(*wildcards)
+def train(request: Request, *words: str) -> None:
+    """`words` are a block's, and then the attempt's number.
+
+    A trial that raises an error leaves a gap in the file. Only a lack of memory is retried.
+    """
+    block, is_retry = Block(*words[:5]), words[5:] not in ((), ("1",))
     graph = Graph.load(Folder(request.out / request.study.stem).graph(block.dataset))
     plan = _plan(request, block.dataset, graph)
     if not (wanted := members(plan.cells, block)):
@@ -92,7 +105,10 @@ def train(request: Request, *wildcards: str) -> None:
     with ExitStack() as stack:
         shares = trials and request.jobs_per_card and request.device != "cpu"
         if shares and (cards := visible_cards(request.device)):
-            seat = claim_card(plan.store.root / "cards", cards, request.jobs_per_card)
+            seats = request.jobs_per_card
+            size = math.inf if is_retry else max(map(card_megabytes, trials))
+            needed = {card: seats_needed(card, seats, size) for card in cards}
+            seat = claim_card(plan.store.root / "cards", needed, seats)
             os.environ["CUDA_VISIBLE_DEVICES"] = stack.enter_context(seat)
         print(f"{len(trials)} trials, CUDA_VISIBLE_DEVICES={os.getenv('CUDA_VISIBLE_DEVICES', '')}")
         if trials:
@@ -120,9 +136,8 @@ def _run(plan: Plan, graph: Graph, trials: list[Trial]) -> None:
                 record, fit = runner.run(trial)
                 if trial.identity in plan.study.projected and fit.embedding is not None:
                     project(plan.store, record["key"], fit.embedding.cpu().numpy(), graph.labels)
-        except (Exception, SystemExit) as error:
-            starved |= isinstance(error, MemoryError | torch.OutOfMemoryError)
-            starved |= "can't allocate memory" in str(error)  # torch's CPU allocator
+        except Exception as error:
+            starved |= is_out_of_memory(error)
             write_text(log, traceback.format_exc())
             print(traceback.format_exc(), flush=True)
         else:

@@ -30,6 +30,7 @@ def describe(plan: Plan) -> str:
             lines.append(f"  {name:<14} {listed}")
     for name in dict.fromkeys(trial.dataset.name for trial in left):
         lines += [f"  {name}: {note}" for note in plan.datasets[name].notes]
+    lines += plan.notes
     count = len(trials)
     lines.append(f"{count:,} trials: {count - len(left):,} done, {len(left):,} to train.")
     if left:

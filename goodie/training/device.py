@@ -5,7 +5,7 @@ import re
 import torch
 
 from goodie import torch_build
-from goodie.errors import UserError
+from goodie.errors import UserError, is_out_of_memory
 
 
 def pick_device(name: str | torch.device) -> torch.device:
@@ -25,6 +25,8 @@ def pick_device(name: str | torch.device) -> torch.device:
     try:  # a build that has no kernels for a card still lists it
         torch.ones(1, device=device).add_(1).item()
     except RuntimeError as error:
+        if is_out_of_memory(error):  # the card is only busy, so a job is retried
+            raise MemoryError(f"{device} has no memory free.") from error
         cause = str(error).partition("\n")[0].rstrip(".")
         message = f"torch {torch.__version__} can't compute on {device}: {cause}."
         raise UserError(message + _advice()) from None

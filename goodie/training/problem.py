@@ -88,8 +88,8 @@ class Problem:
         return self.mask(self.labels.val_rows)
 
     def one_hot(self, mask: Tensor) -> Tensor:
-        """Y₀: the labels of the nodes in `mask`, and zero rows elsewhere."""
-        known = F.one_hot(self.y.clamp(min=0), self.num_classes) * mask[:, None]
+        """Y₀: the labels of the nodes in `mask`. Other nodes, and unlabelled ones, get zeros."""
+        known = F.one_hot(self.y + 1, self.num_classes + 1)[:, 1:] * mask[:, None]
         return known.to(torch.get_default_dtype())
 
     @cached_property

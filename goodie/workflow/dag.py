@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import re
 import shlex
 import sys
 from contextlib import suppress
@@ -16,7 +15,7 @@ from zipfile import BadZipFile
 from snakemake.io import ancient
 
 from goodie import allocator
-from goodie.analysis.outputs import Output
+from goodie.analysis.outputs import Output, reported
 from goodie.data.graph import Graph
 from goodie.errors import UserError
 from goodie.paths import python_path
@@ -24,10 +23,18 @@ from goodie.records.about import About
 from goodie.records.runs import read_runs
 from goodie.spec.trial import Trial
 from goodie.study.blocks import Block, members
-from goodie.study.cost import embedding_seconds, total_seconds, trial_megabytes
+from goodie.study.cost import (
+    CUDA_HOST_MEGABYTES,
+    PROCESS_MEGABYTES,
+    embedding_seconds,
+    planning_megabytes,
+    total_seconds,
+    trial_megabytes,
+)
 from goodie.study.folder import Folder
 from goodie.study.plan import Plan
 from goodie.workflow import deployment
+from goodie.workflow.leftovers import leftovers
 from goodie.workflow.run import is_launched
 
 
@@ -71,8 +78,7 @@ class Dag:
         return trials
 
     def _is_stored(self, wildcards: Any) -> bool:
-        changed = self.plan.may_have_changed(wildcards.dataset)
-        return not (self.plan.unfinished(self.trials(wildcards)) or changed)
+        return not self.plan.unfinished(self.trials(wildcards))
 
     def _holds(self, file: Path, records: list[Any]) -> bool:
         with suppress(UserError):
@@ -81,8 +87,7 @@ class Dag:
 
     def _check_graph(self, name: str) -> bool:
         with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):
-            found = Graph.load(self.folder.graph(name)).fingerprint
-            return found in self.plan.fingerprints(name) and not self.plan.may_have_changed(name)
+            return Graph.load(self.folder.graph(name)).fingerprint in self.plan.fingerprints(name)
         return False
 
     def dataset_files(self, wildcards: Any) -> list[Any]:
@@ -137,10 +142,8 @@ class Dag:
         return [self.path("nothing to recall")]
 
     def report_inputs(self, outputs: list[Output]) -> list[str]:
-        page = self.folder.path / "report.html"
-        shown = re.findall('<h3 id="(.+?)"', page.read_text("utf-8")) if page.exists() else ()
-        if set(shown) != {f"{output.kind}-{output.name}" for output in outputs}:
-            self._outdated(page)
+        if reported(self.folder.path) != set(map(str, outputs)) or leftovers(self.plan, outputs):
+            self._outdated(self.folder.path / "report.html")
         return [self.path(file) for output in outputs for file in output.files]
 
     def keys(self, wildcards: Any) -> list[str]:
@@ -164,7 +167,9 @@ class Dag:
         partition = request.partition
         if not trains:
             partition = request.cpu_partition or partition * (not on_card)
-        resources = {"gpu": int(trains and on_card), "slurm_partition": partition}
+        resources: dict[str, object] = {"slurm_partition": partition}
+        if trains and on_card:  # Slurm's plugin would pass both on
+            resources |= {"gres": request.gres} if request.gres else {"gpu": 1}
         return {name: value for name, value in resources.items() if value}
 
     def _work(self, wildcards: Any) -> tuple[float, list[Trial]]:
@@ -187,4 +192,15 @@ class Dag:
         return (10 + math.ceil(3 * self.seconds(wildcards) / 60)) * 2 ** (attempt - 1)
 
     def megabytes(self, wildcards: Any, attempt: int) -> int:
-        return max(map(trial_megabytes, self._work(wildcards)[1])) * 2 ** (attempt - 1)
+        return self._with_overhead(max(map(trial_megabytes, self._work(wildcards)[1])), attempt)
+
+    def probe_megabytes(self, wildcards: Any, attempt: int) -> int:
+        return self._with_overhead(PROCESS_MEGABYTES, attempt)
+
+    def _with_overhead(self, megabytes: int, attempt: int) -> int:
+        """A cluster's job also holds two Snakemake processes, which each expand the study."""
+        if self.plan.request.device != "cpu":
+            megabytes += CUDA_HOST_MEGABYTES
+        if self.workflow.non_local_exec:
+            megabytes += 2 * planning_megabytes(len(self.plan.study.trials + self.plan.study.shown))
+        return megabytes * 2 ** (attempt - 1)

@@ -1,6 +1,5 @@
 """Starts Snakemake for `goodie reproduce`, stops it, and says how it ended."""
 
-import ctypes
 import json
 import os
 import signal
@@ -15,10 +14,10 @@ from goodie.errors import UserError
 from goodie.paths import ROOT, python_path
 from goodie.study.plan import Plan
 from goodie.study.summary import failures
-from goodie.workflow.run import LAUNCHED, kill_descendants, on_stop, outputs
+from goodie.workflow.causes import causes
+from goodie.workflow.run import LAUNCHED, PARENT, kill_descendants, on_stop, outputs
 
 GRACE = 30  # seconds for Snakemake to cancel a cluster's jobs
-_PR_SET_PDEATHSIG = 1
 _MAIN, _LINES = ("node_classification", "link_prediction", "label_budget", "ranks"), 100
 
 
@@ -26,10 +25,8 @@ def _start(plan: Plan, folder: Path, flags: list[str], **how: Any) -> subprocess
     config = [f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in plan.request.config().items()]
     command = [sys.executable, "-m", "snakemake", *flags, "--snakefile", str(ROOT / "Snakefile")]
     command += ["--directory", str(folder), "--config", *config]
-    how["env"] = os.environ | {"PYTHONPATH": python_path(), LAUNCHED: str(plan.folder.path)}
-    # Linux then signals it when this process dies, so that even `kill -9` stops the jobs.
-    how["preexec_fn"] = lambda: ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-    return subprocess.Popen(command, **how)
+    ours = {"PYTHONPATH": python_path(), LAUNCHED: str(plan.folder.path), PARENT: str(os.getpid())}
+    return subprocess.Popen(command, env=os.environ | ours, **how)
 
 
 def inspect(plan: Plan, flags: list[str]) -> int:
@@ -46,6 +43,7 @@ def inspect(plan: Plan, flags: list[str]) -> int:
 def execute(plan: Plan, flags: list[str], watch: Callable[..., None]) -> int:
     (log := plan.folder.path / "logs" / "snakemake.log").parent.mkdir(exist_ok=True)
     with log.open("wb") as file:
+        started = log.stat().st_mtime  # by the file system's clock
         process = _start(plan, plan.folder.path, flags, stdout=file, stderr=file)
     try:
         on_stop(lambda number, _: sys.exit(128 + number))
@@ -59,7 +57,7 @@ def execute(plan: Plan, flags: list[str], watch: Callable[..., None]) -> int:
             except subprocess.TimeoutExpired:
                 kill_descendants(os.getpid())
             print("Stopped. Finished trials are kept: the same command goes on.", file=sys.stderr)
-    return _conclude(plan.anew(), process.returncode, log)
+    return _conclude(plan.anew(), process.returncode, log, started)
 
 
 def _headline(plan: Plan) -> str:
@@ -73,13 +71,14 @@ def _headline(plan: Plan) -> str:
     return f"\n{text}\n" * bool(text)
 
 
-def _conclude(plan: Plan, status: int, log: Path) -> int:
+def _conclude(plan: Plan, status: int, log: Path, started: float) -> int:
     folder, gaps = plan.folder.path, failures(plan, plan.selected) if status else ""
     if (report := folder / "report.html").exists() and (gaps or not status):
         print(_headline(plan), end="")
         print(f"Report:  {report}")
         print(f"Records: {plan.folder.runs}, beside figures/, tables/ and notebooks/")
-    if mistakes := plan.folder.told("errors"):
+    found = causes(folder, started) if status else []
+    if mistakes := [*plan.folder.told("errors"), *found]:
         raise UserError(" ".join(mistakes))
     if status:
         if "Job stats:" not in (said := log.read_text(encoding="utf-8", errors="replace")):

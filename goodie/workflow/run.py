@@ -3,13 +3,15 @@
 import os
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import threading
+import time
+from contextlib import suppress
 
 import psutil
 
 from goodie.analysis.outputs import Output, chosen, topics
-from goodie.errors import UserError
+from goodie.errors import UserError, one_message
+from goodie.files import write_text
 from goodie.spec.listing import spell_listings
 from goodie.study import steps
 from goodie.study.blocks import Block, members
@@ -17,9 +19,10 @@ from goodie.study.plan import Plan
 from goodie.study.study import Study
 from goodie.study.summary import failures
 from goodie.workflow import deployment
+from goodie.workflow.leftovers import leftovers
 
 LAUNCHED = "GOODIE_FOLDER"  # `goodie reproduce` holds this folder, and has Snakemake work in it
-STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+PARENT = "GOODIE_PARENT"  # and this is its process
 
 
 def is_launched(plan: Plan) -> bool:
@@ -37,18 +40,8 @@ def outputs(study: Study) -> list[Output]:
         raise UserError(f"In the study {study.name}.yaml: {error}") from None
 
 
-@contextmanager
-def one_message() -> Iterator[None]:
-    """Snakemake would show a traceback for a user's mistake."""
-    try:
-        yield
-    except (UserError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
-
-
 def on_stop(handler: object) -> None:
-    for number in STOPS:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGTERM:  # as by nohup
             signal.signal(number, handler)  # type: ignore[arg-type]
 
@@ -58,6 +51,18 @@ def kill_descendants(pid: int) -> None:
         for process in psutil.Process(pid).children(recursive=True):
             with suppress(psutil.Error):
                 process.kill()
+
+
+def follow_parent() -> None:
+    """Stop when `goodie reproduce` is gone, so that even `kill -9` stops the jobs."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if parent := os.environ.pop(PARENT, ""):  # so no process that this one starts has it
+        threading.Thread(target=watch, args=[int(parent)], daemon=True).start()
 
 
 class Run:
@@ -75,6 +80,8 @@ class Run:
                 self.lock = plan.folder.lock()
                 plan = plan.anew()  # it may have waited for another run
             steps.adopt(plan)
+            for file in leftovers(plan, outputs(plan.study)):
+                file.unlink()
             if is_deployed:
                 deployment.lay_out(plan)
 
@@ -88,8 +95,22 @@ class Run:
     def succeed(self) -> None:
         """A trial that raised an error fails the run only now, when the report shows the gap."""
         plan = self.plan.anew()
+        # A dataset that was first read in this run may not be the one that the records had.
+        if changed := [name for name in plan.datasets if self._was_other(plan, name)]:
+            text = (
+                f"{plan.datasets[changed[0]].title} turned out to be other data than some of its "
+                "records were made from. They are set aside. Run again to train their trials."
+            )
+            write_text(plan.folder.live("errors") / "other-data", text)
+            sys.exit(text)
         if text := failures(plan, [t for b in sorted(self.asked) for t in members(plan.cells, b)]):
             sys.exit(text)
+
+    def _was_other(self, now: Plan, name: str) -> bool:
+        if set(self.plan.fingerprints(name)) <= set(now.fingerprints(name)):
+            return False
+        lost = (t for t in self.plan.selected if t.dataset.name == name and not now.record(t))
+        return any(map(self.plan.record, lost))
 
     def fail(self, wants_report: bool) -> None:
         """A job died for good or a dataset failed, which holds back the report. Draw the rest."""

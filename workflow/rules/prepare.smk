@@ -27,7 +27,7 @@ rule probe:
         ENVIRONMENT
     resources:
         **dag.place(trains=True),
-        mem_mb=2000,
+        mem_mb=dag.probe_megabytes,
         runtime=10,
     params:
         step=step,

@@ -12,19 +12,21 @@ rule train:
     log:
         dag.path(f"logs/cells/{BLOCK}.log"),
     priority: dag.seconds  # the longest first, so that cores end together
-    retries: 2  # each with twice the memory and time
+    retries: 2  # each with twice the memory and time, and a card to itself
     conda:
         ENVIRONMENT
     resources:
         **dag.place(trains=True),
         mem_mb=dag.megabytes,
         runtime=dag.minutes,
+        attempt=lambda wildcards, attempt: attempt,
     params:
         step=step,
         block=lambda wildcards: list(Block(**wildcards)),
         history=history,
     shell:
-        "{params.step} train {params.block:q} 2>&1 | tee -a {params.history:q} > {log:q}"
+        "{params.step} train {params.block:q} {resources.attempt} 2>&1"
+        " | tee -a {params.history:q} > {log:q}"
 
 
 # A cell that the store has whole needs no dataset, and doesn't wait in a cluster's queue.

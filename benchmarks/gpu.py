@@ -1,0 +1,170 @@
+"""Check a CUDA card in eight minutes: run the CUDA tests, and time trials against the CPU.
+
+Of goodie's libraries it needs only torch, PyG, pandas and scikit-learn, and it needs no network.
+"""
+
+import argparse
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from functools import cache
+from itertools import product
+from multiprocessing import TimeoutError as OutOfTime
+from multiprocessing import get_context
+from pathlib import Path
+
+import torch
+
+from benchmarks.agreement import CHECKS
+from benchmarks.epochs import clock, short_trial
+from goodie import allocator
+from goodie.data.datasets import DATASETS
+from goodie.data.generated import generate
+from goodie.errors import UserError
+from goodie.records import provenance
+from goodie.study.runner import Runner, hardware
+from goodie.training.device import pick_device
+
+CPU = torch.device("cpu")
+GRAPHS, METHODS = ("cora", "pubmed"), ("quilt", "fp", "gcnmf", "goodie")  # the quick ones first
+JOBS = (1, 2, 3, 4)
+RATE, EPOCHS = 0.5, 100
+SECONDS = 450  # what is unfinished by then reads "not measured"
+
+
+@cache
+def _graph(name, data):
+    """The real one out of `data`, or else a synthetic one of its size."""
+    if data:
+        return DATASETS[name].load(data)
+    size = DATASETS[name].size
+    return generate(size.nodes, size.features, degree=2 * round(size.edges / size.nodes))
+
+
+def _run(name, method, data, device):
+    trial = short_trial(DATASETS[name], method, RATE, EPOCHS * (method != "quilt"))
+    return Runner(_graph(name, data), device).run(trial)[0]
+
+
+def _start_worker(barrier):
+    global _together
+    _together = barrier
+    torch.set_num_threads(1)
+
+
+def _timed(name, method, data, device, takes_part=True, waits=True):
+    """A whole trial, with its mask and propagation. The workers start theirs together."""
+    _graph(name, data)
+    _run("synthetic", method, None, device)  # pays for imports, and for loading kernels
+    if device.type == "cuda":
+        torch.cuda.empty_cache()
+        torch.cuda.reset_peak_memory_stats(device)
+    if waits:
+        _together.wait()
+    if not takes_part:
+        return None
+    started = clock(device)
+    record = _run(name, method, data, device)
+    return {
+        "seconds": round(clock(device) - started, 3),
+        "loop_seconds": record["train_seconds"],
+        "card_mb": torch.cuda.max_memory_reserved(device) >> 20 if device.type == "cuda" else None,
+    }
+
+
+def run_tests(device, deadline):
+    found = {"passed": 0, "failed": {}, "not run": 0}
+    for name, check in CHECKS.items():
+        if time.monotonic() > deadline:
+            found["not run"] += 1
+            continue
+        try:
+            check(device)
+            found["passed"] += 1
+        except Exception as error:
+            found["failed"][name] = f"{type(error).__name__}: {' '.join(str(error).split())}"[:300]
+            print(f"FAILED {name}: {found['failed'][name]}", flush=True)
+    return found
+
+
+def measure(device, data, deadline):
+    """The CPU's trials run beside the tests, which aren't timed. The card's then run alone."""
+    cases, context = list(product(GRAPHS, METHODS)), get_context("spawn")
+    trials = [{"graph": name, "method": method, "cpu": None, "jobs": {}} for name, method in cases]
+
+    def result(task):
+        return task.get(max(0, deadline - time.monotonic()))
+
+    os.environ.update(allocator.GLIBC | allocator.TORCH | {"OMP_NUM_THREADS": "1"})  # as in a job
+    spare_cores = min(len(METHODS), max(1, (os.cpu_count() or 1) - 1))
+    with context.Pool(spare_cores, _start_worker, [None]) as pool, suppress(OutOfTime):
+        tasks = [pool.apply_async(_timed, (*case, data, CPU), {"waits": False}) for case in cases]
+        tests = run_tests(device, deadline)
+        for trial, task in zip(trials, tasks, strict=True):
+            trial["cpu"] = result(task)
+
+    seats = range(max(JOBS))
+    with context.Pool(len(seats), _start_worker, [context.Barrier(len(seats))]) as pool:
+        for (trial, case), jobs in product(zip(trials, cases, strict=True), JOBS):
+            work = [(*case, data, device, seat < jobs) for seat in seats]
+            try:
+                each = filter(None, result(pool.starmap_async(_timed, work, 1)))
+                trial["jobs"][str(jobs)] = max(each, key=lambda one: one["seconds"])
+            except OutOfTime:
+                break
+            except torch.OutOfMemoryError:
+                print(f"{jobs} jobs of {case[1]} on {case[0]} don't fit the card.", flush=True)
+    return {"tests": tests, "trials": trials}
+
+
+def rows(results):
+    """Seconds for a trial. With several jobs, that is the time until all end, over their number."""
+    yield "Graph", "Method", "CPU core", *(f"{n} job{'s' * (n > 1)}" for n in JOBS), "Best ratio"
+    for trial in results["trials"]:
+        cpu = trial["cpu"] and trial["cpu"]["seconds"]
+        card = [(one := trial["jobs"].get(str(n))) and one["seconds"] / n for n in JOBS]
+        times = [f"{seconds:.2f}" if seconds else "not measured" for seconds in (cpu, *card)]
+        ratio = f"{cpu / min(filter(None, card)):.1f}×" if cpu and any(card) else ""
+        title = DATASETS[trial["graph"]].title
+        title = f"synthetic, of {title}'s size" if results["synthetic"] else title
+        yield title, trial["method"], *times, ratio
+
+
+def main(arguments=None):
+    deadline = time.monotonic() + SECONDS
+    parser = argparse.ArgumentParser("python -m benchmarks.gpu", description=__doc__)
+    parser.add_argument("--device", default="cuda", help="cuda, cuda:N, or cpu to rehearse")
+    parser.add_argument("--data", type=Path, help="time Cora and PubMed, not synthetic graphs")
+    parser.add_argument("--out", type=Path, default=Path("gpu.json"))
+    given = parser.parse_args(arguments)
+    try:
+        device = pick_device(given.device)
+        for name in GRAPHS:
+            _graph(name, given.data)
+        given.out.touch()  # a wrong path fails now, and not after eight minutes
+    except (UserError, OSError) as error:
+        parser.error(str(error))
+    torch.set_num_threads(1)
+    results = {
+        "device": hardware(device),
+        "processor": provenance.processor(),
+        "cores": os.cpu_count(),
+        "versions": provenance.versions(),
+        "synthetic": not given.data,
+    }
+    print(f"{results['device']}; {results['versions']}", flush=True)
+    results |= measure(device, given.data, deadline)
+    given.out.write_text(json.dumps(results, indent=1) + "\n")
+
+    header, *body = rows(results)
+    for row in (header, ["---"] * len(header), *body):
+        print(f"| {' | '.join(row)} |")
+    passed, failed, skipped = results["tests"].values()
+    print(f"Tests: {passed} passed, {len(failed)} failed, {skipped} not run. Wrote {given.out}.")
+    return int(bool(failed or skipped))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
