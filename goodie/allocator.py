@@ -13,3 +13,8 @@ TORCH = {"THP_MEM_ALLOC_ENABLE": "1"}
 def exit_quickly() -> None:
     """Python would collect all that the imports made, which takes a second with torch."""
     atexit.register(gc.freeze)
+
+
+def collect_rarely() -> None:
+    """For planning, which makes many small objects and no cycles. It takes an eighth less time."""
+    gc.set_threshold(100_000)

@@ -14,7 +14,7 @@ _DATA = os.environ.pop("GOODIE_DATA", None) or os.environ.get("GOODIE_TEST_DATA"
 if _DATA:
     os.environ["GOODIE_TEST_DATA"] = _DATA = str(Path(_DATA).resolve())
 
-SLOWEST = ["workflow", "docs", "slurm", "installed", "places", "release", "extending"]
+SLOWEST = ["workflow", "docs", "slurm", "installed", "places", "release", "extending", "golden"]
 
 
 def pytest_collection_modifyitems(items):

@@ -11,7 +11,8 @@ def cell(method, accuracy, dataset="cora", rate=0.9999, seeds=10, spread=0.0, **
     blind = method in METHODS and not METHODS[method].sees_features
     fields = {"task": "node", "dataset": dataset, "method": method, "device": "cpu", "epochs": 10}
     fields |= {"mask": "" if blind else "uniform", "missing_rate": None if blind else rate}
-    fields |= {"settings": SETTINGS, "val_accuracy": accuracy, "format": 1} | more
+    fields |= {"settings": SETTINGS, "val_accuracy": accuracy, "format": 1}
+    fields |= {"test_macro_f1": accuracy, "fingerprint": "made up"} | more
     scores = ({"seed": s, "test_accuracy": accuracy + spread * (-1) ** s} for s in range(seeds))
     return [complete(fields | one | {"key": digest(fields, one["seed"])}) for one in scores]
 

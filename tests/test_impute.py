@@ -126,3 +126,16 @@ def test_the_shared_model_is_each_columns_ridge_regression_on_the_others():
     square = z[:, others].T @ z[:, others] + np.square(z).sum() / 5 * np.eye(4)
     expected = z[:, others] @ np.linalg.solve(square, z[:, others].T @ z[:, 2])
     np.testing.assert_allclose(found[:30, 2], expected[:30], atol=1e-5)
+
+
+def test_the_commonest_values_are_taken_by_place(monkeypatch):
+    """pandas 2 slices a float index by label."""
+    counts = pd.Series.value_counts
+
+    class AsInPandas2(pd.Series):
+        def __getitem__(self, key):
+            return self.loc[key]
+
+    monkeypatch.setattr(pd.Series, "value_counts", lambda self: AsInPandas2(counts(self)))
+    nodes, edges, _ = club(60)
+    assert library.impute(nodes, edges, column="town")["town"].notna().all()

@@ -12,13 +12,17 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
+from benchmarks.arxiv import arxiv_graph
+from goodie.data import readers
 from goodie.data.datasets import DATASETS
 from goodie.data.download import download_folder
-from goodie.data.graph import TEST, TRAIN, VAL
+from goodie.data.graph import TEST, TRAIN, VAL, Graph
 from goodie.errors import UserError
+from goodie.spec.dataset import Size
 from goodie.study import steps
 from tests.helpers import environment, goodie, plan, refused
 
@@ -27,7 +31,8 @@ WIKICS = json.dumps({"features": FEATURES, "labels": LABELS, "links": [[1, 0], [
 READ_ARXIV = """
 from pathlib import Path
 from goodie.data.datasets import DATASETS
-assert DATASETS["ogbn-arxiv"].load(Path()).nodes == 4
+from goodie.data.readers import read
+assert read("ogb", DATASETS["ogbn-arxiv"].source.files(Path())).nodes == 4
 """
 
 
@@ -47,6 +52,13 @@ def write_arxiv(folder):
         np.savetxt(folder / f"{name}.csv.gz", rows, "%g", ",")
 
 
+def tiny(name, **expected):
+    """The dataset, as if the files above were the published ones."""
+    counts = {"structure": "", "size": Size(4, 2, 2, 2), "class_sizes": (2, 2), "split_sizes": ()}
+    dataset = DATASETS[name]
+    return replace(dataset, source=replace(dataset.source, **counts | expected))
+
+
 def check_tiny(graph):
     """It stays whole: node 3 is isolated."""
     assert graph.edges.tolist() == [[0, 1], [1, 2]]
@@ -59,9 +71,38 @@ def test_wikics_and_arxiv_are_read_without_writing(tmp_path):
     write_arxiv(tmp_path / "ogbn_arxiv")
     before = set(tmp_path.rglob("*"))
     for name in ("wikics", "ogbn-arxiv", "ogbn-arxiv"):
-        check_tiny(graph := DATASETS[name].load(tmp_path))
+        check_tiny(graph := tiny(name).load(tmp_path))
     assert graph.parts.tolist() == [TRAIN, TRAIN, VAL, TEST]
     assert set(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    ("dataset", "words"),
+    [
+        (
+            DATASETS["wikics"],
+            r"are \(4, 2, 2, 2\), and the published ones \(11701, 215603",
+        ),
+        (DATASETS["ogbn-arxiv"], r"published ones \(169343, 1157799, 128, 40\)"),
+        (tiny("wikics", class_sizes=(1, 3)), "class sizes"),
+        (tiny("ogbn-arxiv", split_sizes=(1, 2, 1)), r"split sizes are \(2, 1, 1\)"),
+        (tiny("ogbn-arxiv", structure="0123"), "edges or labels"),
+    ],
+)
+def test_another_graph_in_the_right_format_is_refused(dataset, words, tmp_path):
+    (tmp_path / "WikiCS" / "raw").mkdir(parents=True)
+    (tmp_path / "WikiCS" / "raw" / "data.json").write_text(WIKICS)
+    write_arxiv(tmp_path / "ogbn_arxiv")
+    with pytest.raises(UserError, match=words):
+        dataset.load(tmp_path)
+
+
+def test_the_checks_pass_the_real_edges_and_labels_of_wikics_and_arxiv(data, monkeypatch):
+    nodes, edges = (pd.read_csv(data / f"wikics-structure/{n}.csv.gz") for n in ("nodes", "edges"))
+    wikics = Graph.of(edges.to_numpy().T, nodes["label"], np.ones((len(nodes), 300)))
+    for name, graph in (("wikics", wikics), ("ogbn-arxiv", arxiv_graph(data))):
+        monkeypatch.setattr(readers, "read", lambda *_, graph=graph: graph)
+        assert DATASETS[name].source._parse(data) is graph
 
 
 @pytest.mark.parametrize(("code", "asks"), [("import ogb", True), (READ_ARXIV, False)])
@@ -94,7 +135,7 @@ def server():
 
 
 def served(name, port, file=""):
-    dataset = DATASETS[name]
+    dataset = DATASETS[name] if DATASETS[name].published else tiny(name)
     return replace(dataset, source=replace(dataset.source, url=f"http://127.0.0.1:{port}{file}"))
 
 
@@ -180,8 +221,6 @@ def test_pubmed_with_all_its_digits_is_the_committed_pubmed(data, tmp_path):
 
     x.data[0] += 0.01
     (raw / "ind.pubmed.allx").write_bytes(pickle.dumps(x))
-    assert planned().may_have_changed("pubmed")
-    steps.prepare(planned().request, "pubmed")
     assert len(planned().pending) == 10
 
 

@@ -7,13 +7,14 @@ import pytest
 import torch
 from sklearn import metrics
 
+from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
 from goodie.data.splits import split_nodes, stratified
 from goodie.spec.budget import Budget
 from goodie.spec.dataset import SplitRule
 from goodie.study.verification import mismatches, trial_of
 from goodie.training.tasks import NodeTask
-from tests.helpers import DATASETS, TINY, runner, trial
+from tests.helpers import TINY, runner, trial
 
 TWO = generate(nodes=200, features=8, classes=2, homophily=0.2)
 

@@ -15,6 +15,9 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from goodie import torch_build
+from goodie.cli.reproduce import reproduce
+from goodie.errors import UserError
 from goodie.paths import NOTEBOOKS, ROOT
 
 
@@ -81,6 +84,30 @@ def test_an_old_python_is_named(launch):
     assert "needs Python 3.11 to 3.13, and old is Python 3.9.2" in done.stderr
 
 
+def test_windows_is_sent_to_wsl(launch, monkeypatch):
+    done = launch(more={"OS": "Windows_NT"})
+    assert (done.returncode, "WSL" in done.stderr) == (2, True)
+    monkeypatch.setattr(sys, "platform", "win32")
+    with pytest.raises(UserError, match="WSL"):
+        reproduce.main([], standalone_mode=False)
+
+
+@pytest.mark.parametrize("build", ["", "cpu"])
+def test_macos_has_one_build_of_torch(build, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    assert torch_build.attempts("torch==2.13.0", build) == [["torch==2.13.0"]]
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+def test_the_github_workflow_is_valid():
+    subprocess.run(["actionlint", ROOT / ".github/workflows/check.yml"], check=True)
+
+
+def test_a_mount_is_quoted_where_it_must_be(launch, tmp_path):
+    words = launch("--container", "--out", 'a,"b', docker='printf "%s\\n" "$@"').stdout.splitlines()
+    assert f'type=bind,"source={tmp_path}/a,""b","target={tmp_path}/a,""b"' in words
+
+
 def test_no_engine(launch):
     for scripts, words in (
         ({}, "Neither was found"),
@@ -111,8 +138,8 @@ def test_the_container_gets_data_results_and_cards(launch, engine, gpus, built, 
     words = launch(*arguments, **{engine: script}).stdout.splitlines()
     assert ("build" in words) != built
     data, out = tmp_path / "my data", tmp_path / "results"
-    assert f'type=bind,"source={data}","target={data}",readonly' in words
-    assert f'type=bind,"source={out}","target={out}"' in words
+    assert f"type=bind,source={data},target={data},readonly" in words
+    assert f"type=bind,source={out},target={out}" in words
     assert {gpus, f"{os.getuid()}:{os.getgid()}"} <= set(words)
     inside = [
         "paper",
@@ -146,7 +173,7 @@ def test_the_container_gets_a_custom_profiles_cards_pips_settings_and_reused_rec
     assert "PIP_INDEX_URL" not in printed
     assert ("PIP_CERT" in printed, "PIP_CERT" in based) == (False, True)
     assert len(set(re.findall(r"goodie:\w+", printed + based + plain))) == 3
-    assert f'"target={ROOT}/results/measured",readonly' in printed
+    assert f"target={ROOT}/results/measured,readonly" in printed
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from goodie.analysis.runs import Runs
 from goodie.files import digest, write_text
 from goodie.paths import ROOT
 from goodie.records.runs import read_runs, write_runs
+from goodie.study.soundness import fault
 from goodie.study.study import load_study
 from goodie.study.summary import describe
 from goodie.study.verification import is_built_in, trial_of
@@ -36,7 +37,7 @@ def test_its_studies_keep_their_keys(name, expected):
 
 
 def test_its_runs_csv_opens_whole(tmp_path):
-    write_runs(tmp_path / "runs.csv", read_runs(RELEASE / "sample" / "runs.csv"))
+    write_runs(tmp_path / "runs.csv", read_runs(RELEASE / "sample" / "runs.csv", fault))
     old, new = (
         list(csv.DictReader((folder / "runs.csv").read_text().splitlines()))
         for folder in (RELEASE / "sample", tmp_path)
@@ -73,12 +74,10 @@ def test_a_program_written_against_it_runs(release):
     subprocess.run(command, cwd=release, env=environment(), check=True)
 
 
-def test_its_note_of_a_dataset_still_tells_when_the_files_change(tmp_path):
-    (file := tmp_path / "WikiCS" / "raw" / "data.json").parent.mkdir(parents=True)
-    file.write_text("as read")
-    origin = digest([(str(file), 7, file.stat().st_mtime_ns)])
-    write_text(tmp_path / "store" / "datasets" / "wikics.json", json.dumps(["0123", origin]))
-    (study := tmp_path / "mine.yaml").write_text("datasets: wikics\nmethods: lp")
-    assert not plan(study, tmp_path, data=tmp_path).may_have_changed("wikics")
-    file.write_text("edited since")
-    assert plan(study, tmp_path, data=tmp_path).may_have_changed("wikics")
+def test_its_note_of_a_dataset_opens_and_yields_to_the_files(data, tmp_path):
+    write_text(
+        tmp_path / "store" / "datasets" / "air.json", json.dumps(["0123", "sizes and times"])
+    )
+    (study := tmp_path / "mine.yaml").write_text("datasets: air\nmethods: lp")
+    assert plan(study, tmp_path).fingerprints("air") == ["0123"]
+    assert plan(study, tmp_path, data=data).fingerprints("air") == ["9bf54aea50b28677"]

@@ -1,5 +1,6 @@
 """A small study on a real one-node Slurm."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -13,7 +14,7 @@ from goodie.data.generated import generate
 from goodie.records.store import Store
 from goodie.spec.metrics import MEASURES
 from goodie.study.study import load_study
-from tests.helpers import COMMAND, environment, goodie, metrics, runner
+from tests.helpers import COMMAND, environment, goodie, metrics, runner, shell
 
 ISOLATED = ["unshare", "--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
 STUDY = """
@@ -55,7 +56,7 @@ def test_a_study_through_the_slurm_profile(tmp_path):
         Store(tmp_path / "my out").put(record)
     command = [*COMMAND, "reproduce", study, "--out", tmp_path / "my out", "--profile", "slurm"]
     command += ["--account", "lab", "--partition", "cards", "--cpu-partition", "cores"]
-    command += ["--device", "auto"]
+    command += ["--device", "auto", "--gres", "gpu:1"]
     # This Slurm has no accounting database to ask.
     command += [
         "--",
@@ -92,8 +93,42 @@ def test_a_study_through_the_slurm_profile(tmp_path):
         ("probe", "cards"),
         *[("train", "cards")] * 3,
     ]
+    assert "gres=gpu:1" in (logs / "snakemake.log").read_text()
     printed = "".join(map(Path.read_text, logs.rglob("*.all.log")))
     cards = re.findall(r"CUDA_VISIBLE_DEVICES=(.*)", printed)
     assert (len(cards), set(cards)) == (3, {"0", "1"})
     expected = {record["key"]: [record[name] for name in (*MEASURES, "epochs")] for record in local}
     assert metrics(logs.parent / "runs.csv") == expected
+
+
+REFUSES = """#!/bin/sh
+[ "$1" = --version ] && echo slurm 22.05.8 && exit
+echo "$@" >> "$0.calls"
+echo "sbatch: error: Batch job submission failed: Requested node configuration is not available" >&2
+exit 1
+"""
+
+
+@pytest.mark.skipif(" " in sys.executable, reason="Slurm jobs can't start a path with a space")
+@pytest.mark.parametrize(
+    ("flags", "asked"), [([], "--gpus=1"), (["--gres", "gpu:a100:1"], "--gres=gpu:a100:1")]
+)
+def test_what_a_job_asks_for_and_a_refusal_in_slurms_words(flags, asked, tmp_path):
+    """Every program of Slurm is a stand-in."""
+    (programs := tmp_path / "bin").mkdir()
+    for name in ("sbatch", "sacct", "squeue", "sacctmgr", "sshare", "sinfo", "scontrol", "scancel"):
+        (programs / name).write_text(REFUSES if name == "sbatch" else "#!/bin/sh\necho lab\n")
+        (programs / name).chmod(0o755)
+    (tmp_path / "mine.yaml").write_text("datasets: synthetic\nmethods: lp\nseeds: 0")
+    words = ["mine.yaml", "--profile", "slurm", "--account", "lab", "--partition", "1.10", *flags]
+    words += ["--", "runs.csv", "--slurm-init-seconds-before-status-checks", "1"]
+    path = f"{programs}:{os.environ['PATH']}"
+    printed = shell("reproduce", *words, status=2, cwd=tmp_path, PATH=path)
+    assert printed.count("Slurm refused a job: sbatch: error: Batch job submission failed") == 1
+    assert "never started" not in printed
+
+    call = (programs / "sbatch.calls").read_text().partition("--wrap")[0]
+    assert re.findall(r"--g(?:res|pus)\S+", call) == [asked]
+    assert "-p 1.10" in call
+    # torch with CUDA, and two Snakemake processes
+    assert int(re.search(r"--mem (\d+)", call)[1]) >= 2500 + 2 * 150

@@ -9,6 +9,7 @@ from hypothesis import given, strategies
 from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
 from goodie.data.masks import MASKS
+from goodie.errors import UserError
 from goodie.files import write_text
 from goodie.methods import METHODS
 from goodie.paths import PACKAGE, STUDIES
@@ -16,8 +17,8 @@ from goodie.records.store import Store
 from goodie.spec.dataset import SplitRule
 from goodie.spec.settings import Setting
 from goodie.spec.trial import parse_seeds, spell_seeds
-from goodie.study import blocks, code, cost
-from goodie.study.machine import claim_card, megabytes
+from goodie.study import blocks, code, cost, entrants
+from goodie.study.machine import megabytes
 from goodie.study.study import load_study
 from goodie.study.summary import describe
 from tests.helpers import TINY, goodie, plan, refused, runner, trial
@@ -65,7 +66,7 @@ def test_saved_forms(text, tmp_path):
         (STUDY.replace("lp,", "{name: mine, file: absent.py},"), "absent.py"),
         (STUDY.replace("lp,", "{name: '$(rm)', file: a.py},"), "can't name a method"),
         (
-            STUDY.replace("0-1", "0-999").replace("0.5", ", ".join(f"0.{n}" for n in range(200))),
+            STUDY.replace("0-1", "0-999").replace("0.5", ", ".join(f"0.{n}" for n in range(300))),
             "limit",
         ),
         ("methods: [", "not valid YAML"),
@@ -99,6 +100,30 @@ def test_the_paper_is_whole_and_is_hundreds_of_jobs(tmp_path):
         "tasks": "node",
     }
     assert len(paper.study.narrowed(only)) == 3 * (1 + 2)
+
+
+@pytest.mark.parametrize(
+    ("more", "count"),
+    [
+        ("masks: uniform, structural, by-class", 2 + 12),  # LP sees no features
+        ("vary: {dropout: [0.1, 0.2, 0.3]}", 2 + 12),  # and has no dropout
+        ("experiments: [{}, {}, {seeds: 1-2}]", 3 + 6),
+    ],
+)
+def test_the_limit_counts_each_trial_once(more, count, tmp_path, monkeypatch):
+    monkeypatch.setattr(entrants, "MOST_TRIALS", count)
+    assert len(study(tmp_path, STUDY + more).trials) == count
+    monkeypatch.setattr(entrants, "MOST_TRIALS", count - 1)
+    with pytest.raises(UserError, match="limit"):
+        study(tmp_path, STUDY + more)
+
+
+@pytest.mark.parametrize("method", ["gcn", "gcn-lpa", "gcnmf", "goodie"])
+def test_an_epochs_estimate_grows_with_the_edges(method):
+    arxiv = DATASETS["ogbn-arxiv"]
+    denser = replace(arxiv, size=replace(arxiv.size, edges=50 * arxiv.size.edges))
+    usual, more = (cost.epoch_seconds(trial(method, dataset=one)) for one in (arxiv, denser))
+    assert more > 2 * usual
 
 
 @pytest.mark.parametrize("file", sorted(STUDIES.glob("*.yaml")), ids=lambda file: file.stem)
@@ -185,15 +210,6 @@ def test_editing_what_a_method_imports_gives_new_keys(edited, tmp_path):
     assert first == identity_after_editing("unused.py") != identity_after_editing(edited)
 
 
-def test_two_methods_keep_their_own_helpers_of_one_name(tmp_path):
-    for name in "ab":
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "twin.py").write_text(f"NAME = {name!r}")
-        (tmp_path / name / "own.py").write_text("def fit():\n    import twin\n    return twin.NAME")
-    text = STUDY.replace("lp, fp", "{name: a, file: a/own.py}, {name: b, file: b/own.py}")
-    assert [one.method.load()() for one in study(tmp_path, text).trials[:4]] == list("abab")
-
-
 def test_a_key_says_all_that_shapes_a_result(monkeypatch):
     cora = DATASETS["cora"]
     splits = [SplitRule(), SplitRule(500), SplitRule(5000), SplitRule(per_class=5)]
@@ -240,17 +256,6 @@ def test_seeds_have_a_short_spelling(seeds):
     assert spell_seeds([*range(1000), 1001]) == "0-999,1001"
 
 
-def test_jobs_spread_over_the_cards(tmp_path):
-    with claim_card(tmp_path, ["2", "5"], 2) as first:
-        with (
-            claim_card(tmp_path, ["2", "5"], 2) as second,
-            claim_card(tmp_path, ["2", "5"], 2) as third,
-        ):
-            assert (first, second, third) == ("2", "5", "2")
-        with claim_card(tmp_path, ["2", "5"], 2) as again:
-            assert again == "5"
-
-
 @pytest.mark.parametrize(
     ("group", "files", "variables", "expected"),
     [
@@ -258,13 +263,14 @@ def test_jobs_spread_over_the_cards(tmp_path):
         ("4:memory:/job\n0::/", {"memory/job/memory.limit_in_bytes": 200 << 20}, {}, 200),
         ("0::/", {"memory.max": 300 << 20}, {"MEM_PER_NODE": 100}, 100),
         ("0::/", {}, {"MEM_PER_CPU": 50, "CPUS_ON_NODE": 3}, 150),
+        (None, {}, {"MEM_PER_NODE": 100}, 100),  # as on macOS
     ],
 )
 def test_the_memory_budget_is_the_tightest_limit(
     group, files, variables, expected, tmp_path, monkeypatch
 ):
     files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
-    for name, text in (files | {"proc/self/cgroup": group}).items():
+    for name, text in (files | ({"proc/self/cgroup": group} if group else {})).items():
         write_text(tmp_path / name, f"{text}\n")
     for name, value in variables.items():
         monkeypatch.setenv(f"SLURM_{name}", str(value))

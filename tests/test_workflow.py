@@ -1,24 +1,29 @@
 """Small studies through Snakemake, with the faults of a long run."""
 
+import errno
 import hashlib
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
 import time
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 
 import psutil
 import pytest
 
 from goodie.data.generated import generate
+from goodie.paths import ROOT
 from goodie.records.runs import read_runs
 from goodie.study import steps
 from goodie.study.cost import total_seconds, trial_seconds
 from goodie.study.folder import Folder
 from goodie.study.plan import Plan
+from goodie.workflow.causes import causes
 from tests.helpers import COMMAND, environment, metrics, plan, runner, shell, snakemake
 
 STUDY = """
@@ -30,6 +35,7 @@ settings: {max_epochs: 40}
 figures: []
 tables: [node_classification]
 """
+NOT_LINUX = Path(__file__).with_name("not_linux")
 KILLS = int(os.environ.get("GOODIE_KILLS", 1))  # runs to kill; the long form is 10
 
 
@@ -80,7 +86,10 @@ def test_a_copied_folder_is_taken_in_and_follows_an_edited_study(finished, tmp_p
     (tmp_path / study.name).write_text(
         STUDY.replace("0-2", "0-1").replace("node_classification", "")
     )
+    (folder / "tables" / "my notes.md").write_text("not goodie's")
     printed = shell("reproduce", tmp_path / study.name, "--out", tmp_path)
+    assert [file.name for file in folder.glob("[nt]*/*")] == ["my notes.md"]
+    assert {file.stem for file in folder.glob("cells/**/*.csv")} == {"0-1"}
     assert "10 done, 0 to train" in printed
     assert "| Synthetic graph" not in printed  # that table is no longer the study's
     assert (len(read_runs(folder / "runs.csv")), len(stored(tmp_path))) == (10, 15)
@@ -108,10 +117,11 @@ def test_snakemake_builds_one_cell_when_asked(finished, tmp_path):
 
 
 def start(study, out):
+    """Without Linux's own interfaces, so the tests of kills also speak for macOS."""
     command = [*COMMAND, "reproduce", study, "--out", out, "--", "runs.csv", "--cores", "1"]
     return subprocess.Popen(
         command,
-        env=environment(),
+        env=environment(PYTHONPATH=f"{NOT_LINUX}{os.pathsep}{ROOT}"),
         start_new_session=True,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -292,3 +302,29 @@ def test_rates_0_and_1_are_trained_once_for_both_masks(tmp_path):
         fresh = runner(generate()).run(one)[0]
         for name in ("key", "mask", "observed_entries", "test_accuracy"):
             assert done.record(one)[name] == fresh[name]
+
+
+@pytest.mark.parametrize("number", [errno.ENOSPC, errno.EDQUOT])
+def test_a_full_disk_is_named(number, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(number, os.strerror(number))
+
+    (log := tmp_path / "logs" / "cells" / "0.log").parent.mkdir(parents=True)
+    log.write_text(f"Error: {os.strerror(number)}")
+    (said,) = causes(tmp_path, since=0)
+    assert said.startswith(f"The disk is full ({os.strerror(number)})")
+    later = log.stat().st_mtime + 1
+    assert causes(tmp_path, later) == []  # that was an earlier run
+    monkeypatch.setattr(os, "fsync", full)
+    assert causes(tmp_path, later) == [said]  # too full for a log
+
+
+def test_a_name_that_looks_like_a_number_stays_text(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "mine.yaml").write_text(
+        "datasets: [{name: 2024_01, nodes: members.csv, edges: friendships.csv, label: team}]\n"
+        "methods: [{name: 1.10, method: lp}, {name: 1.1, method: fp}]\nseeds: 0"
+    )
+    flags = ["--datasets", "2024_01", "--methods", "1.10", "--", "--summary"]
+    printed = shell("reproduce", "mine.yaml", *flags, cwd=tmp_path)
+    assert re.findall(r"^cells/\S+", printed, re.MULTILINE) == ["cells/node/2024_01/none/any/0.csv"]

@@ -24,6 +24,7 @@ from goodie.workflow.run import Run, follow_parent, is_launched, outputs
 def attach(workflow: Any, config: Mapping[str, Any]) -> tuple[Dag, list[Output]]:
     """The study's `Dag` and outputs. Each `use rule` reads a module again, and gets the same."""
     allocator.exit_quickly()
+    allocator.collect_rarely()
     attached = vars(workflow).setdefault("goodie_studies", {})
     with one_message():
         require_posix()
