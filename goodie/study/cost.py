@@ -6,9 +6,12 @@ from dataclasses import replace
 from goodie.data.masks import MASKS
 from goodie.spec.dataset import Dataset
 from goodie.spec.trial import Trial
+from goodie.study.script import ScriptMethod
 
-PROCESS_MEGABYTES = 1500
-CUDA_HOST_MEGABYTES = 1000
+PROCESS_MEGABYTES = 1500  # with its libraries, before any data
+CUDA_HOST_MEGABYTES = 1500  # and what CUDA's libraries add to that
+_CONTEXT_MEGABYTES = 1000  # what a process takes on a card
+_TILE_MEGABYTES = 2000  # the most that the exact PseudoCon holds there
 _FLOPS = 1.2e11  # of one core on dense products
 _EPOCHS = {"node": 380, "link": 800}
 
@@ -61,14 +64,23 @@ def embedding_seconds(dataset: Dataset) -> float:
     return 0.005 * dataset.size.nodes
 
 
-def trial_megabytes(trial: Trial) -> int:
+def _data_megabytes(trial: Trial) -> int:
     size, cost = trial.dataset.size, trial.method.cost
     per_node = 4 * cost.copies * size.features + cost.node_bytes
-    return PROCESS_MEGABYTES + (size.nodes * per_node + 300 * size.edges) // 2**20
+    return (size.nodes * per_node + 300 * size.edges) // 2**20
+
+
+def trial_megabytes(trial: Trial) -> int:
+    """On the host. A user's method runs in a second process, on a copy of the data."""
+    processes = 2 if isinstance(trial.method, ScriptMethod) else 1
+    return processes * PROCESS_MEGABYTES + _data_megabytes(trial)
 
 
 def card_megabytes(trial: Trial) -> int:
-    return trial_megabytes(trial)
+    processes = 2 if isinstance(trial.method, ScriptMethod) else 1
+    pairs = trial.dataset.size.nodes**2 if trial.method.cost.pairs(trial) else 0
+    tiles = min(_TILE_MEGABYTES, 12 * pairs // 2**20)
+    return processes * _CONTEXT_MEGABYTES + _data_megabytes(trial) + tiles
 
 
 def planning_megabytes(trials: int) -> int:
