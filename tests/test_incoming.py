@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from goodie.analysis.report import write_report
 from goodie.data.datasets import DATASETS
 from goodie.data.download import download_folder
 from goodie.data.generated import generate
@@ -136,6 +137,15 @@ def test_records_count_only_for_the_data_that_is_here(
     steps.adopt(first)
     assert len(plan(study, tmp_path, **given).results) == 2 * count
     assert len(Store(tmp_path).everything()[0]) == 2  # set aside is not lost
+
+
+def test_the_report_says_when_a_name_stands_for_other_data(data, edited, tmp_path):
+    for folder in (data, edited):
+        records = trained(tmp_path, CHAMELEON, DATASETS["chameleon"].load(folder))[1]
+        write_runs(tmp_path / "runs.csv", records)
+        write_report(tmp_path / "runs.csv", tmp_path, [])
+        is_said = "The data behind Chameleon" in (tmp_path / "report.html").read_text()
+        assert is_said == (folder == edited)
 
 
 def test_files_that_cannot_be_read_are_named_and_lose_no_record(data, edited, tmp_path):

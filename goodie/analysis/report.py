@@ -66,12 +66,13 @@ def write_report(runs_csv: Path, out: Path, outputs: list[Output]) -> None:
             overview["Claims"] = claims.table(runs).parts[""]
     else:  # the comparison first, and then single methods' insides
         items.sort(key=lambda item: item.output.notebook in ("ablations", "quilt", "setup"))
+    synthetic = SYNTHETIC_NOTE if runs.is_synthetic else ""
     keys = runs.everything["key"].unique()
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     page = templates.get_template("report.html").render(
         about=runs.about,
         records=len(keys),
-        warning=SYNTHETIC_NOTE if runs.is_synthetic else "",
+        warning=f"{synthetic} {setup.unpublished(runs)}".strip(),
         overview=_html(Table(pd.DataFrame(), overview).markdown()),
         sections={name: items for name, items in sections.items() if items},
         provenance=_html(Table(pd.DataFrame(), setup.provenance(runs)).markdown()),

@@ -50,6 +50,18 @@ def hyperparameters(runs: Runs) -> Table:
     )
 
 
+def unpublished(runs: Runs) -> str:
+    """A warning, if a built-in dataset's name stands for other data."""
+    pairs = runs.everything[["dataset", "fingerprint"]].drop_duplicates().itertuples(index=False)
+    titles = [
+        DATASETS[name].title
+        for name, fingerprint in pairs
+        if name in DATASETS and DATASETS[name].published not in ("", fingerprint)
+    ]
+    listed = ", ".join(dict.fromkeys(titles))
+    return listed and f"The data behind {listed} has another fingerprint than the published graph."
+
+
 def provenance(runs: Runs) -> dict[str, pd.DataFrame]:
     """Versions, hardware and settings, for the report's last section."""
     groups = (

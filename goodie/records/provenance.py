@@ -30,13 +30,11 @@ def versions() -> str:
 @cache
 def processor() -> str:
     """With its family and model, which decide the kernels and so the rounding."""
-    if sys.platform == "darwin":
-        query = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
-        with suppress(OSError):
+    with suppress(OSError, KeyError):  # not every system has them
+        if sys.platform == "darwin":
+            query = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
             return subprocess.run(query, capture_output=True, text=True).stdout.strip()
-    info = Path("/proc/cpuinfo")
-    text = info.read_text() if info.exists() else ""
-    found = dict(re.findall(r"^(model name|cpu family|model)\s*: (.*)$", text, re.MULTILINE))
-    if len(found) < 3:
-        return platform.processor() or platform.machine()
-    return f"{found['model name']} ({found['cpu family']}/{found['model']})"
+        text = Path("/proc/cpuinfo").read_text()
+        found = dict(re.findall(r"^(model name|cpu family|model)\s*: (.*)$", text, re.MULTILINE))
+        return f"{found['model name']} ({found['cpu family']}/{found['model']})"
+    return platform.processor() or platform.machine()
