@@ -35,7 +35,7 @@ def trained(folder, text, graph):
         ({"val_accuracy": float("nan")}, "val_accuracy is nan"),
         ({"test_auc": 83.0}, "from 0 to 1"),
         ({"test_log_loss": float("inf")}, "finite"),
-        ({"seconds": -1}, "not negative"),
+        ({"test_log_loss": -1}, "not negative"),
         ({"task": "graph"}, "not a task"),
         ({"settings": 3}, "JSON object"),
         ({"seed": 7}, "the key"),
@@ -71,7 +71,8 @@ def test_a_wrong_record_in_a_store_is_trained_again_and_is_not_passed_on(changes
 
 
 def test_every_kind_of_trial_has_a_sound_record(tmp_path):
-    (tmp_path / "own.py").write_text("import goodie\ndef fit(p, s): return p.x.nan_to_num()[:, :4]")
+    answer = "goodie.Fit(p.x.nan_to_num()[:, :4], best_epoch=-1)"
+    (tmp_path / "own.py").write_text(f"import goodie\ndef fit(p, s): return {answer}")
     own = "{name: own, file: own.py, scores: shares, settings: {weight_decay: 0.0, self_loops: on}}"
     text = f"""
 datasets: synthetic
@@ -137,6 +138,13 @@ def test_records_count_only_for_the_data_that_is_here(
     steps.adopt(first)
     assert len(plan(study, tmp_path, **given).results) == 2 * count
     assert len(Store(tmp_path).everything()[0]) == 2  # set aside is not lost
+
+
+def test_a_first_run_on_other_data_says_so(edited, tmp_path):
+    (study := tmp_path / "mine.yaml").write_text(CHAMELEON)
+    assert NOT_PUBLISHED in describe(plan(study, tmp_path, data=edited))
+    words = ["--dataset", "chameleon", "--method", "lp", "--seeds", "0", "--data", edited]
+    assert NOT_PUBLISHED in goodie("run", *words).stderr
 
 
 def test_the_report_says_when_a_name_stands_for_other_data(data, edited, tmp_path):

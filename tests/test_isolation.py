@@ -1,5 +1,9 @@
 """A user's method can change no other trial, and can read no test label."""
 
+import tempfile
+from contextlib import nullcontext, suppress
+
+import psutil
 import pytest
 import torch
 
@@ -59,6 +63,7 @@ def test_its_own_trials_share_no_state(tmp_path):
 @pytest.mark.parametrize("task", ["node", "link"])
 def test_its_process_holds_no_test_label_and_no_test_edge(task, tmp_path):
     code = method(
+        "gc.unfreeze()",
         "kinds = {type(one).__name__ for one in gc.get_objects()}",
         "train = getattr(problem.task, 'train', problem.task.train_rows)",
         "behind = 0 if getattr(train.base, 'size', None) is None else train.base.size - train.size",
@@ -81,13 +86,32 @@ def test_it_computes_what_a_built_in_method_does(tmp_path):
     assert torch.equal(*(runner().run(one)[1].scores for one in (own, built_in)))
 
 
-def test_it_may_start_workers_and_threads(tmp_path):
+@pytest.mark.parametrize("end", [ANSWER, "    os._exit(1)"], ids=["answers", "dies"])
+def test_its_workers_and_threads_end_with_its_trial(end, tmp_path):
     code = method(
-        "with multiprocessing.Pool(1) as pool: assert pool.map(twice, [2]) == [4]",
+        "pool = concurrent.futures.ProcessPoolExecutor(1)",
+        "pathlib.Path(__file__).with_name('pid').write_text(pool.submit(pid).result())",
         "threading.Thread(target=time.sleep, args=[500]).start()",
-        top="import multiprocessing, threading, time\ndef twice(n): return 2 * n",
+        top="import concurrent.futures, os, pathlib, threading, time\n"
+        "def pid(): return str(os.getpid())",
     )
-    assert runner().run(own_trials(tmp_path, code + ANSWER)[0])[0]["nodes"] == 120
+    with nullcontext() if end == ANSWER else pytest.raises(MethodError, match="status 1"):
+        runner().run(own_trials(tmp_path, code + end)[0])
+    with suppress(psutil.NoSuchProcess):
+        worker = psutil.Process(int((tmp_path / "pid").read_text()))
+        with suppress(psutil.TimeoutExpired):
+            worker.wait(1)
+        assert worker.status() == psutil.STATUS_ZOMBIE
+
+
+def test_what_it_writes_is_kept_and_its_threads_are_recorded(tmp_path, monkeypatch):
+    """With a temporary folder whose path is too long for a socket."""
+    (long := tmp_path / ("x" * 100)).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(long))
+    top = "import atexit\nlog = open(__file__ + '.log', 'a')\natexit.register(log.write, ' ended')"
+    code = method("log.write('ran')", "torch.set_num_threads(2)", top=top)
+    assert runner().run(own_trials(tmp_path, code + ANSWER)[0])[0]["threads"] == 2
+    assert (tmp_path / "own.py.log").read_text() == "ran ended"
 
 
 @pytest.mark.parametrize(

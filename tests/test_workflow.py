@@ -86,9 +86,9 @@ def test_a_copied_folder_is_taken_in_and_follows_an_edited_study(finished, tmp_p
     (tmp_path / study.name).write_text(
         STUDY.replace("0-2", "0-1").replace("node_classification", "")
     )
-    (folder / "tables" / "my notes.md").write_text("not goodie's")
+    (folder / "tables" / "link_prediction.tex").write_text("not goodie's")
     printed = shell("reproduce", tmp_path / study.name, "--out", tmp_path)
-    assert [file.name for file in folder.glob("[nt]*/*")] == ["my notes.md"]
+    assert [file.name for file in folder.glob("[nt]*/*")] == ["link_prediction.tex"]
     assert {file.stem for file in folder.glob("cells/**/*.csv")} == {"0-1"}
     assert "10 done, 0 to train" in printed
     assert "| Synthetic graph" not in printed  # that table is no longer the study's

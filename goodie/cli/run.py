@@ -54,12 +54,15 @@ def run(
 
     import torch
 
+    from goodie.study.contents import Content, notes, seen_in
     from goodie.study.runner import Runner
     from goodie.training.device import pick_device
 
     torch.set_num_threads(threads)
     place, store = pick_device(named["device"]), Store(out) if out else None
     runner = Runner(dataset.load(data), place, store)
+    for note in notes(dataset, Content(seen_in(runner.graph)), ()):
+        click.echo(note, err=True)
     metric, digits = f"test_{trials[0].metric}", METRICS[trials[0].metric].digits
     name, values = metric.replace("_", " "), []
     for trial in trials:

@@ -5,7 +5,7 @@ when a column changes its meaning, and `complete` then converts the earlier form
 """
 
 import json
-import sys
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -44,11 +44,7 @@ _ALWAYS_MEASURED = {
     "node": ("val_accuracy", "test_accuracy", "test_macro_f1"),
     "link": ("val_auc", "test_auc", "test_ap"),
 }
-# No number is negative.
-_HIGHEST = {name: sys.float_info.max for name, read in COLUMNS.items() if read in (int, float)}
-_HIGHEST |= {name: metric.scale for name, metric in MEASURES.items() if not metric.is_loss}
-_HIGHEST["missing_rate"] = 1
-del _HIGHEST["attention_labels"], _HIGHEST["attention_features"]  # a user's method gives any
+_HIGHEST = {name: math.inf if one.is_loss else one.scale for name, one in MEASURES.items()}
 
 
 def complete(fields: Record, place: object = "A record") -> Record:
@@ -68,8 +64,8 @@ def impossible_value(record: Record) -> str:
         if record[name] is None:
             return f"the {name} is empty."
     for name, highest in _HIGHEST.items():
-        if (value := record[name]) is not None and not 0 <= value <= highest:
-            allowed = f"from 0 to {highest}" if highest <= 100 else "finite, and not negative"
+        if (value := record[name]) is not None and not (0 <= value <= highest and value < math.inf):
+            allowed = f"from 0 to {highest}" if highest < math.inf else "finite, and not negative"
             return f"the {name} is {value:.12g}, and must be {allowed}."
     return ""
 

@@ -32,18 +32,19 @@ def seen_in(graph: Graph, files: str = "") -> Seen:
 
 
 def content_of(dataset: Dataset, data: Path | None, last: Seen, offered: Sequence[str]) -> Content:
-    """The files that are present decide. They are read only if there are records to judge.
+    """The files that are present decide. They are read only if there is something to judge.
 
     `last` is the store's note, and `offered` has the fingerprints of the records that come in.
     """
     if dataset.fingerprint:
         return Content(Seen([dataset.fingerprint]))
     files, problem = origin(dataset.source, data), ""
-    if files not in (NO_FILES, last.origin) and (last.fingerprints or offered):
+    has_records = bool(last.fingerprints or offered)
+    if files not in (NO_FILES, last.origin) and (has_records or dataset.published):
         try:
             return Content(_read(dataset.source, dataset.title, data or download_folder(), files))
         except UserError as error:
-            problem = str(error)
+            problem = str(error) if has_records else ""  # a job that needs them will say so
     # What was last read here, or else what a download would give, or else the records' word.
     if last.origin and last.fingerprints:
         return Content(last, problem)

@@ -4,19 +4,26 @@ A user's method gets a new process for each trial. That process is given a copy 
 gives back numbers. So it holds no test label, and nothing that it changes outlives the trial.
 """
 
+import atexit
+import gc
 import io
 import json
 import multiprocessing
+import os
 import pickle
 import random
 import signal
 import sys
+import tempfile
+import threading
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
-from multiprocessing.connection import Connection
+from importlib import import_module
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,16 +38,16 @@ from goodie.study.script import ScriptMethod, files_of, load_script
 from goodie.training.loop import isolated
 from goodie.training.problem import Fit, Problem, Settings
 
-# A fork server imports these once, and has never seen a graph. macOS can't fork safely.
-_PRELOADED = [__name__, "goodie.api.functions", "goodie.methods.gcn"]
+# Imported before the clock starts. torch's optimisers take a second to import `_dynamo`.
+_PRELOADED = [__name__, "goodie.api.functions", "goodie.methods.gcn", "torch._dynamo"]
 _SLOW_IMPORTS = {"torch_geometric", "sklearn"}  # also these, for a method that uses them
-_START = "forkserver" if sys.platform == "linux" else "spawn"
 
 
 class Timed(NamedTuple):
     fit: Fit
     seconds: float
     cpu_seconds: float
+    threads: int
 
 
 class MethodError(Exception):
@@ -54,13 +61,12 @@ def call(method: Callable[..., Any], problem: Problem, settings: Settings) -> Ti
     started, started_cpu = time.perf_counter(), time.process_time()
     with isolated(problem.seed, problem.device):
         result = method(problem, dict(settings))
-    return Timed(Fit.of(result), time.perf_counter() - started, time.process_time() - started_cpu)
+    seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - started_cpu
+    return Timed(Fit.of(result), seconds, cpu_seconds, torch.get_num_threads())
 
 
 def call_apart(method: ScriptMethod, problem: Problem, settings: Settings) -> Timed:
-    context: Any = multiprocessing.get_context(_START)
-    slow = _SLOW_IMPORTS & imported_packages(files_of(method.file))
-    context.set_forkserver_preload([*_PRELOADED, *slow])
+    context = _context(method)
     # The study's own embeddings come from the whole graph, with its labels and held-out edges.
     problem = replace(problem, embeddings=partial(_embedding, problem.graph, problem.seed))
     torch.cuda.empty_cache()
@@ -68,21 +74,35 @@ def call_apart(method: ScriptMethod, problem: Problem, settings: Settings) -> Ti
     process = context.Process(target=_serve, args=(theirs, method.file, method.revision))
     process.start()
     theirs.close()
+    answer = None
     try:
-        # Plain pickle copies a tensor. That of `multiprocessing` would share its memory.
-        ours.send_bytes(pickle.dumps((problem, dict(settings), torch.get_num_threads())))
-        answer = torch.load(io.BytesIO(ours.recv_bytes()), "cpu", weights_only=True)
-    except (EOFError, ConnectionError):
-        process.join()
-        died = MemoryError if process.exitcode == -signal.SIGKILL else MethodError
-        raise died(f"The process of {method.name} ended with status {process.exitcode}.") from None
+        with ours, suppress(EOFError, ConnectionError):
+            # Plain pickle copies a tensor. That of `multiprocessing` would share its memory.
+            ours.send_bytes(pickle.dumps((problem, dict(settings), torch.get_num_threads())))
+            if ours in wait([ours, process.sentinel]):  # its workers may keep the pipe open
+                answer = torch.load(io.BytesIO(ours.recv_bytes()), "cpu", weights_only=True)
     finally:
-        process.kill()  # the method may have left threads running
+        with suppress(ProcessLookupError, PermissionError):  # none of its group is left
+            os.killpg(process.pid, signal.SIGKILL)
         process.join()
-        ours.close()
+    if answer is None:
+        died = MemoryError if process.exitcode == -signal.SIGKILL else MethodError
+        raise died(f"The process of {method.name} ended with status {process.exitcode}.")
     if "error" in answer:
         raise (MemoryError if answer["is_out_of_memory"] else MethodError)(answer["error"])
     return Timed(Fit(**answer["fit"]), *answer["times"])
+
+
+def _context(method: ScriptMethod) -> Any:
+    """A fork server imports libraries once for all trials, and has never seen a graph.
+
+    But macOS can't fork safely, and the path of the server's socket must be short.
+    """
+    can_fork = sys.platform == "linux" and len(os.fsencode(tempfile.gettempdir())) < 70
+    context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
+    slow = _SLOW_IMPORTS & imported_packages(files_of(method.file))
+    context.set_forkserver_preload([*_PRELOADED, *slow])
+    return context
 
 
 def _embedding(links: Any, seed: int, kind: str) -> np.ndarray:
@@ -91,19 +111,38 @@ def _embedding(links: Any, seed: int, kind: str) -> np.ndarray:
 
 
 def _serve(parent: Connection, file: Path, revision: str) -> None:
-    multiprocessing.set_start_method(None, force=True)  # for the method's own workers
+    os.setpgid(0, 0)  # so that any workers of the method end with it
+    multiprocessing.set_start_method(None, force=True)  # and start in the usual way
     answer: dict[str, Any]
     try:
         problem, settings, threads = pickle.loads(parent.recv_bytes())
+        threading.Thread(target=_end_with, args=[parent], daemon=True).start()
         torch.set_num_threads(threads)
+        for name in _PRELOADED:
+            import_module(name)
+        gc.freeze()
         fit, *times = call(load_script(file, revision), problem, settings)
         kept = (one.name for one in fields(fit) if one.name not in ("embedding", "held_out"))
         answer = {"fit": {name: _plain(getattr(fit, name)) for name in kept}, "times": times}
     except BaseException as error:
         answer = {"error": traceback.format_exc(), "is_out_of_memory": is_out_of_memory(error)}
-    sys.stdout.flush()
+    _finish_writing()
     torch.save(answer, buffer := io.BytesIO())
     parent.send_bytes(buffer.getvalue())
+
+
+def _end_with(parent: Connection) -> None:
+    parent.poll(None)  # it sends nothing more, so this waits until it is gone
+    os.killpg(0, signal.SIGKILL)
+
+
+def _finish_writing() -> None:
+    """What Python would do at its exit, since this process is killed once it has answered."""
+    atexit._run_exitfuncs()
+    files = (one for one in gc.get_objects() if type(one) in (io.TextIOWrapper, io.BufferedWriter))
+    for file in (*files, sys.stdout, sys.stderr):
+        with suppress(ValueError, OSError):  # it is closed
+            file.flush()
 
 
 def _plain(value: Any) -> Any:

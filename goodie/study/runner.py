@@ -35,9 +35,9 @@ class Runner:
     def run(self, trial: Trial) -> tuple[Record, Fit]:
         exam, method = self.exam(trial), trial.method
         if isinstance(method, ScriptMethod):
-            fit, seconds, cpu_seconds = call_apart(method, exam.problem, trial.settings)
+            fit, seconds, cpu_seconds, threads = call_apart(method, exam.problem, trial.settings)
         else:
-            fit, seconds, cpu_seconds = call(method.load(), exam.problem, trial.settings)
+            fit, seconds, cpu_seconds, threads = call(method.load(), exam.problem, trial.settings)
 
         record = exam.measure(fit.scores, trial.method.scores) | trial.columns()
         record |= {
@@ -50,7 +50,7 @@ class Runner:
             "chosen": dict(fit.chosen) or None,
             "device": self.device.type,
             "hardware": hardware(self.device),
-            "threads": torch.get_num_threads(),
+            "threads": threads,
             "versions": provenance.versions(),
             "commit": provenance.commit(),
             "source": code.source(trial),

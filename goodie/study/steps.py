@@ -21,6 +21,7 @@ from goodie.study.derived import embedding, embedding_path, project
 from goodie.study.folder import Folder
 from goodie.study.plan import Plan
 from goodie.study.request import Request
+from goodie.study.soundness import fault
 from goodie.study.study import load_study
 
 
@@ -134,6 +135,8 @@ def _run(plan: Plan, graph: Graph, trials: list[Trial]) -> None:
             plan.record.cache_clear()  # its twin may just have ended
             if not (record := plan.stand_in(trial)):
                 record, fit = runner.run(trial)
+                if wrong := fault(record):
+                    raise ValueError(f"Its record can't be kept: {wrong}")
                 if trial.identity in plan.study.projected and fit.embedding is not None:
                     project(plan.store, record["key"], fit.embedding.cpu().numpy(), graph.labels)
         except Exception as error:
