@@ -10,7 +10,7 @@ from goodie.analysis import ablations, ranking, tables, verdicts
 from goodie.analysis.paper import FUSIONS
 from goodie.analysis.publish import Publisher
 from goodie.analysis.runs import Runs
-from goodie.analysis.statistics import paired
+from goodie.analysis.statistics import paired, seed_count
 from goodie.analysis.table import Table
 from goodie.errors import UserError
 from tests.made_up import SETTINGS, cell
@@ -144,3 +144,8 @@ def test_text_stays_text(tmp_path):
     assert (tmp_path / "table.csv").read_text().endswith("'=a|<b>\\input{x}$_,-1.5\n")
     assert r"=a\|\<b\>\\input" in (tmp_path / "table.md").read_text()
     assert r"\textbackslash{}input\{x\}\$\_" in (tmp_path / "table.tex").read_text()
+
+
+def test_seeds_may_be_counted_in_numpys_integers():
+    """As pandas 2 gives a group's key."""
+    assert seed_count(pd.Series([3, 10]).to_numpy()) == "3–10 seeds"

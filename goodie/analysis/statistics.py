@@ -23,7 +23,7 @@ def summary(values: pd.Series, digits: int = 2) -> str:
 
 def seed_count(counts: Iterable[int]) -> str:
     """Such as "3–10 seeds", for the cells that have any."""
-    fewest, *_, most = sorted(2 * [count for count in counts if count])
+    fewest, *_, most = sorted(2 * [int(count) for count in counts if count])
     return f"{fewest}–" * (fewest < most) + f"{most} seed" + "s" * (most > 1)
 
 
