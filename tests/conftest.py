@@ -5,9 +5,12 @@ import pytest
 import torch
 from hypothesis import settings
 
+from goodie import allocator
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+allocator.collect_rarely()
 
 # Taken out of the environment, so that only the tests that ask for real graphs get them.
 _DATA = os.environ.pop("GOODIE_DATA", None) or os.environ.get("GOODIE_TEST_DATA")

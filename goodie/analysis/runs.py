@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -92,10 +92,12 @@ class Runs:
         return part if self.is_paper and len((part := self.part(name)).frame) else self
 
     @cached_property
-    def _groups(self) -> dict[Any, pd.DataFrame]:
+    def _group(self) -> Callable[[tuple[Any, ...]], pd.DataFrame]:
+        """Cuts out a group when it is first asked for. Cutting out all of them takes seconds."""
         keys = [self.frame[name].fillna(-1).to_numpy() for name in _TRIAL[:-1]]
-        groups = self.frame.set_index("seed", drop=False).groupby(keys)
-        return dict(iter(groups)) | {None: self.frame[:0]}
+        by_seed, nothing = self.frame.set_index("seed", drop=False), self.frame[:0]
+        indices = by_seed.groupby(keys).indices
+        return cache(lambda key: by_seed.take(indices[key]) if key in indices else nothing)
 
     def rows(
         self,
@@ -110,11 +112,9 @@ class Runs:
 
         A method that sees no features answers for every mask and rate.
         """
-        for place in ((mask, rate), ("", -1)):
-            rows = self._groups.get((task or self.task, dataset, method, variant, *place))
-            if rows is not None:
-                return rows
-        return self._groups[None]
+        named = task or self.task, dataset, method, variant
+        rows = self._group((*named, mask, rate))
+        return rows if len(rows) else self._group((*named, "", -1))
 
     def accuracy(self, *place: Any, **named: Any) -> pd.Series:
         return self.rows(*place, **named)["test_accuracy"]

@@ -44,6 +44,7 @@ _ALWAYS_MEASURED = {
     "node": ("val_accuracy", "test_accuracy", "test_macro_f1"),
     "link": ("val_auc", "test_auc", "test_ap"),
 }
+_EMPTY: Record = {name: "" if read is str else None for name, read in COLUMNS.items()}
 _HIGHEST = {name: math.inf if one.is_loss else one.scale for name, one in MEASURES.items()}
 
 
@@ -51,7 +52,7 @@ def complete(fields: Record, place: object = "A record") -> Record:
     """`fields` with every column in order, and then any that a later goodie added."""
     if (fields.get("format") or FORMAT) > FORMAT:
         raise UserError(f"{place} was written by a newer goodie. Upgrade to read it.")
-    return {name: "" if read is str else None for name, read in COLUMNS.items()} | fields
+    return _EMPTY | fields
 
 
 def impossible_value(record: Record) -> str:
