@@ -16,5 +16,5 @@ def exit_quickly() -> None:
 
 
 def collect_rarely() -> None:
-    """For planning, which makes many small objects and no cycles. It takes an eighth less time."""
+    """Imports and planning make many small objects and little garbage. They gain a tenth."""
     gc.set_threshold(100_000)

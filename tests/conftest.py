@@ -23,6 +23,7 @@ SLOWEST = ["workflow", "docs", "slurm", "installed", "places", "release", "exten
 def pytest_collection_modifyitems(items):
     """The slow files go first, so that the workers end together."""
     ranks = {f"test_{name}": rank for rank, name in enumerate(SLOWEST)}
+    ranks["test_benchmarks"] = 100  # its fork server has nothing imported, and a worker has one
     items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
 
 

@@ -36,3 +36,4 @@ def main() -> None:
     for name, value in allocator.TORCH.items():
         os.environ.setdefault(name, value)
     allocator.exit_quickly()
+    allocator.collect_rarely()
