@@ -30,7 +30,7 @@ from goodie.training.device import pick_device
 CPU = torch.device("cpu")
 GRAPHS, METHODS = ("cora", "pubmed"), ("quilt", "fp", "gcnmf", "goodie")  # the quick ones first
 JOBS = (1, 2, 3, 4)
-RATE, EPOCHS = 0.5, 100
+RATE, EPOCHS = 0.5, 50
 SECONDS = 450  # what is unfinished by then reads "not measured"
 
 
@@ -54,15 +54,14 @@ def _start_worker(barrier):
     torch.set_num_threads(1)
 
 
-def _timed(name, method, data, device, takes_part=True, waits=True):
+def _timed(name, method, data, device, takes_part):
     """A whole trial, with its mask and propagation. The workers start theirs together."""
     _graph(name, data)
     _run("synthetic", method, None, device)  # pays for imports, and for loading kernels
     if device.type == "cuda":
         torch.cuda.empty_cache()
         torch.cuda.reset_peak_memory_stats(device)
-    if waits:
-        _together.wait()
+    _together.wait()
     if not takes_part:
         return None
     started = clock(device)
@@ -90,32 +89,27 @@ def run_tests(device, deadline):
 
 
 def measure(device, data, deadline):
-    """The CPU's trials run beside the tests, which aren't timed. The card's then run alone."""
-    cases, context = list(product(GRAPHS, METHODS)), get_context("spawn")
+    """One thing at a time, since a CPU that is timed beside other work flatters the card."""
+    tests = run_tests(device, deadline)
+    cases, seats = list(product(GRAPHS, METHODS)), range(max(JOBS))
     trials = [{"graph": name, "method": method, "cpu": None, "jobs": {}} for name, method in cases]
 
-    def result(task):
-        return task.get(max(0, deadline - time.monotonic()))
+    def slowest(case, place, jobs):
+        work = [(*case, data, place, seat < jobs) for seat in seats]
+        each = pool.starmap_async(_timed, work, 1).get(max(0, deadline - time.monotonic()))
+        return max(filter(None, each), key=lambda one: one["seconds"])
 
     os.environ.update(allocator.GLIBC | allocator.TORCH | {"OMP_NUM_THREADS": "1"})  # as in a job
-    spare_cores = min(len(METHODS), max(1, (os.cpu_count() or 1) - 1))
-    with context.Pool(spare_cores, _start_worker, [None]) as pool, suppress(OutOfTime):
-        tasks = [pool.apply_async(_timed, (*case, data, CPU), {"waits": False}) for case in cases]
-        tests = run_tests(device, deadline)
-        for trial, task in zip(trials, tasks, strict=True):
-            trial["cpu"] = result(task)
-
-    seats = range(max(JOBS))
-    with context.Pool(len(seats), _start_worker, [context.Barrier(len(seats))]) as pool:
-        for (trial, case), jobs in product(zip(trials, cases, strict=True), JOBS):
-            work = [(*case, data, device, seat < jobs) for seat in seats]
-            try:
-                each = filter(None, result(pool.starmap_async(_timed, work, 1)))
-                trial["jobs"][str(jobs)] = max(each, key=lambda one: one["seconds"])
-            except OutOfTime:
-                break
-            except torch.OutOfMemoryError:
-                print(f"{jobs} jobs of {case[1]} on {case[0]} don't fit the card.", flush=True)
+    context = get_context("spawn")
+    pool = context.Pool(len(seats), _start_worker, [context.Barrier(len(seats))])
+    with pool, suppress(OutOfTime):
+        for trial, case in zip(trials, cases, strict=True):
+            for jobs in JOBS:
+                try:
+                    trial["jobs"][str(jobs)] = slowest(case, device, jobs)
+                except torch.OutOfMemoryError:
+                    print(f"{jobs} jobs of {case[1]} on {case[0]} don't fit the card.", flush=True)
+            trial["cpu"] = slowest(case, CPU, 1)
     return {"tests": tests, "trials": trials}
 
 
