@@ -78,7 +78,7 @@ def test_commands(line, checkout, request):
     if program == "./reproduce":  # test_packaging covers the container's launcher
         if "conda" in words and not shutil.which("conda"):
             pytest.skip("conda is not installed")
-        if {"paper", "measured"} & set(words) and "--dry-run" not in words:  # one whole DAG will do
+        if "paper" in words and "--dry-run" not in words:  # the whole DAG is planned once
             words += ["--seeds", "0", "--rates", "0.9999"]
         words = ["reproduce", "--dry-run", *(word for word in words if word != "--container")]
     elif words[0] == "bank":

@@ -1,6 +1,5 @@
 """The wheel, outside the checkout."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -15,8 +14,6 @@ def test_an_own_method_and_dataset_reach_the_report(tmp_path):
         [*install, "--no-build-isolation", "--target", tmp_path / "my site", ROOT], check=True
     )
     folder = shutil.copytree(ROOT / "examples", tmp_path / "my project")
-    text = (folder / "study.yaml").read_text()  # each notebook takes seconds, and two will do
-    (folder / "study.yaml").write_text(re.sub(r"accuracy_by_rate\w*, ", "", text))
     shell(
         "reproduce",
         "study.yaml",

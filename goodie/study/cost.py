@@ -70,17 +70,20 @@ def _data_megabytes(trial: Trial) -> int:
     return (size.nodes * per_node + 300 * size.edges) // 2**20
 
 
+def _processes(trial: Trial) -> int:
+    """A user's method runs in a second process."""
+    return 2 if isinstance(trial.method, ScriptMethod) else 1
+
+
 def trial_megabytes(trial: Trial) -> int:
-    """On the host. A user's method runs in a second process, on a copy of the data."""
-    processes = 2 if isinstance(trial.method, ScriptMethod) else 1
-    return processes * PROCESS_MEGABYTES + _data_megabytes(trial)
+    """On the host."""
+    return _processes(trial) * PROCESS_MEGABYTES + _data_megabytes(trial)
 
 
 def card_megabytes(trial: Trial) -> int:
-    processes = 2 if isinstance(trial.method, ScriptMethod) else 1
     pairs = trial.dataset.size.nodes**2 if trial.method.cost.pairs(trial) else 0
     tiles = min(_TILE_MEGABYTES, 12 * pairs // 2**20)
-    return processes * _CONTEXT_MEGABYTES + _data_megabytes(trial) + tiles
+    return _processes(trial) * _CONTEXT_MEGABYTES + _data_megabytes(trial) + tiles
 
 
 def planning_megabytes(trials: int) -> int:
