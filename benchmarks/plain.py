@@ -46,13 +46,15 @@ def pseudocon(z, labels, confidence, tau, pairs=None):
     return -((weight * log_odds).sum(1) / positive.sum(1).clamp(min=1)).mean()
 
 
-def scaled_pseudocon(z, labels, confidence, tau):
+def scaled_pseudocon(z, labels, confidence, tau, repulsion_only=False):
     weighted = confidence[:, None] * z
     means = torch.stack([weighted[labels == label].mean(0) for label in labels.unique()])
     prototypes = F.normalize(means, dim=1)
     similarity = prototypes @ prototypes.T / tau
     itself = torch.eye(len(means), dtype=torch.bool, device=z.device)
     others = similarity.masked_fill(itself, -torch.inf).logsumexp(1, keepdim=True)
+    if repulsion_only:
+        return others.sum()
     return (others - similarity).sum(1).mean()
 
 
@@ -99,7 +101,10 @@ class Goodie(Plain):
         self.feature_branch = Conv(x.shape[1], width, operator)
         self.attention = glorot(width, 1)
         self.classifier = Conv(width * (1 + (settings["fusion"] == "concat")), outputs, operator)
-        self.drawn = torch.rand(len(x), 1) if settings["fusion"] == "random" else None
+        if settings["fusion"] == "random":
+            self.drawn = torch.rand(len(x), 1)
+        if settings["fusion"] == "random-half":
+            self.drawn = (torch.randperm(len(x)) < len(x) // 2).to(x)[:, None]
 
     def forward(self):
         branches = [self.label_branch(self.y).relu(), self.feature_branch(self.x).relu()]
@@ -107,7 +112,7 @@ class Goodie(Plain):
         match self.settings["fusion"]:
             case "attention":
                 self.weights = scores.softmax(dim=1)
-            case "random":
+            case "random" | "random-half":
                 self.weights = torch.cat([self.drawn, 1 - self.drawn], dim=1)
             case fusion:
                 self.weights = torch.full_like(scores, 0.5 if fusion == "mean" else 1)
@@ -120,7 +125,8 @@ class Goodie(Plain):
     def penalty(self):
         z, train, tau = self.z, self.is_train, self.settings["tau"]
         labels = self.y.argmax(dim=1)
-        confidence = torch.where(train, 1, self.y.softmax(dim=1).amax(dim=1))
+        temperature = tau if self.settings["confidence"] == "tempered" else 1
+        confidence = torch.where(train, 1, (self.y / temperature).softmax(dim=1).amax(dim=1))
         match self.settings["contrast"] if self.settings["lambda"] else "none":
             case "none":
                 return 0
@@ -128,6 +134,12 @@ class Goodie(Plain):
                 loss = pseudocon(z, labels, confidence, tau)
             case "scaled":
                 loss = scaled_pseudocon(z, labels, confidence, tau)
+            case "repulsion":
+                loss = scaled_pseudocon(z, labels, confidence, tau, repulsion_only=True)
+            case "strong-only":
+                loss = pseudocon(z, labels, confidence, tau, train[:, None] & train)
+            case "neutral":
+                loss = pseudocon(z, labels, confidence, tau, train[:, None] != train)
             case "supcon":
                 loss = pseudocon(z[train], self.true_labels[train], confidence[train], tau)
             case "weak":

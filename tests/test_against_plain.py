@@ -12,6 +12,7 @@ from torch_geometric.nn import CorrectAndSmooth
 from benchmarks import plain
 from benchmarks.agreement import float32_tolerance
 from goodie.methods.gcnmf import fit_mixture
+from goodie.spec.settings import CONTRASTS, FUSIONS
 from goodie.training.loop import isolated
 from tests import dense
 from tests.helpers import CELLS, runner, trial
@@ -80,8 +81,9 @@ def test_training_steps(method, mask, rate):
 
 @pytest.mark.parametrize(
     "variant",
-    [{"fusion": name} for name in ("random", "sum", "mean", "concat")]
-    + [{"contrast": name} for name in ("none", "supcon", "weak", "strong", "scaled")]
+    [{"fusion": name} for name in FUSIONS[1:]]
+    + [{"contrast": name} for name in CONTRASTS[1:]]
+    + [{"confidence": "tempered", "contrast": name} for name in ("exact", "repulsion")]
     + [{"output_activation": True, "output_slope": slope} for slope in (0, 0.3)],
     ids=str,
 )

@@ -15,7 +15,7 @@ from goodie.ops.products import linear
 from goodie.ops.propagation import spread_labels
 from goodie.spec.colours import VERMILION, WINE
 from goodie.spec.method import BOTH_TASKS, Cost, Method
-from goodie.spec.settings import FUSIONS, LOOP, Setting
+from goodie.spec.settings import FUSIONS, LOOP, PAIRWISE, Setting
 from goodie.training.loop import train
 from goodie.training.model import Model
 from goodie.training.problem import Fit, Problem, Settings
@@ -23,6 +23,8 @@ from goodie.training.problem import Fit, Problem, Settings
 STEPS, AGGREGATIONS = ("residual", "restore"), ("mean", "symmetric")
 AS_RELEASED = {
     "fusion": Setting("attention", choices=FUSIONS),
+    # The authors' manuscript divides by τ inside the confidence's softmax.
+    "confidence": Setting("plain", choices=("plain", "tempered"), implied="plain"),
     "label_step": Setting("residual", choices=STEPS),
     "aggregation": Setting("mean", choices=AGGREGATIONS),
     "output_activation": Setting(False),
@@ -34,25 +36,34 @@ SLIDES = AS_RELEASED | {
     "aggregation": Setting("symmetric", choices=AGGREGATIONS),
     "output_activation": Setting(True),
 }
-ALL_PAIRS = ("exact", "weak", "strong")
 COST = Cost(
-    1.3e-6, dense=1, pairs=lambda t: t.settings["lambda"] and t.settings["contrast"] in ALL_PAIRS
+    1.3e-6, dense=1, pairs=lambda t: t.settings["lambda"] and t.settings["contrast"] in PAIRWISE
 )
 TAKES = (*LOOP, "alpha", "tau", "lambda", "contrast")
 BOTH: dict[str, Any] = {"takes": TAKES, "projectable": True, "cost": COST}
 
 
-def contrast_loss(y: Tensor, is_train: Tensor, form: str, tau: float) -> Callable[[Tensor], Tensor]:
-    """The loss on Z in one of its forms, for propagated labels `y`."""
-    labels = y.argmax(dim=1)
-    confidence = y.softmax(dim=1).amax(dim=1).masked_fill(is_train, 1)
-    match form:
+def contrast_loss(y: Tensor, is_train: Tensor, settings: Settings) -> Callable[[Tensor], Tensor]:
+    """The loss on Z in one of its forms, for propagated labels `y`.
+
+    A pair is strong if both nodes have training labels, neutral if one has, and weak if neither.
+    """
+    labels, tau = y.argmax(dim=1), settings["tau"]
+    sharpened = y / tau if settings["confidence"] == "tempered" else y
+    confidence = sharpened.softmax(dim=1).amax(dim=1).masked_fill(is_train, 1)
+    match settings["contrast"]:
         case "scaled":
             return ScaledPseudoCon(labels, confidence, tau)
+        case "repulsion":
+            return ScaledPseudoCon(labels, confidence, tau, repulsion_only=True)
+        case "strong-only":
+            return PseudoCon(labels, confidence * is_train, tau)
+        case "neutral":
+            return PseudoCon(labels, confidence, tau, without=[is_train, ~is_train])
         case "weak":
             return PseudoCon(labels, confidence * ~is_train, tau)
         case "strong":
-            return PseudoCon(labels, confidence, tau, without=~is_train)
+            return PseudoCon(labels, confidence, tau, without=[~is_train])
     return PseudoCon(labels, confidence, tau)
 
 
@@ -85,7 +96,7 @@ class GoodieModel(Model):
             supervised = PseudoCon(problem.labels.train_labels, y.new_ones(len(rows)), tau)
             self.contrast = lambda z: supervised(z[rows])
         elif self.strength and form != "none":
-            self.contrast = contrast_loss(y, is_train, form, tau)
+            self.contrast = contrast_loss(y, is_train, settings)
 
     def embed(self) -> tuple[Tensor, Tensor | None]:
         net = self.network

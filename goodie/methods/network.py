@@ -79,9 +79,9 @@ class Goodie(nn.Module):
                 return (labels + features) / 2, None
             case "concat":
                 return torch.cat([labels, features], dim=1), None
-            case "random":
+            case "random" | "random-half":
                 if self._drawn is None:
-                    self._drawn = torch.rand(len(labels), 1).to(labels)
+                    self._drawn = self._draw(len(labels)).to(labels)
                 z, share = features.lerp(labels, self._drawn), self._drawn
             case _:
                 z, share = attend(labels, features, self.attention)
@@ -91,6 +91,12 @@ class Goodie(nn.Module):
         """Keep the weights of these feature columns only, as initialised for the full width."""
         self.feature_weight = nn.Parameter(self.feature_weight.detach()[columns])
         return self
+
+    def _draw(self, nodes: int) -> Tensor:
+        """Each node's weight on the label branch: anything up to 1, or 1 for half of the nodes."""
+        if self.fusion == "random":
+            return torch.rand(nodes, 1)
+        return torch.randperm(nodes)[:, None] < nodes // 2
 
     def _mean(self, edge_index: Tensor, nodes: int) -> Sparse:
         if self._operator is None or not self.cached:

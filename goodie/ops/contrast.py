@@ -1,6 +1,7 @@
 """The pseudo-label contrastive losses. What depends on the labels alone is prepared once."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import scipy.sparse as sp
@@ -26,8 +27,8 @@ class PseudoCon:
     """mean_i (1 / |P(i)|) Σ_{p ∈ P(i)} w_i w_p (logsumexp_{a ≠ i} s_ia − s_ip).
 
     Here s = cosine / τ, and P(i) holds the other nodes with i's label. A pair's weight is a
-    product, so the s_ip term comes from class sums in O(N·d). The pairs whose nodes are both in
-    `without` are left out.
+    product, so the s_ip term comes from class sums in O(N·d). `without` has disjoint groups of
+    nodes, and the pairs within each of them are left out.
     """
 
     def __init__(
@@ -37,12 +38,12 @@ class PseudoCon:
         tau: float,
         *,
         signed: bool = False,
-        without: Tensor | None = None,
+        without: Sequence[Tensor] = (),
     ) -> None:
         self.tau = tau
         member_of, sizes = _classes(labels)
         per_positive = np.where(sizes > 1, 1 / np.maximum(sizes - 1, 1), 0)[member_of]
-        terms = [(1, confidence)] + ([] if without is None else [(-1, confidence * without)])
+        terms = [(1, confidence)] + [(-1, confidence * group) for group in without]
         anchor, own = np.zeros((2, len(labels)))
         self.sums: list[tuple[int, Sparse]] = []
         for sign, weights in terms:
@@ -66,10 +67,15 @@ class PseudoCon:
 
 
 class ScaledPseudoCon:
-    """mean_c Σ_k (logsumexp_{b ≠ c} s_cb − s_ck), between the classes' weighted mean embeddings."""
+    """mean_c Σ_k (logsumexp_{b ≠ c} s_cb − s_ck), between the classes' weighted mean embeddings.
 
-    def __init__(self, labels: Tensor, confidence: Tensor, tau: float) -> None:
-        self.tau = tau
+    With `repulsion_only` it is the first term alone, which is Σ_c logsumexp_{b ≠ c} s_cb.
+    """
+
+    def __init__(
+        self, labels: Tensor, confidence: Tensor, tau: float, *, repulsion_only: bool = False
+    ) -> None:
+        self.tau, self.repulsion_only = tau, repulsion_only
         member_of, sizes = _classes(labels)
         self.means = _class_sums(member_of, confidence.detach().cpu().numpy() / sizes[member_of])
 
@@ -80,4 +86,4 @@ class ScaledPseudoCon:
         similarity = prototypes @ prototypes.T / self.tau
         itself = torch.eye(len(prototypes), dtype=torch.bool, device=z.device)
         others = similarity.masked_fill(itself, -math.inf).logsumexp(dim=1, keepdim=True)
-        return (others - similarity).sum(dim=1).mean()
+        return others.sum() if self.repulsion_only else (others - similarity).sum(dim=1).mean()

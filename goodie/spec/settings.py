@@ -55,8 +55,10 @@ class Free(Setting):
         return value
 
 
-FUSIONS = ("attention", "random", "sum", "mean", "concat")
-CONTRASTS = ("pseudocon", "none", "supcon", "weak", "strong", "exact", "scaled")
+FUSIONS = ("attention", "random-half", "random", "sum", "mean", "concat")
+# The exact loss, and those that keep some of its pairs. `strong` has the neutral ones too.
+PAIRWISE = ("exact", "strong-only", "neutral", "weak", "strong")
+CONTRASTS = ("pseudocon", "none", "supcon", *PAIRWISE, "scaled", "repulsion")
 
 # A task, and then a dataset, can give these other defaults.
 SHARED = {

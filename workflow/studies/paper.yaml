@@ -21,11 +21,13 @@ experiments:
 
   # Ablations
   - datasets: [cora, citeseer]
-    masks: [uniform]
     missing_rates: [0, 0.5, 0.9, 0.99, 0.9999]
     vary:
-      fusion: [random, sum, mean, concat]
-      contrast: [none, supcon, weak, strong]
+      fusion: [random-half, sum, mean, concat]
+      contrast: [none, supcon, strong-only, neutral, weak, strong]
+  - datasets: [pubmed]  # the case that the authors single out
+    masks: [structural]
+    vary: {fusion: [random-half, sum, mean, concat]}
   - datasets: [cora, citeseer, pubmed, wikics, coauthor-cs]
     masks: [uniform]
     settings: {contrast: scaled}  # validation picks its λ
@@ -43,6 +45,14 @@ experiments:
     vary: {contrast: [pseudocon, none]}
     tsne: true
   - vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
+
+  # Where the authors' manuscript differs from their code
+  - datasets: [cora, citeseer]
+    settings: {confidence: tempered}
+  - datasets: [cora, citeseer]
+    masks: [uniform]
+    settings: {contrast: repulsion}
+    vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
 
 tables: [datasets, hyperparameters, node_classification, accuracy_by_rate, link_prediction,
          verdicts, claims]
