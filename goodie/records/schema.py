@@ -21,7 +21,7 @@ COLUMNS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("task", "dataset", "method", "variant", "mask"), str),
     "missing_rate": float,
     "seed": int,
-    **dict.fromkeys((*MEASURES, "attention_labels", "attention_features"), float),
+    **dict.fromkeys((*MEASURES, "attention_labels", "attention_features", "attention_std"), float),
     **dict.fromkeys(("epochs", "best_epoch"), int),
     **dict.fromkeys(("train_seconds", "train_cpu_seconds", "seconds", "cpu_seconds"), float),
     **dict.fromkeys(("observed_entries", "nodes", "edges", "features", "classes"), int),

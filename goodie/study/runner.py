@@ -61,6 +61,7 @@ class Runner:
         if fit.attention is not None:
             means = (round(weight, 4) for weight in fit.attention.mean(dim=0).tolist())
             record["attention_labels"], record["attention_features"] = means
+            record["attention_std"] = round(fit.attention[:, 0].std(correction=0).item(), 4)
         return complete(record), fit
 
 
