@@ -4,10 +4,10 @@ import math
 
 import pandas as pd
 import pytest
+from goodie.analysis.paper import FUSIONS
 from scipy.stats import ttest_rel
 
 from goodie.analysis import ablations, ranking, tables, verdicts
-from goodie.analysis.paper import FUSIONS
 from goodie.analysis.publish import Publisher
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import paired, seed_count

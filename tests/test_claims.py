@@ -5,11 +5,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from goodie.analysis.evidence import Case, Comparison, verdict
+from goodie.analysis.paper import CONTRASTS, FUSIONS, LAMBDAS
 from scipy.stats import ttest_1samp
 
 from goodie.analysis import claims, sweeps, verdicts
-from goodie.analysis.evidence import Case, Comparison, verdict
-from goodie.analysis.paper import CONTRASTS, FUSIONS, LAMBDAS
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import Difference, paired
 from tests.made_up import cell, scaled, variants

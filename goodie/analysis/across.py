@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from goodie.analysis import style
+from goodie.analysis.paired import paired_note, paired_table
 from goodie.analysis.runs import Runs
-from goodie.analysis.scores import PAIRED_KEY
 from goodie.analysis.statistics import holm, p_text, paired
 from goodie.analysis.table import Table, best_cells
 from goodie.analysis.titles import NOT_MEASURED, dataset_title
@@ -98,27 +98,19 @@ def table(runs: Runs, methods: list[str]) -> Table:
         "signed-rank test, with Holm's correction."
         + " So few datasets can't bring it under 0.05."
         * (len(others) * 2 / 2 ** len(means) > 0.05),
-        f"On each dataset: {PAIRED_KEY.format(runs.tie_within)}",
+        f"On each dataset: {paired_note(runs)}",
     ]
     return Table(data.reset_index(names="method"), parts, notes + absent, bold)
 
 
 def _on_each(runs: Runs, seeds: pd.DataFrame, minus: str) -> pd.DataFrame:
     reference, *others = seeds.columns
-    rows = [
-        (
-            dataset_title(graph),
-            runs.title(method),
-            gap.text(runs.digits),
-            gap.judged(runs.tie_within, runs.sign),
-            gap.p,
-        )
+    pairs = {
+        (dataset_title(graph), runs.title(method)): (scores[method], scores[reference])
         for graph, scores in seeds.groupby("graph", sort=False)
         for method in others
-        if (gap := paired(scores[method], scores[reference]))
-    ]
-    frame = pd.DataFrame(rows, columns=["Dataset", "Method", minus, "Outcome", "Holm's p"])
-    return frame.assign(**{"Holm's p": list(map(p_text, holm(frame["Holm's p"])))})
+    }
+    return paired_table(runs, ["Dataset", "Method"], pairs, minus)
 
 
 def cliques(mean_ranks: list[float], within: float) -> list[tuple[float, float]]:

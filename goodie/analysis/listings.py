@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
-from goodie.analysis import paper
 from goodie.data.datasets import DATASETS
 from goodie.methods import METHODS
 from goodie.records.about import About
@@ -18,13 +17,6 @@ from goodie.spec.trial import parse_variant, spell_variant
 # `method` and `dataset` are the study's names for the built-in `algorithm`, if it is one, and for
 # `graph` under its budget.
 ADDED = ["part", "algorithm", "graph", "measure", "score", "val_score"]
-
-
-def guessed(records: list[Record], title: str) -> About:
-    """For records that come without their study. The first release drew all on the paper's grid."""
-    methods = {record["method"] for record in records}
-    is_listed = any(record.get("listed_as") for record in records)
-    return About(title, is_paper=not is_listed or set(paper.HEADLINE_METHODS) <= methods)
 
 
 def listings(record: Record) -> list[Listing]:

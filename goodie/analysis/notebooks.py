@@ -43,11 +43,8 @@ def execute(name: str, runs: Path, out: Path, wanted: list[str]) -> None:
         )
 
 
-def draw_all(runs: Path, out: Path, outputs: list[Output]) -> None:
-    """The notebooks and the report, outside the workflow."""
-    from goodie.analysis.report import write_report
-
+def execute_all(runs: Path, out: Path, outputs: list[Output]) -> None:
+    """Outside the workflow."""
     wanted = {name: list(map(str, some)) for name, some in by_notebook(outputs).items()}
     with ThreadPoolExecutor(3) as pool:  # each waits for a kernel of its own
         list(pool.map(lambda name: execute(name, runs, out, wanted[name]), wanted))
-    write_report(runs, out, outputs)

@@ -1,4 +1,4 @@
-"""Quilt, which is this project's method: its weights, its cost, and its controls."""
+"""Quilt, which is this project's method: its weights and its controls."""
 
 from collections.abc import Iterable
 from itertools import product
@@ -7,19 +7,27 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from goodie.analysis import style
-from goodie.analysis.runs import Runs, seconds
+from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import paired, seed_count
 from goodie.analysis.table import Table
 from goodie.analysis.titles import NOT_MEASURED, dataset_title, method_title
 from goodie.methods import METHODS
 
 EXPERTS = METHODS["quilt"].settings["without"].choices[1:]
-OURS = "Quilt is this project's own method, and no part of the paper."
 STRONGEST = 1.5  # the weight at which the colours end
 
 Place = tuple[str, str, float]  # a dataset, a mask and a missing rate
 Entrant = tuple[str, str]  # a method and a variant
 QUILT: Entrant = ("quilt", "")
+
+
+def usual_places(runs: Runs) -> tuple[list[str], list[float]]:
+    """The datasets that quilt ran on, and the missing rates that it has on most of them."""
+    run = runs.where(task="node", method="quilt", variant="")
+    if (run["features"] != 0).any():  # without features, no rate means anything
+        run = run[run["features"] != 0]
+    counts = run.groupby("missing_rate")["dataset"].nunique()
+    return list(run["dataset"].unique()), list(counts.index[2 * counts > counts.max()])[::-1]
 
 
 def weights(runs: Runs, datasets: list[str], masks: list[str], rates: list[float]) -> Figure:
@@ -30,7 +38,7 @@ def weights(runs: Runs, datasets: list[str], masks: list[str], rates: list[float
         if means := {r: pd.DataFrame(list(c)).mean() for r, c in chosen.items() if len(c)}:
             grids[dataset, mask] = pd.DataFrame(means).reindex(EXPERTS)
     titles = [f"{dataset_title(dataset)},\n{mask}" for dataset, mask in grids]
-    columns = min(5, len({dataset for dataset, _ in grids}))
+    columns = min(6, len({dataset for dataset, _ in grids}))
     figure, axes = style.panels(titles, columns, (3.2, 4.2), sharey=True)
     for ax, grid in zip(axes, grids.values(), strict=True):
         image = ax.imshow(grid, cmap="PuOr", vmin=-STRONGEST, vmax=STRONGEST, aspect="auto")
@@ -42,35 +50,6 @@ def weights(runs: Runs, datasets: list[str], masks: list[str], rates: list[float
     if grids:
         figure.colorbar(image, ax=axes, location="top", shrink=0.4, extend="both", label="Weight")
     return style.finish(figure, style.absent_places(datasets, masks, grids))
-
-
-def accuracy_by_time(runs: Runs, methods: list[str], places: list[Place]) -> Figure:
-    """A point for each method, on the seeds that all the methods of its panel have."""
-    methods, points = runs.known(methods), {}
-    for place in places:
-        rows = {method: runs.rows(place[0], method, *place[1:]) for method in methods}
-        rows = {method: found for method, found in rows.items() if len(found)}
-        if rows and (seeds := sorted(set.intersection(*(set(r.index) for r in rows.values())))):
-            points[place] = {method: found.loc[seeds] for method, found in rows.items()}
-    titles = {
-        p: f"{dataset_title(p[0])}, {p[1]}, {style.percent(1 - p[2])}% observed" for p in places
-    }
-    figure, axes = style.panels([titles[place] for place in points], 2, (4.75, 3.6))
-    for ax, rows in zip(axes, points.values(), strict=True):
-        for method, found in rows.items():
-            point = (max(seconds(found).mean(), 1e-3), found["score"].mean())
-            how = style.look(runs, method)
-            how |= {"markersize": 6, "alpha": 0.85, "linestyle": ""}
-            if method in ("quilt", runs.reference):
-                how |= {"markersize": 13 if method == "quilt" else 9, "alpha": 1, "zorder": 3}
-                name = runs.title(method)
-                ax.annotate(name, point, (0, 8), textcoords="offset points", ha="center", size=9)
-            ax.plot(*point, label=runs.title(method), **how)
-        style.time_axis(ax, "Seconds a trial")
-        ax.set_ylabel(runs.label())
-        ax.margins(0.12)
-        style.seeds_title(ax, map(len, rows.values()))
-    return style.finish(figure, [titles[p] for p in places if p not in points], columns=5)
 
 
 def _mean_by_seed(runs: Runs, entrant: Entrant, places: Iterable[Place]) -> pd.Series:
@@ -116,7 +95,7 @@ def controls(runs: Runs, comparisons: dict[str, tuple[list[Entrant], list[Place]
         parts[f"{heading}; {seed_count([most])}"] = grid.reset_index(names="Method")
     key = "A cell is the test accuracy, and then quilt's lead over it with its 95% t interval."
     columns = ["set", "entrant", "dataset", "seeds", "accuracy", "quilt_ahead", "margin"]
-    notes = [OURS, key if parts else f"Quilt: {NOT_MEASURED}."]
+    notes = [key if parts else f"Quilt: {NOT_MEASURED}."]
     return Table(pd.DataFrame(tidy, columns=columns), parts, notes)
 
 

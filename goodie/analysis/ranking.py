@@ -6,15 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from goodie.analysis import paper
+from goodie.analysis.paired import Compared, compare, paired_note
 from goodie.analysis.runs import Runs, seconds
-from goodie.analysis.scores import PAIRED_KEY
-from goodie.analysis.statistics import Difference, holm, p_text, paired, seed_count
+from goodie.analysis.statistics import Difference, seed_count
 from goodie.analysis.table import Table, best_cells
-from goodie.analysis.tables import accuracy_by_rate
 from goodie.analysis.titles import NOT_MEASURED, dataset_title, regime_title
 
-_KEPT = ("goodie", "fp", "lp", "gcn")
 _COLUMNS = ["mask", "missing_rate", "method", "rank", "accuracy", "difference", "margin", "outcome"]
 _COLUMNS += ["seconds", "datasets", "seeds", "holm_p", "by_dataset"]
 
@@ -28,8 +25,7 @@ def _scored(runs: Runs, method: str, mask: str, rate: float) -> pd.DataFrame:
 
 def _regime(runs: Runs, methods: list[str], mask: str, rate: float) -> list[dict[str, Any]]:
     cells = {method: _scored(runs, method, mask, rate) for method in methods}
-    if not runs.is_paper:  # there the regimes are those of all the rivals
-        cells = {method: cell for method, cell in cells.items() if len(cell)}
+    cells = {method: cell for method, cell in cells.items() if len(cell)}
     if not (ranked := [method for method in cells if not runs.unranked(method)]):
         return []
     # Every dataset weighs the same in every seed, so seeds are paired as wholes.
@@ -41,8 +37,10 @@ def _regime(runs: Runs, methods: list[str], mask: str, rate: float) -> list[dict
     by_seed = {m: cell["score"].groupby(level=1).mean() for m, cell in used.items()}
     standing = pd.Series({m: runs.sign * scores.mean() for m, scores in by_seed.items()})
     ranks = standing[ranked].round(9).rank(method="min", ascending=False)
+    order = sorted(used, key=lambda m: (ranks.get(m, len(used)), -standing[m]))
     rows, reference = [], by_seed.get(runs.reference, pd.Series(dtype=float))
-    for method in sorted(used, key=lambda m: (ranks.get(m, len(used)), -standing[m])):
+    compared = compare(runs, {m: (by_seed[m], reference) for m in order if m != runs.reference})
+    for method in order:
         row = {
             "mask": mask,
             "missing_rate": rate,
@@ -55,26 +53,21 @@ def _regime(runs: Runs, methods: list[str], mask: str, rate: float) -> list[dict
             "by_dataset": used[method]["score"].groupby(level=0, sort=False).mean().to_dict(),
             "outcome": "",
         }
-        if method != runs.reference and (gap := paired(by_seed[method], reference)):
-            outcome = gap.judged(runs.tie_within, runs.sign) if method in ranks else "more labels"
+        if one := compared.get(method):
             row |= {
-                "difference": gap.mean,
-                "margin": gap.margin,
-                "outcome": outcome,
-                "holm_p": gap.p,
+                "difference": one.difference.mean,
+                "margin": one.difference.margin,
+                "outcome": one.outcome if method in ranks else "more labels",
+                "holm_p": one.holm_p,
             }
         rows.append(row)
-    tested = [row for row in rows if row["outcome"]]
-    for row, p in zip(tested, holm(row["holm_p"] for row in tested), strict=True):
-        row["holm_p"] = p
     return rows
 
 
 def entrants(runs: Runs) -> list[str]:
-    """A study's methods. On the paper's grid, only four of the paper's stand beside the others."""
+    """The methods of the main task, and those that have no record at all."""
     run = set(runs.where(task=runs.task, variant="")["method"])
-    left_out = set(paper.METHODS).difference(_KEPT, [runs.reference]) if runs.is_paper else set()
-    return [m for m in runs.methods if m in run - left_out or (m in runs.ranked and m not in run)]
+    return [method for method in runs.methods if method in run or method in runs.ranked]
 
 
 def standings(runs: Runs) -> pd.DataFrame:
@@ -85,15 +78,14 @@ def standings(runs: Runs) -> pd.DataFrame:
 
 
 def _shown(runs: Runs, row: Any) -> dict[str, str]:
-    gap, digits = Difference(row.difference, row.margin, row.seeds), runs.digits
+    compared = Compared(Difference(row.difference, row.margin, row.seeds), row.outcome, row.holm_p)
+    digits, cells = runs.digits, compared.cells(f"Minus {runs.title(runs.reference)}", runs.digits)
     return {
         "Rank": "unranked" if pd.isna(row.rank) else f"{row.rank:.0f}",
         "Method": runs.title(row.method),
         **{runs.column_title(d): f"{mean:.{digits - 1}f}" for d, mean in row.by_dataset.items()},
         "Mean": f"{row.accuracy:.{digits}f}",
-        f"Minus {runs.title(runs.reference)}": row.outcome and gap.text(digits),
-        "Outcome": row.outcome,
-        "Holm's p": row.outcome and p_text(row.holm_p),
+        **(cells if row.outcome else dict.fromkeys(cells, "")),
         "Seconds a trial": f"{row.seconds:.2f}",
     }
 
@@ -112,20 +104,16 @@ def leaderboard(runs: Runs) -> Table:
         absent = [runs.title(m) for m in entrants(runs) if m not in set(rows["method"])]
         run = runs.where(task=runs.task, mask=mask, missing_rate=rate)["dataset"].unique()
         partial = (name for name in run if name not in rows["by_dataset"].iloc[0])
-        absent += [f"some method on {dataset_title(name)}" for name in partial if not runs.is_paper]
+        absent += [f"some method on {dataset_title(name)}" for name in partial]
         if absent:
             notes.append(f"{regime}: {', '.join(absent)} {NOT_MEASURED}.")
-    key = PAIRED_KEY.format(runs.tie_within).replace("all the rows", "a regime's rows")
+    key = paired_note(runs, "a regime's rows")
     notes.insert(
         0,
         f"{runs.label()}. {key}"
         if parts
         else f"A cell that every ranked method has: {NOT_MEASURED}.",
     )
-    if runs.is_paper:  # an own study's table accuracy_by_rate has them
-        rivals = [m for m in runs.methods if m not in (*paper.METHODS, "quilt", *runs.own_methods)]
-        for heading, part in accuracy_by_rate(runs, rivals).parts.items():
-            parts[f"All cells of the rivals and controls: {heading}"] = part
     for method in filter(runs.unranked, data["method"].unique()):
         notes.append(f"{runs.title(method)} {runs.unranked(method)}, so it is never ranked.")
     return Table(data.drop(columns="by_dataset"), parts, notes, bold)

@@ -2,8 +2,12 @@
 
 import base64
 import io
+import json
+import re
+from functools import cache
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
@@ -11,15 +15,15 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 from PIL import Image
 
-from goodie.analysis import claims, setup, verdicts
+from goodie.analysis import setup
 from goodie.analysis.outputs import Output
 from goodie.analysis.runs import Runs
-from goodie.analysis.table import SYNTHETIC_NOTE, Table
+from goodie.analysis.table import GROUPED, SYNTHETIC_NOTE, Table, group_and_name
 from goodie.files import write_text
 
+_HERE = Path(__file__).parent
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 _FOLDED_FROM = 30  # rows
-_BEYOND_THE_PAPER = ("leaderboard", "comparison", "label_budget", "quilt")  # notebooks
 
 
 class Item(NamedTuple):
@@ -28,13 +32,49 @@ class Item(NamedTuple):
     gaps: str = ""  # what a figure would show if it were measured
 
 
-def _html(markdown: str) -> Markup:
-    def block(text: str) -> Markup:
-        html, rows = Markup(_MARKDOWN.render(text)), len(text.splitlines()) - 2
-        folded = Markup("<details><summary>Show {} rows</summary>{}</details>")
-        return folded.format(rows, html) if rows >= _FOLDED_FROM else html
+@cache
+def _templates(folder: Path) -> Environment:
+    loader = FileSystemLoader([folder, _HERE])
+    templates = Environment(loader=loader, autoescape=True, trim_blocks=True)
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    return templates
 
-    return Markup().join(map(block, markdown.split("\n\n")))
+
+def _with_groups(head: re.Match[str]) -> str:
+    """A row for the columns' groups, above that of their names."""
+    if GROUPED not in head[0]:
+        return head[0]
+    groups, names = zip(*map(group_and_name, re.findall("<th>(.*?)</th>", head[0])), strict=True)
+    above = "".join(f'<th colspan="{len(list(n))}">{group}</th>' for group, n in groupby(groups))
+    return (
+        f"<thead><tr>{above}</tr><tr>{''.join(f'<th>{name}</th>' for name in names)}</tr></thead>"
+    )
+
+
+def _rendered(markdown: str) -> Markup:
+    text = re.sub("<thead>.*?</thead>", _with_groups, _MARKDOWN.render(markdown), flags=re.DOTALL)
+    # HTML needs no end to a cell, and those are a third of a large report.
+    return Markup(text.replace("</td>\n", "").replace("<tr>\n", "<tr>"))
+
+
+def html(markdown: str, fold: bool = True, open_parts: int | None = None) -> Markup:
+    """Long tables are folded under their headings, and so are all after the first `open_parts`."""
+    blocks, heading, tables = [], "", 0
+    for block in markdown.strip().split("\n\n"):
+        if re.fullmatch(r"\*\*.*\*\*", block):
+            heading = block
+        elif block.startswith("|"):
+            rows, tables = block.count("\n") - 1, tables + 1
+            if fold and (rows >= _FOLDED_FROM or tables > (open_parts or tables)):
+                title = Markup(_MARKDOWN.renderInline(heading[2:-2] or "Show the table"))
+                folded = Markup("<details><summary>{} ({} rows)</summary>{}</details>")
+                blocks.append(folded.format(title, rows, _rendered(block)))
+            else:
+                blocks.append(_rendered(f"{heading}\n\n{block}"))
+            heading = ""
+        elif not block.startswith("# "):  # the report has the title already
+            blocks.append(_rendered(block))
+    return Markup().join(blocks)
 
 
 def _embedded(image: Image.Image, title: str) -> Markup:
@@ -42,40 +82,39 @@ def _embedded(image: Image.Image, title: str) -> Markup:
     plain = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
     small = io.BytesIO()
     plain.save(small, "WEBP", lossless=True, method=1, quality=30)
-    inches = image.width / image.info["dpi"][0]
-    tag = Markup('<figure><img alt="{}" width="{:.0f}" src="data:image/webp;base64,{}"></figure>')
-    return tag.format(title, 100 * inches, base64.b64encode(small.getvalue()).decode())
+    source = f"data:image/webp;base64,{base64.b64encode(small.getvalue()).decode()}"
+    width, lines = round(100 * image.width / image.info["dpi"][0]), image.info.get("Lines", "null")
+    macros: Any = _templates(_HERE).get_template("item.html").module
+    return macros.picture(title, source, width, json.loads(lines))
 
 
-def _item(out: Path, output: Output) -> Item:
+def item(out: Path, output: Output, open_parts: int | None = None) -> Item:
     if output.kind == "tables":
-        return Item(output, _html((out / f"{output}.md").read_text(encoding="utf-8")))
+        markdown = (out / f"{output}.md").read_text(encoding="utf-8")
+        return Item(output, html(markdown, open_parts=open_parts))
     with Image.open(out / f"{output}.png") as image:
         content = Markup() if image.info.get("Panels") == "0" else _embedded(image, output.title)
         return Item(output, content, image.info.get("Description", ""))
 
 
-def write_report(runs_csv: Path, out: Path, outputs: list[Output]) -> None:
-    runs, items = Runs.read(runs_csv), [_item(out, output) for output in outputs]
-    sections, overview = {"Results": items}, {}
-    if runs.is_paper:
-        beyond = [item for item in items if item.output.notebook in _BEYOND_THE_PAPER]
-        sections = {"The paper": [i for i in items if i not in beyond], "Beyond the paper": beyond}
-        overview = {"Numbers": verdicts.table(runs).parts["Counts"]}
-        if "tables/claims" not in map(str, outputs):  # else it comes next
-            overview["Claims"] = claims.table(runs).parts[""]
-    else:  # the comparison first, and then single methods' insides
-        items.sort(key=lambda item: item.output.notebook in ("ablations", "quilt", "setup"))
+def write(runs: Runs, out: Path, template: Path, **more: Any) -> None:
+    """`template` is this folder's `report.html`, or extends it."""
     synthetic = SYNTHETIC_NOTE if runs.is_synthetic else ""
     keys = runs.everything["key"].unique()
-    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
-    page = templates.get_template("report.html").render(
-        about=runs.about,
-        records=len(keys),
-        warning=f"{synthetic} {setup.unpublished(runs)}".strip(),
-        overview=_html(Table(pd.DataFrame(), overview).markdown()),
-        sections={name: items for name, items in sections.items() if items},
-        provenance=_html(Table(pd.DataFrame(), setup.provenance(runs)).markdown()),
+    page = (
+        _templates(template.parent)
+        .get_template(template.name)
+        .render(
+            about=runs.about,
+            records=f"{len(keys):,}",
+            warning=f"{synthetic} {setup.unpublished(runs)}".strip(),
+            provenance=html(Table(pd.DataFrame(), setup.provenance(runs)).markdown()),
+            **more,
+        )
     )
-    write_text(out / "report.html", page)
+    write_text(out / "report.html", page.lstrip())
     write_text(out / "drawn.txt", "".join(f"{key}\n" for key in keys))
+
+
+def write_report(runs: Runs, out: Path, outputs: list[Output]) -> None:
+    write(runs, out, _HERE / "report.html", items=[item(out, output) for output in outputs])

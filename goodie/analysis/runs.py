@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,36 +11,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from goodie.analysis import listings, paper
-from goodie.analysis.paper import HEADLINE_RATE
-from goodie.analysis.titles import NOT_MEASURED as NOT_MEASURED  # users' notebooks import it here
+from goodie.analysis import listings
 from goodie.analysis.titles import dataset_title, method_title
 from goodie.data.datasets import DATASETS, SYNTHETIC
 from goodie.errors import UserError, choose
 from goodie.methods import METHODS
-from goodie.paths import PUBLISHED
 from goodie.records.about import About
 from goodie.records.runs import read_runs
 from goodie.records.schema import COLUMNS, Record
 from goodie.spec.metrics import MEASURES, METRICS, headline
 from goodie.spec.trial import spell_variant
 
+USUAL_RATE = 0.9999  # as in a study that names none
 _TRIAL = ["task", "dataset", "method", "variant", "mask", "missing_rate", "seed"]
 _PLACE = ["graph", "dataset", "mask", "missing_rate"]
-
-
-def published(name: str) -> pd.DataFrame:
-    return pd.read_csv(PUBLISHED / f"{name}.csv")
 
 
 def seconds(rows: pd.DataFrame, prefix: str = "") -> pd.Series:
     """CPU time on a CPU, since a busy machine doesn't inflate it."""
     return rows[f"{prefix}cpu_seconds"].where(rows["device"] == "cpu", rows[f"{prefix}seconds"])
-
-
-def _in_order(names: pd.Series, known: Collection[str]) -> list[str]:
-    found = set(names.unique())
-    return [name for name in known if name in found] + sorted(found.difference(known))
 
 
 @dataclass(frozen=True)
@@ -55,14 +44,14 @@ class Runs:
     @staticmethod
     def read(path: str | Path) -> Runs:
         path, records = Path(path), read_runs(Path(path))
-        about = About.beside(path) or listings.guessed(records, path.resolve().parent.name)
+        about = About.beside(path) or About(path.resolve().parent.name, paper=None)
         return Runs.of(records, path.with_name("projections.csv"), about)
 
     @staticmethod
     def of(
         records: list[Record], projections: Path | None = None, about: About | None = None
     ) -> Runs:
-        about = about or listings.guessed(records, "")
+        about = about or About(paper=None)
         rows = (row for record in records for row in listings.rows(record, about))
         frame = pd.DataFrame(rows, columns=[*COLUMNS, *listings.ADDED])
         frame = frame.drop_duplicates(["key", "part", "method", "variant"])
@@ -87,10 +76,6 @@ class Runs:
             return self
         return replace(self, about=replace(self.about, measure="", tie_within=None))
 
-    def appendix(self, name: str) -> Runs:
-        """That study, if one of the paper's keeps it in its appendix, and else this one."""
-        return part if self.is_paper and len((part := self.part(name)).frame) else self
-
     @cached_property
     def _group(self) -> Callable[[tuple[Any, ...]], pd.DataFrame]:
         """Cuts out a group when it is first asked for. Cutting out all of them takes seconds."""
@@ -104,7 +89,7 @@ class Runs:
         dataset: str,
         method: str,
         mask: str = "uniform",
-        rate: float = HEADLINE_RATE,
+        rate: float = USUAL_RATE,
         variant: str = "",
         task: str = "",
     ) -> pd.DataFrame:
@@ -116,8 +101,15 @@ class Runs:
         rows = self._group((*named, mask, rate))
         return rows if len(rows) else self._group((*named, "", -1))
 
-    def accuracy(self, *place: Any, **named: Any) -> pd.Series:
-        return self.rows(*place, **named)["test_accuracy"]
+    def accuracy(
+        self,
+        dataset: str,
+        method: str,
+        mask: str = "uniform",
+        rate: float = USUAL_RATE,
+        variant: str = "",
+    ) -> pd.Series:
+        return self.rows(dataset, method, mask, rate, variant, "node")["test_accuracy"]
 
     def scores(self, *place: Any, **named: Any) -> pd.Series:
         """In the study's measure."""
@@ -151,15 +143,15 @@ class Runs:
         dataset: str,
         settings: Mapping[str, Any],
         mask: str = "uniform",
-        rate: float = HEADLINE_RATE,
+        rate: float = USUAL_RATE,
     ) -> pd.DataFrame:
         """GOODIE with at most these settings changed, whether or not they are its defaults."""
-        default = self.rows(dataset, "goodie", mask, rate)["settings"]
+        default = self.rows(dataset, "goodie", mask, rate, task="node")["settings"]
         usual = default.iloc[0] if len(default) else {}
         changes = {
             k: value for k, value in settings.items() if value not in ("pseudocon", usual.get(k))
         }
-        return self.rows(dataset, "goodie", mask, rate, spell_variant(changes))
+        return self.rows(dataset, "goodie", mask, rate, spell_variant(changes), "node")
 
     def where(self, **wanted: Any) -> pd.DataFrame:
         kept = np.ones(len(self.frame), bool)
@@ -182,66 +174,40 @@ class Runs:
         valid = [*METHODS, *self.methods]
         return list(dict.fromkeys(choose("method", name, valid) for name in methods))
 
-    def having(self, *methods: str) -> list[str]:
-        """Those of the methods that have records."""
-        return [method for method in methods if method in self.methods]
-
     def known_datasets(self, datasets: list[str]) -> list[str]:
         return [choose("dataset", name, [*DATASETS, *self.datasets]) for name in datasets]
 
     @cached_property
     def datasets(self) -> list[str]:
-        names = self.frame["dataset"]
-        return _in_order(names, DATASETS) if self.is_paper else list(names.unique())
+        return list(self.frame["dataset"].unique())
 
     @cached_property
     def methods(self) -> list[str]:
-        """An own study's are all there, so that one whose trials failed is missed."""
-        if not self.is_paper:
-            return list(dict.fromkeys([*self.about.methods, *self.frame["method"].unique()]))
-        return _in_order(self.frame["method"], dict.fromkeys([*paper.METHODS, *METHODS]))
+        """All of the study's, so that one whose trials failed is missed."""
+        return list(dict.fromkeys([*self.about.methods, *self.frame["method"].unique()]))
 
     @cached_property
     def masks(self) -> list[str]:
-        """On the paper's grid, its two come first, measured or not."""
-        found = [mask for mask in self.frame["mask"].unique() if mask]
-        return list(dict.fromkeys(paper.MASKS * self.is_paper + found)) or paper.MASKS[:1]
-
-    @property
-    def compared(self) -> list[str]:
-        """For the curves: the paper's methods and the user's, and others where there is room."""
-        if not self.is_paper:
-            return self.methods
-        crowded = set(paper.METHODS) <= set(self.methods)
-        others = self.own_methods if crowded else self.methods
-        return list(dict.fromkeys([*paper.METHODS, *others]))
+        return [mask for mask in self.frame["mask"].unique() if mask] or ["uniform"]
 
     @cached_property
     def own_methods(self) -> list[str]:
-        """On the paper's grid, a built-in one under a new name only enters the leaderboard."""
-        renamed = set(self.where(algorithm=list(METHODS))["method"]) if self.is_paper else set()
-        built_in = {*METHODS, *renamed} - set(self.where(algorithm="")["method"])
+        """A user's code, or a built-in method under a new name."""
+        built_in = set(METHODS) - set(self.where(algorithm="")["method"])
         return [name for name in self.methods if name not in built_in]
-
-    @property
-    def is_paper(self) -> bool:
-        return self.about.is_paper
 
     @cached_property
     def task(self) -> str:
         """The one that is ranked: links only if there is nothing else."""
-        return "link" if not self.is_paper and set(self.frame["task"]) == {"link"} else "node"
+        return "link" if set(self.frame["task"]) == {"link"} else "node"
 
     @cached_property
     def reference(self) -> str:
         run = set(self.where(task=self.task, variant="")["method"])
-        usual = (m for m in ("goodie", *self.ranked) if m in run or self.is_paper)
-        return self.about.reference or next(usual, "")
+        return self.about.reference or next((m for m in ("goodie", *self.ranked) if m in run), "")
 
     def title(self, method: str) -> str:
-        """In someone else's paper, "ours" would claim quilt for its authors."""
-        title = method if method in self.own_methods else method_title(method)
-        return title.removesuffix(" (ours)" * (not self.is_paper))
+        return method if method in self.own_methods else method_title(method)
 
     @cached_property
     def _algorithms(self) -> dict[Any, str]:
@@ -299,17 +265,3 @@ class Runs:
     @property
     def is_synthetic(self) -> bool:
         return SYNTHETIC in set(self.frame["graph"])
-
-    def shown(self, in_paper: list[str] = paper.DATASETS) -> list[str]:
-        """The datasets of one of the paper's figures or tables, and the user's own after them.
-
-        The paper's are all there, measured or not, if the study is on its grid and has one of them.
-        """
-        in_paper = self.known_datasets(in_paper)
-        if not self.is_paper or (self.datasets and not set(self.datasets) & set(paper.DATASETS)):
-            return self.datasets
-        others = (name for name in self.datasets if name not in DATASETS or name == SYNTHETIC)
-        rated = self.where(task="node").dropna(subset="missing_rate")
-        # On a graph without features quilt is like LP: no rate means anything to it.
-        rated = set(rated["dataset"][(rated["method"] != "quilt") | (rated["features"] != 0)])
-        return list(dict.fromkeys(in_paper + [name for name in others if name in rated]))

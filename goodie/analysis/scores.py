@@ -1,20 +1,14 @@
-"""A study's own tables of scores, with its methods and datasets and nothing of the paper's."""
+"""A study's tables of scores."""
 
-from collections.abc import Iterator
 from itertools import product
-from typing import Any
 
 import pandas as pd
 
+from goodie.analysis.paired import paired_note, paired_table
 from goodie.analysis.runs import Runs
-from goodie.analysis.statistics import holm, moments, p_text, paired, seed_count, summary
+from goodie.analysis.statistics import FULL_SEEDS, moments, seed_count, summary
 from goodie.analysis.table import Table, best_cells
-from goodie.analysis.titles import dataset_title, regime_title
-
-PAIRED_KEY = (
-    "Differences are paired over seeds, with 95% t intervals. Only Holm's p corrects for all the "
-    "rows. A tie needs its interval within ±{:g}, and a wider one that includes 0 is inconclusive."
-)
+from goodie.analysis.titles import NOT_MEASURED, dataset_title, regime_title
 
 
 def _regimes(runs: Runs, task: str) -> list[tuple[str, float]]:
@@ -48,7 +42,9 @@ def table(runs: Runs, task: str, methods: list[str] | None = None) -> Table:
                 place | {"metric": runs.measure(name, task), **moments(scores), "variant": variant}
             )
         most = max(map(len, cells.values()))
-        text = [[_cell(runs, cells[one, name], most) for name in datasets] for one in entrants]
+        text = [
+            [summary(cells[one, name], runs.digits, most) for name in datasets] for one in entrants
+        ]
         grid = pd.DataFrame(text, columns=[runs.column_title(name, task) for name in datasets])
         grid.insert(0, "Method", [f"{runs.title(m)} {v}".strip() for m, v in entrants], True)
         means = pd.DataFrame([[cells[one, name].mean() for name in datasets] for one in entrants])
@@ -56,33 +52,58 @@ def table(runs: Runs, task: str, methods: list[str] | None = None) -> Table:
         heading = f"{runs.label(task)}, {regime_title(mask, rate)}; {seed_count([most])}"
         parts[heading], bold[heading] = grid, best_cells(runs.sign * means, runs.digits, 1)
     notes = ["Mean ± standard deviation over seeds, with the best mean in bold."]
-    if len(differences := pd.DataFrame(_differences(runs, task, methods))):
-        differences["Holm's p"] = list(map(p_text, holm(differences["Holm's p"])))
-        parts[f"Differences from {runs.title(runs.reference)}"] = differences
-        notes.append(PAIRED_KEY.format(runs.tie_within))
+    # The user's methods or, if the reference is one of them, all the others.
+    compared = methods if runs.reference in runs.own_methods else runs.own_methods
+    if len(found := differences(runs, task, compared, runs.reference)):
+        parts[f"Differences from {runs.title(runs.reference)}"] = found
+        notes.append(paired_note(runs))
     if len(runs.where(task=task)) > len(rows):
         notes.append("Variants are in the table accuracy_by_rate. List one by a name to rank it.")
     columns = ["dataset", "method", "mask", "missing_rate", "metric", "mean", "std", "seeds"]
     return Table(pd.DataFrame(tidy, columns=[*columns, "variant"]), parts, notes, bold)
 
 
-def _cell(runs: Runs, scores: pd.Series, most: int) -> str:
-    return summary(scores, runs.digits) + f" (n={len(scores)})" * (0 < len(scores) < most)
+def differences(runs: Runs, task: str, methods: list[str], reference: str) -> pd.DataFrame:
+    pairs = {
+        (dataset_title(name), runs.title(method), mask, f"{rate:g}" if mask else ""): (
+            runs.scores(name, method, mask, rate, task=task),
+            runs.scores(name, reference, mask, rate, task=task),
+        )
+        for name, method, (mask, rate) in product(runs.datasets, methods, _regimes(runs, task))
+        if method != reference
+    }
+    columns = ["Dataset", "Method", "Mask", "Missing rate"]
+    return paired_table(runs, columns, pairs, f"Minus {runs.title(reference)}")
 
 
-def _differences(runs: Runs, task: str, methods: list[str]) -> Iterator[dict[str, Any]]:
-    """Of the user's methods or, if the reference is one of them, of all the others."""
-    reference = runs.reference
-    compared = methods if reference in runs.own_methods else runs.own_methods
-    for name, method, (mask, rate) in product(runs.datasets, compared, _regimes(runs, task)):
-        ours, theirs = (runs.scores(name, m, mask, rate, task=task) for m in (method, reference))
-        if method != reference and (gap := paired(ours, theirs)):
-            yield {
-                "Dataset": dataset_title(name),
-                "Method": runs.title(method),
-                "Mask": mask,
-                "Missing rate": f"{rate:g}" if mask else "",
-                f"Minus {runs.title(reference)}": gap.text(runs.digits),
-                "Outcome": gap.judged(runs.tie_within, runs.sign),
-                "Holm's p": gap.p,
-            }
+def by_rate(runs: Runs, methods: list[str]) -> Table:
+    """Every score of the main task, variants included."""
+    tidy, parts, bold = [], {}, {}
+    for dataset, mask in product(runs.datasets, runs.masks):
+        rows, grid, means = runs.where(task=runs.task, dataset=dataset, mask=[mask, ""]), [], []
+        if not (rates := runs.rates(dataset=dataset, mask=mask)):
+            if runs.rates(dataset=dataset) or mask != runs.masks[0]:
+                continue
+            mask, rates = "", [float("nan")]  # only methods that see no features were run
+        for method in methods:
+            for variant in sorted(rows["variant"][rows["method"] == method].unique()):
+                line = [f"{runs.title(method)} {variant}"]
+                found = [runs.scores(dataset, method, mask, rate, variant) for rate in rates]
+                for rate, ours in zip(rates, found, strict=True):
+                    line.append(summary(ours, runs.digits - 1, FULL_SEEDS))
+                    tidy.append((dataset, method, variant, mask, rate, *moments(ours).values()))
+                grid.append(line)
+                means.append([None if runs.unranked(method) else ours.mean() for ours in found])
+        if grid:
+            header = [f"{1 - rate:.4g}" if mask else "any" for rate in rates]
+            heading = (
+                f"{runs.column_title(dataset)}, {f'{mask} mask' if mask else 'structure only'}"
+            )
+            bold[heading] = best_cells(
+                runs.sign * pd.DataFrame(means, dtype=float), runs.digits - 1, 1
+            )
+            parts[heading] = pd.DataFrame(grid, columns=["Observed rate", *header])
+    columns = ["dataset", "method", "variant", "mask", "missing_rate", "mean", "std", "seeds"]
+    absent = ", ".join(runs.title(m) for m in methods if runs.where(method=m).empty)
+    notes = [f"{absent}: {NOT_MEASURED}.", f"{runs.label()}."] if absent else [f"{runs.label()}."]
+    return Table(pd.DataFrame(tidy, columns=columns).query("seeds > 0"), parts, notes, bold)

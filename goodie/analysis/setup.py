@@ -4,24 +4,20 @@ from itertools import product
 
 import pandas as pd
 
-from goodie.analysis import paper
 from goodie.analysis.runs import Runs
 from goodie.analysis.table import Table
 from goodie.analysis.titles import NOT_MEASURED, dataset_title
 from goodie.data.datasets import DATASETS
 
+SETTINGS = {"alpha": "α", "tau": "τ", "lambda": "λ", "contrast": "PseudoCon"}
 _COUNTS = ["nodes", "edges", "features", "classes", "train_size", "val_size", "test_size"]
 
 
-def _all_datasets(runs: Runs) -> list[str]:
-    return list(dict.fromkeys([*runs.shown(), *runs.datasets]))
-
-
-def datasets(runs: Runs) -> Table:
+def datasets(runs: Runs, names: list[str]) -> Table:
     counts = runs.frame.astype(dict.fromkeys(_COUNTS, float)).set_index("dataset")
     counts.loc[counts["task"] == "link", _COUNTS[4:]] = None  # those count edges
     first = counts[_COUNTS].groupby("dataset").first()
-    data = first.reindex(_all_datasets(runs)).astype("Int64")
+    data = first.reindex(names).astype("Int64")
     text = data.astype(object).map(lambda count: "" if pd.isna(count) else f"{count:,}")
     text = text.assign(nodes=text["nodes"].replace("", NOT_MEASURED)).rename(index=dataset_title)
     text.columns = ["Nodes", "Edges", "Features", "Classes", "Training", "Validation", "Test"]
@@ -29,25 +25,19 @@ def datasets(runs: Runs) -> Table:
     return Table(data.astype(object).reset_index(), {"": text.reset_index(names="Dataset")})
 
 
-def hyperparameters(runs: Runs) -> Table:
-    rows = []
-    keys = ["alpha", "tau", "lambda", "contrast"]
-    for name, mask in product(_all_datasets(runs), paper.MASKS if runs.is_paper else runs.masks):
-        used = runs.where(task=runs.task, dataset=name, method="goodie", variant="", mask=mask)
-        declared = (
-            [DATASETS[name].defaults("node", mask)] if name in DATASETS and runs.is_paper else []
-        )
-        for settings in [*used["settings"], *declared][:1]:
-            usual = DATASETS[name].defaults("node", mask) if name in paper.DATASETS else {}
-            source = "paper" if all(settings[key] == usual.get(key) for key in keys) else "ours"
-            rows.append((name, mask, *(settings[key] for key in keys), source))
-    data = pd.DataFrame(rows, columns=["dataset", "mask", *keys, "source"])
+def goodie_settings(runs: Runs, names: list[str], masks: list[str]) -> pd.DataFrame:
+    """As it was trained, for each dataset and mask that has a record."""
+    used = runs.where(task=runs.task, method="goodie", variant="")
+    first = used.groupby(["dataset", "mask"])["settings"].first()
+    places = (place for place in product(names, masks) if place in first.index)
+    rows = ((*place, *(first[place][key] for key in SETTINGS)) for place in places)
+    return pd.DataFrame(rows, columns=["dataset", "mask", *SETTINGS])
+
+
+def settings_table(data: pd.DataFrame) -> Table:
     text = data.assign(dataset=data["dataset"].map(dataset_title))
     text = text.map(lambda value: f"{value:g}" if isinstance(value, float) else value)
-    text.columns = ["Dataset", "Mask", "α", "τ", "λ", "PseudoCon", "Source"]
-    return Table(
-        data, {"": text}, [paper.CREDIT] * bool(set(data["dataset"]) & set(paper.DATASETS))
-    )
+    return Table(data, {"": text.rename(columns=lambda name: SETTINGS.get(name, name.title()))})
 
 
 def unpublished(runs: Runs) -> str:

@@ -10,15 +10,20 @@ from scipy.special import stdtr, stdtrit
 
 from goodie.analysis.titles import NOT_MEASURED
 
+FULL_SEEDS = 10  # as in a study that names none
+
 
 def moments(values: pd.Series) -> dict[str, float]:
-    """With the population standard deviation, as in the paper."""
+    """With the population standard deviation."""
     return {"mean": values.mean(), "std": values.std(ddof=0), "seeds": len(values)}
 
 
-def summary(values: pd.Series, digits: int = 2) -> str:
-    text = f"{values.mean():.{digits}f} ± {values.std(ddof=0):.{digits}f}"
-    return text if len(values) else NOT_MEASURED
+def summary(values: pd.Series, digits: int = 2, enough: int = 0, mark: str = "") -> str:
+    """With the number of seeds, if they are fewer than `enough`."""
+    if values.empty:
+        return NOT_MEASURED
+    seeds = f" (n={len(values)})" if len(values) < enough else ""
+    return f"{values.mean():.{digits}f} ± {values.std(ddof=0):.{digits}f}{mark}{seeds}"
 
 
 def seed_count(counts: Iterable[int]) -> str:

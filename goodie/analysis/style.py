@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import LogFormatter, NullLocator
 
+from goodie.analysis.pointing import ANY_RATE, Trace
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import seed_count
 from goodie.analysis.titles import NOT_MEASURED, dataset_title
 from goodie.methods import METHODS
-from goodie.spec.colours import INDIGO, OLIVE, PALETTE, PINK, SKY
+from goodie.spec.colours import GREEN, INDIGO, OLIVE, PALETTE, PINK, SKY, WINE
 
 WIDTH = 9.5  # inches, at which 10-point text still reads in a README
 MARKERS = "os^Dv<>PXph"
@@ -42,11 +44,20 @@ def nth_look(number: int) -> dict[str, Any]:
 
 def variant_look(number: int) -> dict[str, Any]:
     """In colours that GOODIE, LP and FP don't have."""
-    return {"color": (INDIGO, SKY, OLIVE, PINK)[number % 4], "marker": "v^PX<>"[number % 6]}
+    colours = (INDIGO, SKY, OLIVE, PINK, GREEN, WINE)
+    return {"color": colours[number % 6], "marker": "v^PXsDo"[number % 7]}
+
+
+def interval_look(number: int) -> dict[str, Any]:
+    return variant_look(number) | {"linestyle": "", "markersize": 4.5, "linewidth": 1}
 
 
 def panels(
-    titles: list[str], columns: int, size: tuple[float, float] = (4.75, 3.0), **shared: Any
+    titles: list[str],
+    columns: int,
+    size: tuple[float, float] = (4.75, 3.0),
+    legend_rows: int = 1,
+    **shared: Any,
 ) -> tuple[Figure, list[Axes]]:
     """At most `columns` across, and each at most of that `size`."""
     import seaborn as sns  # slow, and a notebook of tables does without it
@@ -59,7 +70,7 @@ def panels(
     columns = max(1, min(columns, len(titles)))
     rows = math.ceil(len(titles) / columns)
     width = min(WIDTH, max(6.5, size[0] * columns))
-    figure = Figure((width, size[1] * rows + 0.8), layout="constrained")
+    figure = Figure((width, size[1] * rows + 0.6 + 0.2 * legend_rows), layout="constrained")
     axes = list(figure.subplots(max(1, rows), columns, squeeze=False, **shared).flat)
     for spare in axes[len(titles) :]:
         spare.remove()
@@ -70,6 +81,10 @@ def panels(
 
 def place_title(dataset: str, mask: str, masks: Sequence[str]) -> str:
     return dataset_title(dataset) + f", {mask}" * (len(masks) > 1)
+
+
+def absent_datasets(datasets: Iterable[str], drawn: Container[str]) -> list[str]:
+    return [dataset_title(name) for name in datasets if name not in drawn]
 
 
 def absent_places(
@@ -123,15 +138,30 @@ def _runs_of_points(x: np.ndarray) -> list[np.ndarray]:
     return np.split(np.arange(len(x)), np.flatnonzero(skips) + 1)
 
 
+def _value(mean: float, spread: float) -> str:
+    digits = 1 if abs(mean) >= 10 else 2
+    return f"{mean:.{digits}f}" if np.isnan(spread) else f"{mean:.{digits}f} ± {spread:.{digits}f}"
+
+
 def curve(
-    ax: Axes, by_rate: dict[float, pd.Series], label: str, band: bool = True, **how: Any
+    ax: Axes,
+    by_rate: dict[float, pd.Series],
+    label: str,
+    band: bool = True,
+    spreads: Mapping[float, float] | None = None,
+    **how: Any,
 ) -> None:
-    """The mean over seeds, in a band of one standard deviation. It is dotted across a gap."""
+    """The mean over seeds, in a band of their standard deviation or else of `spreads`.
+
+    It is dotted where it skips a decade.
+    """
     known = {rate: values for rate, values in sorted(by_rate.items())[::-1] if len(values)}
     if not known:
         return
-    x = rate_position(known)
-    mean, spread = np.array([(v.mean(), v.std(ddof=0)) for v in known.values()]).T
+    x, mean = rate_position(known), np.array([values.mean() for values in known.values()])
+    spread = np.array([spreads[r] if spreads else v.std(ddof=0) for r, v in known.items()])
+    texts = {percent(1 - r): _value(m, s) for r, m, s in zip(known, mean, spread, strict=True)}
+    ax.add_artist(Trace(label, how["color"], x, mean, texts))
     how = {"markersize": 4, "linewidth": 1.5, **how}
     parts = _runs_of_points(x)
     for before, after in pairwise(parts):
@@ -140,7 +170,7 @@ def curve(
     for part in parts:
         ax.plot(x[part], mean[part], label=label, **how)
         low, high = (mean - spread)[part], (mean + spread)[part]
-        if band and len(part) > 1:
+        if band and np.isfinite(low).sum() > 1:
             ax.fill_between(x[part], low, high, color=how["color"], alpha=0.15, linewidth=0)
         elif band:
             ax.vlines(x[part], low, high, color=how["color"], alpha=0.25, linewidth=6)
@@ -150,28 +180,59 @@ def level(ax: Axes, values: pd.Series, label: str, band: bool = True, **how: Any
     """For what doesn't depend on the axis."""
     mean, spread = values.mean(), values.std(ddof=0)
     how = {"markersize": 6.5, "linewidth": 1.5, "linestyle": "--", **how}
-    ax.plot([0.02, 0.98], [mean, mean], transform=ax.get_yaxis_transform(), label=label, **how)
+    x, y, across = [0.02, 0.98], [mean, mean], ax.get_yaxis_transform()
+    ax.plot(x, y, transform=across, label=label, **how)
+    trace = Trace(label, how["color"], x, y, {ANY_RATE: _value(mean, spread)})
+    ax.add_artist(trace).set_transform(across)
     ax.axhspan(mean - spread, mean + spread, color=how["color"], alpha=0.08 * band, linewidth=0)
 
 
-def seeds_title(ax: Axes, counts: Iterable[int]) -> None:
-    ax.set_title(seed_count(counts), loc="right", size=9, color=FAINT)
+def bars(
+    ax: Axes, at: np.ndarray, scores: pd.DataFrame, horizontal: bool = False, **how: Any
+) -> None:
+    """A bar from 0 for each column's mean over seeds, with its standard deviation and its value."""
+    means, spreads = scores.mean().astype(float), scores.std(ddof=0).astype(float)
+    how |= {"xerr" if horizontal else "yerr": spreads, "error_kw": {"ecolor": FAINT, "lw": 0.8}}
+    drawn = (ax.barh if horizontal else ax.bar)(at, means, 0.4, linewidth=0, **how)
+    ax.bar_label(drawn, [f"{mean:.1f}" for mean in means], padding=2, size=8.5)
+
+
+def seeds_title(ax: Axes, counts: Iterable[int], note: str = "") -> None:
+    ax.set_title(seed_count(counts) + note, loc="right", size=9, color=FAINT)
+
+
+def wrapped(line: str, inches: float) -> str:
+    return textwrap.fill(line, int(13 * inches))
 
 
 def footer(figure: Figure, line: str, **how: Any) -> None:
-    lines = filter(
-        None, [figure.get_supxlabel(), textwrap.fill(line, int(13 * figure.get_figwidth()))]
-    )
+    lines = filter(None, [figure.get_supxlabel(), wrapped(line, figure.get_figwidth())])
     figure.supxlabel("\n".join(lines), **{"size": 9, "color": FAINT} | how)
+
+
+def _entries(figure: Figure) -> dict[str, Any]:
+    found = (ax.get_legend_handles_labels() for ax in figure.axes)
+    return {label: one for both in found for one, label in zip(*both, strict=True)}
+
+
+def grouped_legend(figure: Figure, groups: Mapping[str, Sequence[str]]) -> None:
+    """A column for each group, under its name, with those of its labels that were drawn."""
+    entries, nothing = _entries(figure), Line2D([], [], linestyle="")
+    columns = {group: [n for n in names if n in entries] for group, names in groups.items()}
+    if not (columns := {group: names for group, names in columns.items() if names}):
+        return
+    height = max(map(len, columns.values()))
+    labels = [n for g, names in columns.items() for n in (g, *names, *[""] * (height - len(names)))]
+    handles = [entries.get(label, nothing) for label in labels]
+    how = {"frameon": False, "handlelength": 3, "columnspacing": 1, "ncols": len(columns)}
+    legend = figure.legend(handles, labels, loc="outside upper center", **how)
+    for heading in legend.get_texts()[:: height + 1]:
+        heading.set(weight="bold", color=FAINT, x=-33 * figure.dpi / 72)  # over the handles too
 
 
 def finish(figure: Figure, absent: Iterable[str] = (), columns: int = 7, **how: Any) -> Figure:
     """Add one legend, and name what has no records. That line is also the figure's label."""
-    entries: dict[str, Any] = {}
-    for ax in figure.axes:
-        handles, labels = ax.get_legend_handles_labels()
-        entries |= dict(zip(labels, handles, strict=True))
-    if entries:
+    if not figure.legends and (entries := _entries(figure)):
         how |= {"frameon": False, "columnspacing": 1.2}
         grid = figure.axes[0].get_gridspec()
         if grid and grid.nrows * grid.ncols > len(figure.axes):  # the last row has room

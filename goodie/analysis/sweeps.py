@@ -1,55 +1,70 @@
-"""GOODIE's variants, selected once for both the claims and the figures."""
+"""GOODIE's variants, selected once for every figure, table and test of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from goodie.analysis import paper
-from goodie.analysis.runs import Runs, seconds
+from goodie.analysis.runs import USUAL_RATE, Runs, seconds
 
 
 def ablation(
-    runs: Runs, dataset: str, key: str, values: Sequence[str]
+    runs: Runs, dataset: str, mask: str, key: str, values: Sequence[str]
 ) -> dict[float, pd.DataFrame]:
     """For each rate that has the first value and another, the accuracy by seed and value.
 
     Only on shared seeds: the default has often run on more, which would shift its mean.
     """
     by_rate = {}
-    for rate in runs.rates(dataset=dataset, mask="uniform"):
-        found = {value: runs.goodie_with(dataset, {key: value}, rate=rate) for value in values}
-        scores = {value: rows["test_accuracy"] for value, rows in found.items() if len(rows)}
-        if values[0] in scores and len(scores) > 1:
+    for rate in runs.rates(task="node", dataset=dataset, mask=mask):
+        found = {value: runs.goodie_with(dataset, {key: value}, mask, rate) for value in values}
+        first = found[values[0]]
+        # The dataset's own loss has two names, such as pseudocon and exact.
+        others = {v: rows for v, rows in found.items() if len(rows) and rows is not first}
+        if len(first) and others:
+            scores = {v: rows["test_accuracy"] for v, rows in ({values[0]: first} | others).items()}
             by_rate[rate] = pd.concat(scores, axis=1, join="inner")
     return {rate: frame for rate, frame in by_rate.items() if len(frame)}
 
 
-def over_rates(by_rate: dict[float, pd.DataFrame], width: int) -> tuple[pd.DataFrame, int]:
-    """Each seed's mean over the rates that have all `width` values, and their number."""
-    whole = [frame for frame in by_rate.values() if frame.shape[1] == width]
-    means = (sum(whole[1:], whole[0]) / len(whole)).dropna() if whole else pd.DataFrame()
-    return means, len(whole)
+def over_rates(
+    by_rate: dict[float, pd.DataFrame], values: Iterable[str]
+) -> tuple[pd.DataFrame, list[float]]:
+    """Each seed's mean over the rates that have all the values, and those rates."""
+    whole = {rate: frame for rate, frame in by_rate.items() if set(values) <= set(frame)}
+    first, *rest = whole.values() or [pd.DataFrame()]
+    return (sum(rest, first) / (1 + len(rest))).dropna(), list(whole)
+
+
+def lambdas(runs: Runs, **changes: str) -> list[float]:
+    """Those that GOODIE ran with at the usual rate, with these settings."""
+    used = runs.where(task="node", method="goodie", missing_rate=USUAL_RATE)["settings"]
+    return sorted({one["lambda"] for one in used if changes.items() <= one.items()})
 
 
 def by_lambda(
-    runs: Runs, dataset: str, mask: str = "uniform", column: str = "test_accuracy", **changes: str
+    runs: Runs,
+    dataset: str,
+    values: Sequence[float],
+    mask: str = "uniform",
+    column: str = "test_accuracy",
+    **changes: str,
 ) -> pd.DataFrame:
     """By seed and λ."""
-    found = {v: runs.goodie_with(dataset, changes | {"lambda": v}, mask) for v in paper.LAMBDAS}
-    return pd.concat({value: rows[column] for value, rows in found.items()}, axis=1).sort_index()
+    found = {v: runs.goodie_with(dataset, changes | {"lambda": v}, mask)[column] for v in values}
+    return pd.concat(found, axis=1).sort_index() if found else pd.DataFrame()
 
 
-def scaled_lambda(runs: Runs, dataset: str) -> float | None:
-    """The scaled loss's best λ on validation, once some seed has the whole sweep."""
-    sweep = by_lambda(runs, dataset, column="val_accuracy", contrast="scaled").dropna()
+def best_lambda(runs: Runs, dataset: str, values: Sequence[float], contrast: str) -> float | None:
+    """On validation, once some seed has the whole sweep."""
+    sweep = by_lambda(runs, dataset, values, column="val_accuracy", contrast=contrast).dropna()
     return float(sweep.mean().idxmax()) if len(sweep) else None
 
 
-def epoch_milliseconds(runs: Runs, dataset: str) -> pd.DataFrame:
+def epoch_milliseconds(runs: Runs, dataset: str, values: Sequence[float]) -> pd.DataFrame:
     """By seed, for both forms on like hardware: the median over the λ that ran there."""
     times = {}
     for form in ("exact", "scaled"):
-        found = (runs.goodie_with(dataset, {"contrast": form, "lambda": v}) for v in paper.LAMBDAS)
+        found = (runs.goodie_with(dataset, {"contrast": form, "lambda": v}) for v in values)
         rows = pd.concat(found, ignore_index=True)
         each = 1000 * seconds(rows, "train_").astype(float) / rows["epochs"].astype(float)
         times[form] = each.groupby([rows["hardware"], rows["seed"]]).median()

@@ -22,6 +22,7 @@ _LATEX |= {character: f"\\text{word}{{}}" for character, word in (_WORDS | {"|":
 _LATEX |= {character: f"$\\{word}$" for character, word in _MATHS.items()}
 _LATEX |= {"[": "{[}", "]": "{]}", "*": "{*}", "“": "``", "”": "''", "−": "$-$", "–": "--"}
 _AS_TEXT = {"index": False, "tablefmt": "github", "disable_numparse": True}
+GROUPED = ": "  # between a column's group and its name, as Markdown has one row of headings
 _WRAPPED_FROM = 45  # characters in a LaTeX cell
 _ROWS_ON_A_PAGE = 36
 _FLOATS_AT_ONCE = 15  # LaTeX can hold back only so many
@@ -34,6 +35,11 @@ def latex_text(text: str) -> str:
 
 def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*|<>]|\](?=\()|\b_|_\b)", r"\\\1", text)
+
+
+def group_and_name(heading: str) -> tuple[str, str]:
+    group, _, name = heading.rpartition(GROUPED)
+    return group, name
 
 
 Cells = Collection[tuple[int, int]]  # rows and columns, by position
@@ -86,10 +92,11 @@ class Table:
     def _repr_markdown_(self) -> str:
         return self.markdown()
 
-    def save(self, stem: Path) -> None:
+    def save(self, stem: Path, with_title: bool = False) -> None:
         data = self.data.map(spreadsheet_text)
         write_text(stem.with_suffix(".csv"), data.to_csv(index=False, float_format="%.6g"))
-        write_text(stem.with_suffix(".md"), self.markdown())
+        title = f"# {markdown_text(self.title)}\n\n" if with_title else ""
+        write_text(stem.with_suffix(".md"), title + self.markdown())
         write_text(stem.with_suffix(".tex"), self.latex())
 
     def _escaped(self, heading: str, escape: Callable[[str], str], bold: str) -> pd.DataFrame:
@@ -106,6 +113,8 @@ def _tabular(text: pd.DataFrame, plain: pd.DataFrame) -> str:
     """Centred, and shrunk to the line's width if it is wider."""
     widths = (max(len(str(cell)) for cell in [name, *column]) for name, column in plain.items())
     columns = "".join("l" if width < _WRAPPED_FROM else "p{7cm}" for width in widths)
-    table = text.to_latex(index=False, column_format=columns).strip()
+    if any(GROUPED in name for name in text.columns):
+        text = text.set_axis(pd.MultiIndex.from_tuples(map(group_and_name, text.columns)), axis=1)
+    table = text.to_latex(index=False, column_format=columns, multicolumn_format="c").strip()
     box = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
     return f"{{\\smallskip\\centering{box}{{%\n{table}}}\\par\\smallskip}}"

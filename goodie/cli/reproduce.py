@@ -69,7 +69,7 @@ def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) ->
     from goodie.study.steps import note_contents
     from goodie.study.summary import describe
     from goodie.workflow import launch
-    from goodie.workflow.run import outputs
+    from goodie.workflow.drawing import outputs
 
     chosen, passed = Profile(profile), ctx.meta["snakemake"]
     account = config.pop("account")

@@ -26,10 +26,9 @@ def step(config: dict[str, str], rule: str, words: tuple[str, ...]) -> None:
 
         execute(words[0], folder / "runs.csv", folder, list(words[1:]))
     elif rule == "report":
-        from goodie.analysis.outputs import OUTPUTS
-        from goodie.analysis.report import write_report
+        from goodie.workflow.drawing import write_report
 
-        write_report(folder / "runs.csv", folder, [OUTPUTS[name] for name in words])
+        write_report(folder / "runs.csv", folder, words)
     else:
         from goodie.study import steps
         from goodie.study.folder import Folder

@@ -50,7 +50,7 @@ Weights = dict[str, float]
 
 @Method(
     "quilt",
-    "Quilt (ours)",
+    "Quilt",
     takes=(),
     settings=SETTINGS,
     folds_itself=True,

@@ -11,7 +11,7 @@ from goodie.errors import UserError
 class About:
     title: str = ""
     description: str = ""
-    is_paper: bool = False
+    paper: bool | None = False  # drawn beside the published numbers; None if no file says
     reference: str = ""  # none: the analysis chooses
     measure: str = ""  # none: each dataset's own metric
     tie_within: float | None = None
@@ -28,6 +28,7 @@ class About:
     @staticmethod
     def beside(runs: Path) -> "About | None":
         def of(given: dict) -> About:
+            given = {"paper": given.get("is_paper", False)} | given  # its name up to bbb8bb9
             known = {key: value for key, value in given.items() if key in vars(About())}
             parts = {name: of(part) for name, part in known.get("appendix", {}).items()}
             return replace(About(**known), appendix=parts)

@@ -43,7 +43,7 @@ class Expansion:
             ]:
                 raise UserError(f"{one.name} has the setting {idle[0]} for another task only.")
         self.is_tuned = bool(file.search) or any(one.grid for one, _ in used)
-        if self.is_tuned and file.is_paper:
+        if self.is_tuned and file.paper:
             raise UserError(
                 "verdicts are on the paper's settings, so it can't have a search or a grid."
             )
@@ -124,7 +124,7 @@ class Expansion:
         self, trial: Trial, entrant: Entrant, changes: Changes, pinned: Sequence[str]
     ) -> str:
         """What an experiment changed of the entrant. Only a method's defaults get a verdict."""
-        if self.file.is_paper and entrant.name == entrant.method.name:
+        if self.file.paper and entrant.name == entrant.method.name:
             return trial.variant
         if not changes:
             return ""

@@ -122,10 +122,10 @@ class StudyFile(Experiment):
     figures: Many[str] = ["all"]
     tables: Many[str] = ["all"]
 
-    @property
-    def is_paper(self) -> bool:
-        """Whether it is drawn on the paper's grid, as it must be to get verdicts."""
-        return self.paper or any(name.lower() in ("verdicts", "claims") for name in self.tables)
+    @model_validator(mode="after")
+    def _verdicts_need_the_paper(self) -> "StudyFile":
+        self.paper |= any(name.lower() in ("verdicts", "claims") for name in self.tables)
+        return self
 
     def grids(self) -> list[Experiment]:
         """Each with only the settings that it gives itself."""

@@ -166,7 +166,7 @@ def _expand(path: Path, data: Path | None, only: str, graph: Any) -> Study:
     about = About(
         file.title or path.stem,
         file.description,
-        file.is_paper,
+        file.paper,
         file.reference,
         measure,
         file.tie_within,

@@ -18,7 +18,8 @@ from goodie.study.request import Request
 from goodie.workflow.config import as_typed
 from goodie.workflow.dag import Dag
 from goodie.workflow.deployment import apptainer_flags
-from goodie.workflow.run import Run, follow_parent, is_launched, outputs
+from goodie.workflow.drawing import outputs
+from goodie.workflow.run import Run, follow_parent, is_launched
 
 
 def attach(workflow: Any, config: Mapping[str, Any]) -> tuple[Dag, list[Output]]:

@@ -15,7 +15,8 @@ from goodie.paths import ROOT, python_path
 from goodie.study.plan import Plan
 from goodie.study.summary import failures
 from goodie.workflow.causes import causes
-from goodie.workflow.run import LAUNCHED, PARENT, kill_descendants, on_stop, outputs
+from goodie.workflow.drawing import outputs
+from goodie.workflow.run import LAUNCHED, PARENT, kill_descendants, on_stop
 
 GRACE = 30  # seconds for Snakemake to cancel a cluster's jobs
 _MAIN, _LINES = ("node_classification", "link_prediction", "label_budget", "ranks"), 100

@@ -4,15 +4,16 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from goodie.analysis.outputs import OUTPUTS, Output, files_of, reported
+from goodie.analysis.outputs import Output, files_of, reported
 from goodie.study.blocks import Block, by_cell, members
 from goodie.study.plan import Plan
+from goodie.workflow.drawing import EVERY_OUTPUT
 
 
 def leftovers(plan: Plan, outputs: list[Output]) -> list[Path]:
     """The store keeps their records."""
     folder, cells = plan.folder.path, by_cell(plan.study.trials)
-    dropped = (one for one in OUTPUTS.values() if one not in outputs)
+    dropped = (one for one in EVERY_OUTPUT if one not in outputs)
     present = [one for one in dropped if any((folder / name).exists() for name in one.files)]
     drawn = [one for one in present if _was_drawn(folder, one)]
     names = files_of(drawn) - files_of(outputs)

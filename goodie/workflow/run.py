@@ -9,16 +9,14 @@ from contextlib import suppress
 
 import psutil
 
-from goodie.analysis.outputs import Output, chosen, topics
-from goodie.errors import UserError, one_message
+from goodie.errors import one_message
 from goodie.files import write_text
-from goodie.spec.listing import spell_listings
 from goodie.study import steps
 from goodie.study.blocks import Block, members
 from goodie.study.plan import Plan
-from goodie.study.study import Study
 from goodie.study.summary import failures
 from goodie.workflow import deployment
+from goodie.workflow.drawing import draw_all, outputs
 from goodie.workflow.leftovers import leftovers
 
 LAUNCHED = "GOODIE_FOLDER"  # `goodie reproduce` holds this folder, and has Snakemake work in it
@@ -27,17 +25,6 @@ PARENT = "GOODIE_PARENT"  # and this is its process
 
 def is_launched(plan: Plan) -> bool:
     return os.environ.get(LAUNCHED) == str(plan.folder.path)
-
-
-def outputs(study: Study) -> list[Output]:
-    is_paper, trials = study.about.is_paper, (*study.trials, *study.shown)
-    kinds = {(t.cell, t.dataset.budget, t.listed): t for t in trials}.values()  # one seed of each
-    records = (t.columns() | {"listed_as": spell_listings(t.listed)} for t in kinds)
-    found = topics(records, is_paper) | ({"tsne"} if study.projected else set())
-    try:
-        return chosen(study.file.figures, study.file.tables, found, is_paper)
-    except UserError as error:
-        raise UserError(f"In the study {study.name}.yaml: {error}") from None
 
 
 def on_stop(handler: object) -> None:
@@ -116,7 +103,5 @@ class Run:
         """A job died for good or a dataset failed, which holds back the report. Draw the rest."""
         plan, wanted = self.plan.anew(), wants_report and not self.stopped
         if wanted and plan.pending and (plan.results or plan.folder.runs.exists()):
-            from goodie.analysis.notebooks import draw_all
-
             steps.aggregate(plan)
             draw_all(plan.folder.runs, plan.folder.path, outputs(plan.study))

@@ -21,7 +21,9 @@ plan = dag.plan
 BLOCK = Block("{task}", "{dataset}", "{mask}", "{rate}", "{seeds}")
 ENVIRONMENT = str(ROOT / "envs" / "environment.yaml")
 DEPLOYMENT = workflow.deployment_settings.deployment_method
-DRAWING_CODE = sorted(str(file) for file in (PACKAGE / "analysis").glob("*.*"))
+DRAWING_CODE = sorted(
+    str(file) for layer in ("analysis", "paper") for file in (PACKAGE / layer).glob("*.*")
+)
 
 
 # Snakemake refuses an image's path that has a space, even when no job runs in the image.

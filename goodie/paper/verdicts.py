@@ -6,17 +6,17 @@ from typing import Any
 
 import pandas as pd
 
-from goodie.analysis.paper import CREDIT
-from goodie.analysis.runs import Runs, published
-from goodie.analysis.statistics import moments
+from goodie.analysis.runs import Runs
+from goodie.analysis.statistics import FULL_SEEDS, moments
 from goodie.analysis.table import Table
 from goodie.analysis.titles import NOT_MEASURED, dataset_title, method_title
+from goodie.paper.numbers import CREDIT, published
 from goodie.spec.metrics import METRICS
 
-FULL_SEEDS = 10
 _ROUNDING = 1e-9
 WIDE = 3  # times a metric's floor: a tolerance above that would pass almost any method
 REPRODUCED, VAGUE, MISSED = "reproduced", "too noisy to tell", "not reproduced"
+PROVISIONAL = "provisional"
 _TABLES = {
     "node_classification": "Node classification",
     "link_prediction": "Link prediction",
@@ -25,7 +25,7 @@ _TABLES = {
 
 
 def qualified(verdict: str, is_final: bool) -> str:
-    return verdict if is_final else f"{verdict} (provisional)"
+    return verdict if is_final else f"{verdict} ({PROVISIONAL})"
 
 
 def judge(ours: pd.Series, mean: float, std: float, floor: float) -> dict[str, Any]:
@@ -46,7 +46,7 @@ def judge(ours: pd.Series, mean: float, std: float, floor: float) -> dict[str, A
     return moments(ours) | {"difference": gap, "tolerance": tolerance, "verdict": verdict}
 
 
-def _judged(runs: Runs) -> Iterator[dict[str, Any]]:
+def _each(runs: Runs) -> Iterator[dict[str, Any]]:
     for name in _TABLES:
         for quote in published(name).to_dict("records"):
             row = {"table": name, "method": "goodie", "metric": "accuracy", **quote}
@@ -69,14 +69,22 @@ def _shown(row: dict[str, Any]) -> dict[str, Any]:
     return text | {"Seeds": row["seeds"], "Verdict": row["verdict"]}
 
 
-def table(runs: Runs) -> Table:
-    """In the counts, a provisional verdict is of no other kind."""
+def judged(runs: Runs) -> pd.DataFrame:
     place = ["table", "dataset", "method", "mask", "missing_rate", "lambda", "metric"]
     numbers = ["mean", "std", "seeds", "paper_mean", "paper_std", "difference", "tolerance"]
-    judged = pd.DataFrame(_judged(runs), columns=[*place, *numbers, "verdict"])
-    kinds = judged["verdict"].replace(r".*\((provisional)\)", r"\1", regex=True)
-    order = [REPRODUCED, VAGUE, MISSED, "provisional", NOT_MEASURED]
-    counts = pd.crosstab(judged["table"], kinds).reindex(index=_TABLES, columns=order, fill_value=0)
-    counts = counts.rename(index=_TABLES, columns=str.capitalize).rename_axis("Published cells")
-    each = pd.DataFrame(map(_shown, judged.to_dict("records")))
-    return Table(judged, {"Counts": counts.reset_index(), "Each cell": each}, [CREDIT])
+    return pd.DataFrame(_each(runs), columns=[*place, *numbers, "verdict"])
+
+
+def counts(cells: pd.DataFrame) -> pd.DataFrame:
+    """By table and verdict. A provisional one is of no other kind."""
+    kinds = cells["verdict"].replace(rf".*\(({PROVISIONAL})\)", r"\1", regex=True)
+    order = [REPRODUCED, VAGUE, MISSED, PROVISIONAL, NOT_MEASURED]
+    return pd.crosstab(cells["table"], kinds).reindex(index=_TABLES, columns=order, fill_value=0)
+
+
+def table(runs: Runs) -> Table:
+    cells = judged(runs)
+    total = counts(cells).rename(index=_TABLES, columns=str.capitalize)
+    each = pd.DataFrame(map(_shown, cells.to_dict("records")))
+    parts = {"Counts": total.reset_index(names="Published cells"), "Each cell": each}
+    return Table(cells, parts, [CREDIT])

@@ -7,9 +7,9 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from goodie.analysis.statistics import Difference
+from goodie.analysis.statistics import FULL_SEEDS, Difference
 from goodie.analysis.titles import NOT_MEASURED
-from goodie.analysis.verdicts import FULL_SEEDS, qualified
+from goodie.paper.verdicts import qualified
 
 FAILS, OPEN, HOLDS = OUTCOMES = ("fails", "inconclusive", "holds")
 LONE = "one seed"  # which gives no interval

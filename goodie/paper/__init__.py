@@ -1,0 +1,1 @@
+"""The paper: its published numbers, its figures and tables, its claims and our verdicts."""
