@@ -4,15 +4,16 @@ import math
 
 import pandas as pd
 import pytest
-from goodie.analysis.paper import FUSIONS
 from scipy.stats import ttest_rel
 
-from goodie.analysis import ablations, ranking, tables, verdicts
+from goodie.analysis import ablations, ranking, scores
 from goodie.analysis.publish import Publisher
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import paired, seed_count
 from goodie.analysis.table import Table
 from goodie.errors import UserError
+from goodie.paper import beyond, tables, verdicts
+from goodie.paper.grid import HEADLINE_METHODS
 from tests.made_up import SETTINGS, cell
 
 
@@ -44,7 +45,7 @@ def test_noisy_and_provisional_cells_are_counted_apart():
         + cell("lp", 74.77, seeds=9)
         + cell("correct-smooth", 69, spread=20)
     )
-    assert "69.00 ± 20.00 ≈" in tables.node_classification(runs).markdown()
+    assert "69.00 ± 20.00 ≈" in tables.node_classification(runs, HEADLINE_METHODS).markdown()
     counts = verdicts.table(runs).parts["Counts"]
     assert counts.iloc[0].tolist() == ["Node classification", 1, 1, 1, 1, 38]
 
@@ -65,8 +66,8 @@ def test_links_are_judged_within_two_hundredths():
 def test_nothing_but_the_default_enters_a_headline():
     others = cell("goodie", 10, variant="contrast=none") + cell("goodie", 20, rate=0.5)
     others += cell("goodie", 30, mask="structural") + cell("goodie", 40, task="link")
-    others += cell("goodie-as-described", 50)
-    rows = tables.node_classification(Runs.of(cell("goodie", 79) + others)).data.query("seeds > 0")
+    runs = Runs.of(cell("goodie", 79) + others + cell("goodie-as-described", 50))
+    rows = tables.node_classification(runs, HEADLINE_METHODS).data.query("seeds > 0")
     assert rows[["method", "mean", "seeds", "paper_mean"]].to_numpy().tolist() == [
         ["goodie", 79, 10, 79.58]
     ]
@@ -88,8 +89,10 @@ def test_records_of_a_former_default_are_a_variant(method, task, old, new, varia
     settings = SETTINGS | {"output_activation": True}
     records = cell(method, 40, task=task, settings=settings | old)
     runs = Runs.of(records + cell(method, 70, task=task, seeds=3, settings=settings | new))
-    assert runs.accuracy("cora", method, task=task).tolist() == [70] * 3
-    assert runs.accuracy("cora", method, task=task, variant=variant).tolist() == [40] * 10
+    assert runs.rows("cora", method, task=task)["test_accuracy"].tolist() == [70] * 3
+    assert (
+        runs.rows("cora", method, task=task, variant=variant)["test_accuracy"].tolist() == [40] * 10
+    )
 
 
 def test_the_interval_is_students():
@@ -104,7 +107,7 @@ def test_the_leaderboard_ranks_on_common_cells_and_shows_ties():
     records = cell("goodie", 70) + cell("goodie", 99, "pubmed") + cell("goodie", 1, rate=0.5)
     records += cell("fisf", 71, seeds=4, spread=5) + cell("mine", 72) + cell("lp-all-labels", 90)
     records += cell("pcfi", 70.1, spread=0.2)
-    rows = ranking.standings(Runs.of(records)).fillna({"rank": 0})
+    rows = ranking.standings(beyond.benchmark(Runs.of(records))).fillna({"rank": 0})
     assert rows[["method", "rank", "accuracy", "outcome", "seeds"]].to_numpy().tolist() == [
         ["mine", 1, 72, "better", 4],
         ["fisf", 2, 71, "inconclusive", 4],
@@ -119,16 +122,16 @@ def test_every_result_is_in_some_table():
         "lp-tuned", 62, "amazon-photo"
     )
     runs = Runs.of(records + cell("goodie", 63, "amazon-photo", seeds=1))
-    board = ranking.leaderboard(runs).markdown()
-    assert all(words in board for words in ("61.0 ±", "62.0 ±", "undecided"))
-    assert "63.00 ±" in tables.node_classification(runs).markdown()
+    text = scores.by_rate(runs, runs.methods).markdown()
+    assert all(words in text for words in ("61.0 ±", "62.0 ±", "63.0 ±"))
+    assert "undecided" in ranking.leaderboard(runs).markdown()
 
 
 def test_synthetic_results_say_so_in_every_form(tmp_path):
     runs = Runs.of(cell("goodie", 70, "synthetic"))
     publish, figure = (
         Publisher(runs, tmp_path),
-        ablations.variants(runs, "fusion", FUSIONS, ["synthetic"]),
+        ablations.bars(runs, "fusion", ablations.FUSIONS, [("synthetic", "uniform")]),
     )
     publish.table("verdicts", verdicts.table(runs))
     publish.figure("fusion", figure)

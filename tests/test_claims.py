@@ -5,13 +5,14 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from goodie.analysis.evidence import Case, Comparison, verdict
-from goodie.analysis.paper import CONTRASTS, FUSIONS, LAMBDAS
 from scipy.stats import ttest_1samp
 
-from goodie.analysis import claims, sweeps, verdicts
+from goodie.analysis import sweeps
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import Difference, paired
+from goodie.paper import claims, verdicts
+from goodie.paper.evidence import Case, Comparison, verdict
+from goodie.paper.grid import CONTRASTS, FUSIONS, LAMBDAS, MASKS, METHODS
 from tests.made_up import cell, scaled, variants
 
 UNITS = {"test_accuracy": 1, "test_auc": 0.01, "attention_features": 0.01}
@@ -24,7 +25,7 @@ def scene(claim, lead):
             levels = {"deepwalk": 50 + lead, "node2vec": 50 + lead, "gcnmf": 50, "pagnn": 50}
             return [r for method, value in levels.items() for r in cell(method, value, "citeseer")]
         case 2:
-            others = [method for method in claims.paper.METHODS if method != "goodie"]
+            others = [method for method in METHODS if method != "goodie"]
             return cell("goodie", 69 + lead) + [r for method in others for r in cell(method, 70)]
         case 3:
             return cell("goodie", 70 + lead) + variants("fusion", FUSIONS[1:], 70)
@@ -43,6 +44,9 @@ def scene(claim, lead):
         case 7:
             others = [f"{value:g}" for value in LAMBDAS if value != 1]
             return cell("goodie", 67 + lead) + variants("lambda", others, 70)
+        case 9:
+            none = cell("goodie", 0.952 * 80 + lead, rate=1)
+            return none + cell("goodie", 80, rate=0) + cell("lp", 60)
     levels = {"goodie": 0.8 + lead / 100, "fp": 0.8, "gcn": 0.8, "gcn-nm": 0.8, "lp": 0.99}
     return [r for method, auc in levels.items() for r in cell(method, 0, task="link", test_auc=auc)]
 
@@ -59,7 +63,7 @@ def cases(claim, runs):
     return list(claims.CLAIMS[claim - 1].cases(runs))
 
 
-@pytest.mark.parametrize("claim", range(1, 9))
+@pytest.mark.parametrize("claim", range(1, 10))
 def test_each_rule_reaches_each_outcome(claim):
     for lead, expected in ((0.1, "supported"), (-0.1, "contradicted")):
         assert verdict(cases(claim, runs := Runs.of(scene(claim, lead)))) == expected
@@ -69,7 +73,7 @@ def test_each_rule_reaches_each_outcome(claim):
 
 def test_true_claims_on_three_noisy_seeds_are_rarely_contradicted():
     random, found, by_means = np.random.default_rng(0), [], []
-    for claim in range(1, 9):
+    for claim in range(1, 10):
         truth = Runs.of([record for record in scene(claim, 0.01) if record["seed"] < 3])
         for _ in range(15):
             (case,) = cases(claim, noisy(truth, random))
@@ -133,7 +137,7 @@ def test_a_row_has_the_seeds_of_the_interval_that_it_shows():
 
 
 def test_rates_that_hide_the_same_under_both_masks_count_once():
-    places = [{"mask": mask, "rate": rate} for mask in claims.paper.MASKS for rate in (0, 0.5)]
+    places = [{"mask": mask, "rate": rate} for mask in MASKS for rate in (0, 0.5)]
     records = [record for place in places for record in cell("goodie", 70, **place)]
     names = [case.name for case in cases(2, Runs.of(records + cell("lp", 60)))]
     assert names == ["uniform, observed 0.5", "observed 1", "structural, observed 0.5"]
@@ -143,7 +147,7 @@ def test_rates_that_hide_the_same_under_both_masks_count_once():
 def test_but_twice_where_a_compared_method_is_set_by_mask(rate):
     records = cell("goodie", 76, rate=rate) + cell("deepwalk", 72) + cell("node2vec", 72)
     records += cell("goodie", 67, rate=rate, mask="structural", settings={"lambda": 10})
-    for method, mask in product(("gcnmf", "pagnn"), claims.paper.MASKS):
+    for method, mask in product(("gcnmf", "pagnn"), MASKS):
         records += cell(method, 30, rate=rate, mask=mask)
     assert [(case.name, case.outcome) for case in cases(2, Runs.of(records))] == [
         (f"uniform, observed {1 - rate}", "holds"),
@@ -162,7 +166,24 @@ def test_validation_picks_the_scaled_lambda_and_time_counts():
             -0.5,
             outcome,
         )
-    assert sweeps.scaled_lambda(Runs.of(cell("goodie", 70) + scaled({1: (60, 60)})), "cora") is None
+    partial = Runs.of(cell("goodie", 70) + scaled({1: (60, 60)}))
+    assert sweeps.best_lambda(partial, "cora", LAMBDAS, "scaled") is None
+
+
+def test_with_no_features_goodie_must_also_stay_above_lp():
+    records = cell("goodie", 80, rate=0) + cell("goodie", 79, rate=1) + cell("lp", 79.5)
+    (case,) = cases(9, Runs.of(records))
+    assert (case.outcome, case.deciding.label) == ("fails", "GOODIE − LP")
+
+
+def test_an_ablation_is_judged_under_each_mask_on_the_rates_that_have_every_value():
+    records = scene(3, 1) + cell("goodie", 0, rate=0.5) + variants("fusion", ["sum"], 70, rate=0.5)
+    records += cell("goodie", 69, mask="structural")
+    records += variants("fusion", FUSIONS[1:], 70, mask="structural")
+    assert [(case.name, case.outcome) for case in cases(3, Runs.of(records))] == [
+        ("uniform, observed 0.0001", "holds"),
+        ("structural, observed 0.0001", "fails"),
+    ]
 
 
 def test_without_times_on_like_hardware_the_scaled_loss_is_judged_provisionally():

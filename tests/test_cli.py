@@ -84,7 +84,7 @@ def test_cuda_without_a_card_is_an_error(monkeypatch, tmp_path):
 
 def test_planning_drawing_and_help_import_no_torch():
     modules = "goodie.cli.main, goodie.workflow.launch, goodie.workflow.dag, goodie.tables.graph"
-    modules += ", goodie.analysis.report"
+    modules += ", goodie.paper.report"
     code = f"import sys, {modules}, goodie.analysis.ablations; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], env=environment()).returncode == 0
 

@@ -1,15 +1,18 @@
 """An own study's outputs: its names and measure, ranks across datasets, and their tests."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from goodie.analysis import across, budgets, figures, masks, ranking, tables
+from goodie.analysis import across, budgets, curves, masks, ranking, scores
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import Difference, holm, paired
+from goodie.paper import beyond, tables
 from goodie.records.about import About
-from goodie.workflow.run import outputs
+from goodie.workflow.drawing import outputs
 from tests.helpers import plan
 from tests.made_up import cell
 
@@ -45,9 +48,9 @@ def test_the_critical_difference_is_demsars():
 @pytest.mark.parametrize(("margin", "outcome"), [(None, "tie"), (0.1, "inconclusive")])
 def test_the_margin_also_holds_on_the_papers_grid(margin, outcome):
     records = cell("goodie", 70) + cell("mine", 70.1, spread=0.5)
-    runs = own(records, is_paper=True, tie_within=margin)
-    (*_, compared) = tables.node_classification(runs).parts.values()
-    assert compared[""].tolist() == [outcome]
+    runs = own(records, paper=True, tie_within=margin)
+    compared = tables.node_classification(runs, ["goodie", "mine"]).parts["Your methods"]
+    assert compared["Outcome"].tolist() == [outcome]
 
 
 def test_a_tie_needs_the_stated_margin():
@@ -75,11 +78,11 @@ def test_ranks_across_datasets_against_any_reference():
 def test_an_own_study_shows_its_own_and_nothing_else():
     records = [r for m in ("fisf", "quilt", "lp") for r in cell(m, len(m), rate=0.3, seeds=2)]
     runs = own(records)
-    figure = figures.by_rate(runs, runs.methods, runs.shown(), runs.masks, runs.compared)
+    figure = curves.by_rate(runs, runs.methods, runs.datasets, "uniform")
     assert [ax.get_title("left") for ax in figure.axes] == ["Cora"]
     assert [text.get_text() for text in figure.legends[0].texts] == ["FISF", "Quilt", "LP"]
     assert [label.get_text() for label in figure.axes[0].get_xticklabels()] == ["70"]
-    found = [tables.node_classification(runs), tables.accuracy_by_rate(runs, runs.compared)]
+    found = [scores.table(runs, "node"), scores.by_rate(runs, runs.methods)]
     for text in (table.markdown() for table in (*found, ranking.leaderboard(runs))):
         assert all(name in text for name in ("FISF", "Quilt", "LP"))
         assert not any(word in text for word in ("not measured", "paper", "GOODIE", "ours"))
@@ -89,7 +92,7 @@ def test_a_method_that_failed_is_missed_and_empties_nothing():
     runs = three(methods=["broken", "fisf", "fp", "mine"], reference="fp")
     assert list(ranking.standings(runs)["method"]) == ["fisf", "fp", "mine"]
     found = [
-        tables.node_classification(runs),
+        scores.table(runs, "node"),
         ranking.leaderboard(runs),
         across.table(runs, runs.ranked),
     ]
@@ -113,7 +116,7 @@ def test_a_measure_that_a_task_or_graph_lacks_gives_way():
     aucs = {"fp": 0.8, "gcn": 0.7}
     links = [r for m, auc in aucs.items() for r in cell(m, 0, task="link", test_auc=auc)]
     runs = own(links + cell("fp", 70, test_log_loss=1.0), measure="log_loss")
-    assert "**80.00 ± 0.00**" in tables.link_prediction(runs, runs.methods).markdown()
+    assert "**80.00 ± 0.00**" in scores.table(runs, "link").markdown()
     assert own(cell("fp", 70, classes=7), measure="auc").scores("cora", "fp").mean() == 70
 
 
@@ -123,7 +126,7 @@ def test_a_loss_is_best_when_lowest_and_is_bold_in_latex():
     runs = own(records, measure="log_loss")
     first = ranking.standings(runs).iloc[0]
     assert (first["method"], first["difference"], first["outcome"]) == ("a_b", -0.25, "better")
-    latex = tables.node_classification(runs).latex()
+    latex = scores.table(runs, "node").latex()
     assert r"a\_b & \textbf{0.250 $\pm$ 0.000}" in latex
     assert latex.count("textbf") == 1
     assert r"\caption{Test log loss, uniform mask" in latex
@@ -132,7 +135,7 @@ def test_a_loss_is_best_when_lowest_and_is_bold_in_latex():
 
 def test_each_dataset_is_scored_by_its_own_metric():
     runs = own(cell("fp", 80, "cora") + cell("fp", 80, "minesweeper", metric="auc", test_auc=0.6))
-    (grid,) = tables.node_classification(runs).parts.values()
+    (grid,) = scores.table(runs, "node").parts.values()
     assert grid.iloc[0].to_dict() == {
         "Method": "FP",
         "Cora": "80.00 ± 0.00",
@@ -162,8 +165,8 @@ def test_a_link_studys_budgets_are_not_read_from_its_edges():
 def test_an_appendix_stays_out_of_the_papers_grid():
     apart = cell("goodie", 10, variant="hidden=8", listed_as="robustness/goodie")
     both = cell("fp", 70, listed_as="fp; robustness/fp")
-    runs = Runs.of(cell("goodie", 80) + apart + both, about=About(is_paper=True))
-    part = runs.appendix("robustness")
+    runs = Runs.of(cell("goodie", 80) + apart + both, about=About(paper=True))
+    part = beyond.appendix(runs, "robustness")
     assert [one.accuracy("cora", m).mean() for one in (runs, part) for m in ("goodie", "fp")] == [
         80,
         70,
@@ -184,6 +187,9 @@ def test_an_appendix_stays_out_of_the_papers_grid():
 )
 def test_all_means_what_the_study_has_to_show(lines, more, tmp_path):
     (tmp_path / "mine.yaml").write_text(f"datasets: cora\n{lines}")
-    names = {one.name for one in outputs(plan(tmp_path / "mine.yaml", tmp_path).study)}
+    drawn = outputs(plan(tmp_path / "mine.yaml", tmp_path).study)
+    names = {one.name for one in drawn}
+    words = re.compile(r"paper|published|claim|Experiment \d|Figure \d|Table \d", re.IGNORECASE)
+    assert not [one for one in drawn if words.search(one.title + one.caption)]
     usual = "node_classification accuracy_by_rate accuracy_by_rate_uniform datasets"
     assert names == {*usual.split(), *more.split()}

@@ -13,10 +13,11 @@ import pytest
 from benchmarks import tables as user_tables
 from benchmarks.impute import impute_rows
 from benchmarks.predict import honesty_rows, predict_rows
-from goodie.analysis import tables, verdicts
-from goodie.analysis.outputs import OUTPUTS
 from goodie.analysis.runs import Runs
 from goodie.analysis.table import Table
+from goodie.paper import tables, verdicts
+from goodie.paper.grid import HEADLINE_METHODS
+from goodie.paper.outputs import OUTPUTS
 from goodie.paths import ROOT
 from goodie.records.runs import read_runs, write_runs
 from goodie.study.study import load_study
@@ -26,7 +27,6 @@ from tests.helpers import environment, goodie, plan, runner, trial
 PAGES = {
     page.name: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
-APPENDIX = ("comparison", "label_budget")  # notebooks
 FIVE = ["cora", "citeseer", "pubmed", "coauthor-cs", "coauthor-physics"]
 MEASURED = ROOT / "results" / "measured"
 
@@ -88,7 +88,9 @@ def test_commands(line, checkout, request):
     assert program in ("goodie", "./reproduce")
     result = goodie(*words)
     assert result.exit_code == 0, result.output
-    if words[0] == "render":
+    if "--only" in words:
+        assert [file.stem for file in checkout.glob("results/redrawn/*/*.png")] == words[-1:]
+    elif words[0] == "render":
         check_redrawn(checkout / words[-1])
 
 
@@ -96,7 +98,7 @@ def check_redrawn(folder):
     page = (folder / "report.html").read_text()
     assert not re.search(r'(src|href)="(?!#|data:)', page)
     assert len(page.encode()) < 2 * 2**20  # the limit for a committed file
-    for output in (one for one in OUTPUTS.values() if one.on_paper or one.notebook in APPENDIX):
+    for output in OUTPUTS.values():
         assert all((folder / file).stat().st_size for file in output.files)
         assert f'id="{output.kind}-{output.name}"' in page
     for table in (MEASURED / "tables").iterdir():
@@ -157,10 +159,16 @@ def test_links_lead_somewhere():
             )
 
 
+def test_each_of_the_papers_outputs_is_mapped_to_its_notebook():
+    for one in (one for one in OUTPUTS.values() if "apart" not in one.tags):
+        row = next(line for line in PAGES["paper.md"].splitlines() if f"[`{one.name}`]" in line)
+        assert f"notebooks/{one.notebook}.ipynb" in row
+
+
 def test_the_readmes_numbers_are_the_records():
     runs = Runs.of(drawn())
-    headline = tables.node_classification(runs)
-    (grid,) = headline.parts.values()
+    headline = tables.node_classification(runs, HEADLINE_METHODS)
+    grid = next(iter(headline.parts.values())).rename(columns=lambda name: name.split(": ")[-1])
     assert Table(headline.data, {"": grid}).markdown() in PAGES["README.md"]
     counts = verdicts.table(runs).parts["Counts"]
     assert Table(counts, {"": counts}).markdown() in PAGES["README.md"]

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from goodie.analysis.report import write_report
 from goodie.data.datasets import DATASETS
 from goodie.data.download import download_folder
 from goodie.data.generated import generate
@@ -16,6 +15,7 @@ from goodie.study import steps
 from goodie.study.soundness import fault
 from goodie.study.study import load_study
 from goodie.study.summary import describe
+from goodie.workflow.drawing import write_report
 from goodie.workflow.run import Run
 from tests.helpers import goodie, plan, refused, runner
 

@@ -72,6 +72,8 @@ def test_the_feature_branch_beats_lp_on_rich_features():
     goodie, lp = (trainer.run(trial(name, rate=0, dataset=dataset))[0] for name in ("goodie", "lp"))
     assert goodie["test_accuracy"] > lp["test_accuracy"] + 10
     assert goodie["attention_labels"] + goodie["attention_features"] == pytest.approx(1, abs=1e-3)
+    weights = trainer.run(one := trial("goodie", max_epochs=3))[1].attention.numpy()
+    assert trainer.run(one)[0]["attention_std"] == pytest.approx(weights[:, 1].std(), abs=1e-4)
 
 
 def test_looking_late_for_the_stop_changes_nothing():

@@ -67,7 +67,7 @@ def scaled_sweep(runs: Runs, datasets: list[str], values: Sequence[float]) -> Fi
     exact = {d: runs.goodie_with(d, {"contrast": "exact"})["test_accuracy"] for d in datasets}
     found = {d: sweeps.by_lambda(runs, d, values, contrast="scaled") for d in datasets}
     found = {d: s.dropna(axis=1, how="all") for d, s in found.items() if len(s) and len(exact[d])}
-    tried = sweeps.lambdas(runs)
+    tried = sorted({*values, *sweeps.lambdas(runs)})  # the exact loss may have had others
     times = {d: one for d in found if len(one := sweeps.epoch_milliseconds(runs, d, tried))}
     titles = [*map(dataset_title, found), *["Time for an epoch"] * bool(times)]
     figure, axes = style.panels(titles, 3, (4, 2.9))

@@ -78,8 +78,8 @@ def html(markdown: str, fold: bool = True, open_parts: int | None = None) -> Mar
 
 
 def _embedded(image: Image.Image, title: str) -> Markup:
-    """256 colours keep the report small. Maximum coverage spares the rare ones of thin lines."""
-    plain = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+    """Few colours keep the report small. Maximum coverage spares the rare ones of thin lines."""
+    plain = image.convert("RGB").quantize(128, method=Image.Quantize.MAXCOVERAGE)
     small = io.BytesIO()
     plain.save(small, "WEBP", lossless=True, method=1, quality=30)
     source = f"data:image/webp;base64,{base64.b64encode(small.getvalue()).decode()}"

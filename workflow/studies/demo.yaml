@@ -11,12 +11,16 @@ experiments:
               gcn-lpa, correct-smooth, lp, fp, goodie]
     masks: [uniform, structural]
     missing_rates: [0, 0.5, 0.9, 0.99, 0.9999]
-  - missing_rates: [0, 0.9, 0.9999]
+  - masks: [uniform, structural]
+    missing_rates: [1]
+  - masks: [uniform, structural]
+    missing_rates: [0, 0.9999]
     vary:
-      fusion: [random, sum, mean, concat]
-      contrast: [none, supcon, weak, strong]
+      fusion: [random-half, sum, mean, concat]
+      contrast: [none, supcon, strong-only, neutral, weak, strong]
   - settings: {contrast: scaled}
     vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
+  - settings: {confidence: tempered}
   - seeds: 0
     vary: {contrast: [pseudocon, none]}
     tsne: true
@@ -29,3 +33,5 @@ experiments:
               lp-all-labels, quilt]
     masks: [uniform, structural]
     missing_rates: [0.5, 0.9999]
+  - methods: [quilt]
+    settings: {without: prior}

@@ -42,8 +42,11 @@ experiments:
   # Ablations
   - missing_rates: [0, 0.9, 0.9999]
     vary:
-      fusion: [random, sum, mean, concat]
+      fusion: [sum, mean, concat]
       contrast: [none, supcon, weak, strong]
+  - missing_rates: [0, 0.5, 0.9, 0.99, 0.9999]  # a random fusion by soft weights
+    seeds: 0-9
+    settings: {fusion: random}
   - seeds: 0-9
     settings: {contrast: scaled}
     vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}

@@ -1,4 +1,5 @@
 description: the whole paper
+paper: true
 datasets: [cora, citeseer, pubmed, wikics, coauthor-cs, coauthor-physics, ogbn-arxiv]
 methods: [goodie]
 masks: [uniform, structural]
@@ -54,7 +55,8 @@ experiments:
     settings: {contrast: repulsion}
     vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
 
-tables: [datasets, hyperparameters, node_classification, accuracy_by_rate, link_prediction,
-         verdicts, claims]
-figures: [motivation, lp_revisited, accuracy_by_rate_uniform, accuracy_by_rate_structural, fusion,
-          attention, pseudocon, embeddings, scaled_pseudocon, lambda_sensitivity]
+tables: [datasets, hyperparameters, goodie_by_rate, node_classification, accuracy_by_rate,
+         link_prediction, manuscript, verdicts, claims]
+figures: [motivation, lp_revisited, accuracy_by_rate_uniform, accuracy_by_rate_structural,
+          lead_by_rate, fusion, fusion_differences, attention, pseudocon, pseudocon_differences,
+          embeddings, scaled_pseudocon, scaled_by_lambda, lambda_sensitivity]
