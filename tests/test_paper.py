@@ -67,7 +67,7 @@ def test_the_opening_sentences_follow_the_records():
     assert "1 is reproduced, 5 are not reproduced and 36 are not measured" in nodes
     assert "on one graph is 79.6%" in accuracy
     assert links.endswith("64 are not measured.")
-    assert "support 1 of the paper's 9 claims: that the graph alone beats" in held
+    assert "support 1 of the paper's 9 claims, provisionally: that the graph alone beats" in held
     assert rest.startswith("They contradict that attention is the best fusion;")
 
 

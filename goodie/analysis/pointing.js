@@ -47,7 +47,8 @@ function valuesOf(panels, name) {
   rates.sort((a, b) => a - b);
   const table = document.createElement("table");
   const head = table.createTHead().insertRow();
-  for (const text of [name, ...rates.map((rate) => (isNaN(rate) ? "" : `${rate}% observed`))]) {
+  const titles = rates.map((rate, i) => (isNaN(rate) ? "" : `${rate}%${i ? "" : " observed"}`));
+  for (const text of [name, ...titles]) {
     head.appendChild(document.createElement("th")).textContent = text;
   }
   for (const row of rows) {

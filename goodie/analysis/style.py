@@ -224,10 +224,10 @@ def grouped_legend(figure: Figure, groups: Mapping[str, Sequence[str]]) -> None:
     height = max(map(len, columns.values()))
     labels = [n for g, names in columns.items() for n in (g, *names, *[""] * (height - len(names)))]
     handles = [entries.get(label, nothing) for label in labels]
-    how = {"frameon": False, "handlelength": 3, "columnspacing": 1, "ncols": len(columns)}
+    how = {"frameon": False, "handlelength": 2.6, "columnspacing": 0.6, "ncols": len(columns)}
     legend = figure.legend(handles, labels, loc="outside upper center", **how)
     for heading in legend.get_texts()[:: height + 1]:
-        heading.set(weight="bold", color=FAINT, x=-33 * figure.dpi / 72)  # over the handles too
+        heading.set(weight="bold", color=FAINT)
 
 
 def finish(figure: Figure, absent: Iterable[str] = (), columns: int = 7, **how: Any) -> Figure:

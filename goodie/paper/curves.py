@@ -93,8 +93,8 @@ def by_rate(
         curves.annotate(ax, lines, (_title(runs, m) for m in measured if m not in lines))
         style.rate_axis(ax, runs.label("node"))
     groups = {name: [_title(runs, m) for m in some] for name, some in grid.GROUPS.items()}
-    groups["Propagation"].append(_PUBLISHED)
-    groups["Others"] = [_title(runs, method) for method in measured if method not in grid.METHODS]
+    others = [_title(runs, method) for method in measured if method not in grid.METHODS]
+    groups["Others" if others else "Published"] = [*others, _PUBLISHED]
     style.grouped_legend(figure, groups)
     absent = [_title(runs, method) for method in methods if panels and method not in measured]
     return style.finish(figure, style.absent_places(datasets, masks, panels) + absent)

@@ -9,7 +9,7 @@ from goodie.analysis.titles import NOT_MEASURED
 from goodie.paper import grid, tables
 from goodie.paper.claims import CLAIMS
 from goodie.paper.evidence import OPEN
-from goodie.paper.verdicts import MISSED, PROVISIONAL, REPRODUCED, VAGUE
+from goodie.paper.verdicts import MISSED, PROVISIONAL, REPRODUCED, VAGUE, qualified
 
 _COUNTED = {
     REPRODUCED: "{is} reproduced",
@@ -20,18 +20,18 @@ _COUNTED = {
 }
 
 
-def listed(parts: Sequence[str], word: str = "and") -> str:
+def listed(parts: Sequence[str]) -> str:
     *first, last = parts
-    return f"{', '.join(first)} {word} {last}" if first else last
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def counted(counts: pd.Series) -> str:
-    """Such as "22 are reproduced, none is missed and 12 are not measured"."""
+    """Such as "22 are reproduced, none fails and 12 are not measured"."""
     parts = []
     for kind, words in _COUNTED.items():
         if (count := counts[kind]) or (kind == MISSED and counts[REPRODUCED]):
             verbs = {"is": "are", "has": "have"} if count > 1 else {"is": "is", "has": "has"}
-            parts.append(f"{count} {words.format_map(verbs)}" if count else "none is missed")
+            parts.append(f"{count} {words.format_map(verbs)}" if count else "none fails")
     return listed(parts)
 
 
@@ -61,13 +61,15 @@ def _claims(verdicts: Sequence[str]) -> list[str]:
 
     held = gists("supported")
     first = f"The records support {len(held) or 'none'} of the paper's {len(CLAIMS)} claims"
+    if unsure := len(gists(qualified("supported", is_final=False))):
+        first += f", {unsure} of them provisionally" if unsure < len(held) else ", provisionally"
     rest = []
     if failed := gists("contradicted"):
         rest.append(f"they contradict {that(failed)}")
     if mixed := gists("mixed"):
-        rest.append(f"it fails in some cases {that(mixed)}")
+        rest.append(f"some cases speak against the claim {that(mixed)}")
     if undecided := gists(OPEN, NOT_MEASURED):
-        rest.append(f"it stays open whether {listed(undecided, 'or')}")
+        rest.append(f"it stays open {listed([f'whether {gist}' for gist in undecided])}")
     second = "; ".join(rest) or "no case fails"
     return [f"{first}: {that(held)}." if held else f"{first}.", f"{second[0].upper()}{second[1:]}."]
 
