@@ -6,6 +6,7 @@ from benchmarks.epochs import epochs, trials
 from benchmarks.estimate import estimate
 from benchmarks.growth import growth, memory
 from benchmarks.impute import impute
+from benchmarks.loop import loop
 from benchmarks.mixture import mixture
 from benchmarks.overhead import overhead
 from benchmarks.predict import honesty, predict
@@ -19,8 +20,9 @@ from goodie.study.runner import hardware
 from goodie.training.device import pick_device
 
 USUAL = (epochs, pseudocon, trials, growth, estimate)
-SLOW = (arxiv, bunched, memory, mixture, overhead, quilt, million, tables, predict, honesty, impute)
-PARTS = {part.__name__: part for part in (*USUAL, *SLOW)}
+SLOW = (arxiv, bunched, memory, mixture, overhead, loop, quilt, million)
+ON_TABLES = (tables, predict, honesty, impute)
+PARTS = {part.__name__: part for part in (*USUAL, *SLOW, *ON_TABLES)}
 
 
 @click.command()

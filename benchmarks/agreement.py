@@ -16,15 +16,15 @@ from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
 from goodie.data.graph import Graph
 from goodie.data.masks import MASKS
+from goodie.fitting.call import call
+from goodie.fitting.trial import TrialData
 from goodie.methods import METHODS
 from goodie.ops.partition import GPU_TILE
 from goodie.paths import ROOT
 from goodie.spec.dataset import SplitRule
 from goodie.spec.settings import CONTRASTS, FUSIONS
 from goodie.spec.trial import make_trial
-from goodie.training.exam import Exam
 from goodie.training.loop import isolated
-from goodie.training.problem import Fit
 
 CPU = torch.device("cpu")
 TINY = replace(DATASETS["synthetic"], split=SplitRule(60))
@@ -59,9 +59,9 @@ def _scores(graph, trial, device, precision):
     vectors = np.random.default_rng(0).normal(size=(graph.nodes, 64)).astype("float32")
     torch.set_default_dtype(precision)
     try:
-        problem = Exam(graph, trial, device, lambda kind: vectors).problem
+        problem = TrialData(graph, trial, device, lambda kind: vectors).problem
         with isolated(0, device):
-            return Fit.of(trial.method.load()(problem, dict(trial.settings))).scores.cpu()
+            return call(trial.method.load(), problem, trial.settings).fit.scores.cpu()
     finally:
         torch.set_default_dtype(torch.float32)
 

@@ -13,7 +13,7 @@ from goodie.data.datasets import DATASETS
 from goodie.data.graph import TEST, TRAIN, VAL, Graph
 from goodie.errors import UserError
 from goodie.records.store import Store
-from goodie.study import cost
+from goodie.study import cost, memory
 from goodie.study.derived import embedding_path
 
 NETWORKS = "mlp gcn gcn-nm gcnmf pagnn node2vec-gnn gcn-lpa correct-smooth fp goodie".split()  # noqa: SIM905
@@ -41,6 +41,6 @@ def arxiv(data, device):
         for rate, method in product(RATES, NETWORKS):
             took, _, _, peak = measure(device, graph, "ogbn-arxiv", method, rate, EPOCHS, store)
             trial = short_trial(DATASETS["ogbn-arxiv"], method, rate, EPOCHS)
-            guess, asked = cost.epoch_seconds(trial), cost.trial_megabytes(trial)
+            guess, asked = cost.epoch_seconds(trial), memory.trial_megabytes(trial)
             times = (f"{seconds:.2f}" for seconds in (took, guess, took / guess))
             yield method, rate, *times, f"{peak:,.0f}", f"{asked:,}"

@@ -58,7 +58,7 @@ def epochs(data, device):
     for method, targets in MUST_REACH.items():
         for rate, target in zip((0.9999, 0.5, 0.0), targets, strict=True):
             trial = short_trial(DATASETS["cora"], method, rate, 40)
-            problem, slow, fast = runner.exam(trial).problem, [], []
+            problem, slow, fast = runner.data(trial).problem, [], []
             model = getattr(plain, method)(problem, trial.settings)
             for _ in range(ROUNDS):
                 slow += _plain_epochs(model, problem, {**trial.settings, "max_epochs": 12})
@@ -83,7 +83,7 @@ def trials(data, device):
             trial, started = short_trial(DATASETS["cora"], method, rate, 100), clock(device)
             Runner(graph, device).run(trial)
             between = clock(device)
-            problem = Runner(graph, device).exam(trial).problem
+            problem = Runner(graph, device).data(trial).problem
             _plain_epochs(getattr(plain, method)(problem, trial.settings), problem, trial.settings)
             before, after = clock(device) - between, between - started
             yield method, rate, f"{before:.1f}", f"{after:.2f}", f"{before / after:.1f}×"

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 from benchmarks.epochs import short_trial, tuned_epochs
 from goodie.data.datasets import DATASETS
-from goodie.methods import gcnmf
+from goodie.methods.baselines import gcnmf
 from goodie.ops import mixture as sums
 from goodie.ops.constant import SPARSE_BELOW
 from goodie.study.runner import Runner
@@ -22,7 +22,7 @@ def mixture(data, device):
         runner = Runner(DATASETS[name].load(data), device)
         for rate in rates:
             short, long = (short_trial(DATASETS[name], "gcnmf", rate, n) for n in (6, 50))
-            features, started = runner.exam(short).problem.features, time.perf_counter()
+            features, started = runner.data(short).problem.features, time.perf_counter()
             fitted = gcnmf.fit_mixture(features, short.settings["components"], short.seed)
             once = time.perf_counter() - started
             copies = [[part.clone() for part in fitted], fitted]

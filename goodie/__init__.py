@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from goodie.api.predicting import Prediction as Prediction
     from goodie.api.predicting import predict as predict
     from goodie.errors import UserError as UserError
-    from goodie.methods.gcn import train_gcn as train_gcn
-    from goodie.methods.network import Goodie as Goodie
+    from goodie.methods.baselines.gcn import train_gcn as train_gcn
+    from goodie.methods.goodie.network import Goodie as Goodie
     from goodie.training.loop import train as train
     from goodie.training.problem import Fit as Fit
     from goodie.training.problem import Problem as Problem
@@ -29,8 +29,8 @@ _NAMES = {
     "api.functions": ["propagate_features", "propagate_labels", "pseudocon_loss"],
     "api.imputing": ["impute"],
     "api.predicting": ["Prediction", "predict"],
-    "methods.gcn": ["train_gcn"],
-    "methods.network": ["Goodie"],
+    "methods.baselines.gcn": ["train_gcn"],
+    "methods.goodie.network": ["Goodie"],
     "training.loop": ["train"],
     "training.problem": ["Fit", "Problem"],
 }

@@ -11,10 +11,6 @@ class UserError(ValueError):
     """Something the user can put right. The command line prints it and exits with 2."""
 
 
-class OutOfMemory(UserError, MemoryError, RuntimeError):
-    """Also what NumPy and torch raise, for programs that catch those."""
-
-
 def is_out_of_memory(error: BaseException) -> bool:
     """On the host or on a card. torch's errors for it are mostly known only by their text."""
     signs = r"allocate memory|not enough memory|bad_alloc|out of memory|_STATUS_ALLOC_FAILED"
@@ -28,9 +24,9 @@ def enough_memory() -> Iterator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as error:
-        if isinstance(error, OutOfMemory) or not is_out_of_memory(error):
+        if not is_out_of_memory(error):
             raise
-        raise OutOfMemory(
+        raise UserError(
             "The memory ran out. Leave out columns, merge rare classes, or use the method lp, "
             "which needs the least."
         ) from error
@@ -56,7 +52,7 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> UserError:
     valid = list(choices)
     nearest = get_close_matches(str(name).lower(), valid, n=1, cutoff=0.5)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
-    shown = ", ".join(valid[:30]) + ", …" * (len(valid) > 30)
+    shown = ", ".join(valid[:30]) + (", …" if len(valid) > 30 else "")
     return UserError(f"Unknown {kind} '{name}'.{hint} Choose from: {shown}.")
 
 

@@ -19,4 +19,6 @@ def python_path() -> str:
     """
     home = str(Path(__file__).absolute().parent.parent)  # not through a link: see `deployment`
     is_installed = home in (*site.getsitepackages(), site.getusersitepackages())
-    return os.pathsep.join(filter(None, [home * (not is_installed), os.environ.get("PYTHONPATH")]))
+    return os.pathsep.join(
+        filter(None, ["" if is_installed else home, os.environ.get("PYTHONPATH")])
+    )

@@ -20,10 +20,14 @@ if _DATA:
 SLOWEST = ["workflow", "docs", "slurm", "installed", "places", "release", "extending", "golden"]
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(items):
     """The slow files go first, so that the workers end together."""
     ranks = {f"test_{name}": rank for rank, name in enumerate(SLOWEST)}
     ranks["test_benchmarks"] = 100  # its fork server has nothing imported, and a worker has one
+    for item in items:
+        if item.path.stem.removeprefix("test_") in (*SLOWEST, "browser", "benchmarks"):
+            item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
 
 

@@ -11,7 +11,7 @@ from torch_geometric.nn import CorrectAndSmooth
 
 from benchmarks import plain
 from benchmarks.agreement import float32_tolerance
-from goodie.methods.gcnmf import fit_mixture
+from goodie.methods.baselines.gcnmf import fit_mixture
 from goodie.spec.settings import CONTRASTS, FUSIONS
 from goodie.training.loop import isolated
 from tests import dense
@@ -62,7 +62,7 @@ def both(one, build):
     """The package's fit, and the plain version's outputs."""
     tuned = runner()
     _, fit = tuned.run(one)
-    problem = tuned.exam(one).problem
+    problem = tuned.data(one).problem
     with isolated(one.seed, problem.device):
         return fit, problem, *plain.train(build(problem, one.settings), problem, one.settings)
 
@@ -114,7 +114,7 @@ def test_correct_and_smooth(method, rate):
 
 def fitted(method):
     one, tuned = trial(method, **SHORT), runner()
-    return tuned.run(one)[1], tuned.exam(one).problem
+    return tuned.run(one)[1], tuned.data(one).problem
 
 
 def test_lp_and_its_control_with_all_labels():
@@ -165,7 +165,7 @@ def test_the_mixture_is_scikit_learns_on_mean_filled_features():
 def test_link_training_steps(method):
     one, tuned = trial(method, task="link", **SHORT), runner()
     _, fit = tuned.run(one)
-    p = tuned.exam(one).problem
+    p = tuned.data(one).problem
     labels_only = gcn_on(lambda p: dense.spread(p, p.one_hot(p.train_mask), 0.9))
     with isolated(0, p.device):
         model = PLAIN.get(method, labels_only)(p, {"dropout": 0, **one.settings})

@@ -12,7 +12,7 @@ from goodie.data.datasets import DATASETS
 from goodie.errors import is_out_of_memory
 from goodie.study import steps
 from goodie.study.cards import claim_card, seats_needed
-from goodie.study.cost import card_megabytes
+from goodie.study.memory import card_megabytes
 from goodie.study.runner import Runner
 from goodie.training.device import pick_device
 from tests.helpers import plan, trial

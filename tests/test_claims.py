@@ -161,7 +161,7 @@ def test_validation_picks_the_scaled_lambda_and_time_counts():
     for seconds, outcome in ((0.9, "holds"), (1.1, "fails")):
         records = cell("goodie", 70, train_cpu_seconds=2) + scaled(sweep, train_cpu_seconds=seconds)
         (case,) = cases(6, Runs.of(records))
-        assert (case.name, case.comparisons[0].gap.mean, case.outcome) == (
+        assert (case.name, case.comparisons[0].difference.mean, case.outcome) == (
             "λ = 0.001",
             -0.5,
             outcome,

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from benchmarks import agreement, gpu
-from goodie.methods import gcn
+from goodie.methods.baselines import gcn
 from tests.helpers import environment
 
 

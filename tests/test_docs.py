@@ -130,7 +130,7 @@ def test_python_examples(page, monkeypatch):
     if "fit" in names:
         one = trial("gcn", max_epochs=3)
         assert (
-            names["fit"](runner().exam(one).problem, {**one.settings, "shrink": 1})
+            names["fit"](runner().data(one).problem, {**one.settings, "shrink": 1})
             .scores.isfinite()
             .all()
         )

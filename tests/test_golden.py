@@ -22,16 +22,18 @@ from benchmarks.agreement import SHORT, float32_tolerance
 from goodie.data.generated import generate
 from goodie.data.graph import Graph
 from goodie.data.masks import MASKS
-from goodie.data.splits import split_nodes
 from goodie.files import digest
-from goodie.methods import METHODS, experts, gcnmf
+from goodie.fitting.trial import draw_mask
+from goodie.methods import METHODS
+from goodie.methods.baselines import gcnmf
+from goodie.methods.quilt import experts
 from goodie.ops import low_rank, partition
 from goodie.paths import PACKAGE, ROOT
 from goodie.spec.budget import Budget
 from goodie.spec.dataset import SplitRule
 from goodie.spec.settings import CONTRASTS, FUSIONS
 from goodie.study import code
-from goodie.training.exam import draw_mask
+from goodie.tasks.node import split_nodes
 from goodie.training.loop import isolated, train
 from tests.helpers import EVERY, TINY, awkward_graph, runner, trial
 
@@ -192,7 +194,7 @@ def test_methods(about, monkeypatch, request):
 def test_what_a_users_method_builds_on(float64):
     """Its records have no revision of ours, so these numbers may never change."""
     one = trial("gcn", **SHORT)
-    problem = runner().exam(one).problem
+    problem = runner().data(one).problem
     x = torch.cat([problem.x.nan_to_num(), problem.one_hot(problem.train_mask)], dim=1)
     x[problem.edge_index[0, :9]] = 1
     with isolated(0, problem.device):

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 import goodie as library
-from goodie.api import imputing, wide
-from goodie.methods.views import Views
+from goodie.api import imputing
+from goodie.fitting import wide
+from goodie.methods.quilt.views import Views
 from goodie.tables.numbers import spelled
 from tests.helpers import club, goodie, refused, runner, trial
 
@@ -117,7 +118,7 @@ def test_numbers_are_spelled_like_their_column(examples, mark, places, expected)
 
 
 def test_the_shared_model_is_each_columns_ridge_regression_on_the_others():
-    problem = runner().exam(trial("quilt")).problem
+    problem = runner().data(trial("quilt")).problem
     z = np.random.default_rng(0).normal(size=(120, 5)).astype(np.float32)
     seen = np.ones_like(z, bool)
     seen[:30, 2] = False

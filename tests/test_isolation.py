@@ -36,7 +36,9 @@ def method(*lines, top=""):
         method("problem.propagated.factors[0].values.zero_()"),
         method("torch.set_default_dtype(torch.float64)", "torch.set_num_threads(3)"),
         method(top="torch.set_default_dtype(torch.float64)"),
-        method(top="import goodie.methods.gcn as gcn; gcn.dropout = lambda x, rate: 0 * x"),
+        method(
+            top="import goodie.methods.baselines.gcn as gcn; gcn.dropout = lambda x, rate: 0 * x"
+        ),
     ],
     ids=["labels", "features", "graph", "shared input", "state", "import", "patch"],
 )
@@ -67,7 +69,7 @@ def test_its_process_holds_no_test_label_and_no_test_edge(task, tmp_path):
         "kinds = {type(one).__name__ for one in gc.get_objects()}",
         "train = getattr(problem.task, 'train', problem.task.train_rows)",
         "behind = 0 if getattr(train.base, 'size', None) is None else train.base.size - train.size",
-        "found = {'kinds': sorted(kinds & {'Graph', 'Exam', 'Split'}), 'behind': behind}",
+        "found = {'kinds': sorted(kinds & {'Graph', 'TrialData', 'Split'}), 'behind': behind}",
         "return goodie.Fit(torch.zeros(problem.num_nodes, problem.num_outputs), chosen=found)",
         top="import gc, goodie",
     )
@@ -144,7 +146,7 @@ def test_two_methods_keep_their_own_helpers_of_one_name(tmp_path):
 
 
 def test_an_unlabelled_node_has_no_class():
-    problem = runner().exam(trial("lp")).problem
+    problem = runner().data(trial("lp")).problem
     y, known = problem.one_hot(torch.ones(120, dtype=torch.bool)), problem.y >= 0
     assert torch.equal(y.sum(dim=1), known.float())
     assert y[known].argmax(dim=1).tolist() == awkward_graph().labels[known].tolist()

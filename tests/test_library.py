@@ -1,6 +1,9 @@
 """The Python interface, on graphs as callers have them."""
 
+import doctest
+import inspect
 import random
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,10 +17,12 @@ from torch_geometric.utils import to_undirected
 
 import goodie
 from benchmarks import plain
-from goodie.api.inputs import as_features, on_one_scale
+from goodie.api.inputs import as_features
 from goodie.data.generated import generate
+from goodie.fitting.folds import folds
+from goodie.fitting.scaling import on_one_scale
 from goodie.ops.adjacency import Adjacency
-from goodie.training.folds import folds
+from goodie.paths import ROOT
 from goodie.training.loop import isolated
 from tests.helpers import runner, trial
 
@@ -56,7 +61,7 @@ def test_propagation_on_untidy_edges(graph):
 
 def test_the_module_is_the_plain_network():
     one = trial("goodie")
-    problem = runner().exam(one).problem
+    problem = runner().data(one).problem
     with isolated(0, problem.device):
         expected = plain.goodie(problem, one.settings)
     with isolated(0, problem.device):
@@ -209,3 +214,16 @@ def test_fit_uses_edge_weights_or_says_that_it_does_not(graph):
 def test_a_full_memory_is_a_plain_error(graph, allocate):
     with pytest.raises(goodie.UserError, match="memory ran out"):
         goodie.fit(graph, on_start=lambda stage: allocate(2**55))
+
+
+@pytest.mark.parametrize("name", [n for n in goodie.__all__ if n.islower() and "train" not in n])
+def test_a_public_function_explains_each_keyword_and_its_example_runs(name, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setattr("goodie.fitting.stacks.NESTED_LABELS", 0)
+    function = inspect.unwrap(getattr(goodie, name))
+    explained = inspect.getdoc(function).partition("Parameters")[2].partition("Example")[0]
+    names = set(re.findall(r"\w+", " ".join(re.findall(r"^\S.*", explained, re.MULTILINE))))
+    assert set(inspect.signature(function).parameters) <= names
+    example = doctest.DocTestParser().get_doctest(function.__doc__, {}, name, None, None)
+    failed, tried = doctest.DocTestRunner().run(example)
+    assert tried > failed == 0

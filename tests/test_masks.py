@@ -13,9 +13,9 @@ from sklearn.feature_selection import f_classif
 from goodie.data.generated import generate
 from goodie.data.graph import Graph
 from goodie.data.masks import MASKS
-from goodie.data.splits import split_nodes
+from goodie.fitting.trial import draw_mask
 from goodie.spec.dataset import SplitRule
-from goodie.training.exam import draw_mask
+from goodie.tasks.node import split_nodes
 
 SEEDS, RATES = st.integers(0, 10**6), st.floats(0.1, 0.9)
 KINDS = st.sampled_from(["words", "dense"])

@@ -9,11 +9,11 @@ from sklearn import metrics
 
 from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
-from goodie.data.splits import split_nodes, stratified
+from goodie.data.splits import stratified
 from goodie.spec.budget import Budget
 from goodie.spec.dataset import SplitRule
 from goodie.study.verification import mismatches, trial_of
-from goodie.training.tasks import NodeTask
+from goodie.tasks.node import NodeLoss, split_nodes
 from tests.helpers import TINY, runner, trial
 
 TWO = generate(nodes=200, features=8, classes=2, homophily=0.2)
@@ -24,7 +24,7 @@ def test_validation_scores_are_scikit_learns(seed):
     random = np.random.default_rng(seed)
     labels, rows = random.choice(2, 50, p=[0.8, 0.2]), np.arange(50)
     logits = torch.as_tensor(random.normal(size=(50, 4)).round(1))  # with ties
-    task = NodeTask(2, rows, rows, None, torch.as_tensor(labels), "auc")
+    task = NodeLoss(2, rows, rows, None, torch.as_tensor(labels), "auc")
     auc = task.score(logits[:, :2]) / (2 * labels.sum() * (1 - labels).sum())
     odds = (logits[:, 1] - logits[:, 0]).round(decimals=6)
     assert auc == pytest.approx(metrics.roc_auc_score(labels, odds))
@@ -36,7 +36,7 @@ def test_validation_scores_are_scikit_learns(seed):
 @pytest.mark.parametrize("method", ["gcn", "lp", "trees"])
 def test_two_classes_have_an_auc_and_all_a_log_loss(method):
     one, trainer = trial(method, max_epochs=20), runner(TWO)
-    (record, fit), test = trainer.run(one), trainer.exam(one).split.test
+    (record, fit), test = trainer.run(one), trainer.data(one).task.split.test
     shares = fit.scores.double() + 1e-30 if method == "lp" else fit.scores.double().softmax(dim=1)
     p, truth = (shares / shares.sum(dim=1, keepdim=True))[test, 1], TWO.labels[test]
     assert record["test_auc"] == pytest.approx(metrics.roc_auc_score(truth, p), abs=1e-3)
@@ -45,7 +45,7 @@ def test_two_classes_have_an_auc_and_all_a_log_loss(method):
 
 
 def test_a_constant_answer_earns_no_auc():
-    exam = runner(TWO).exam(trial("gcn"))
+    exam = runner(TWO).data(trial("gcn"))
     same = exam.problem.graph.mean.times(torch.tensor([[0.3, 0.7]]).expand(200, 2))
     assert len(same.unique()) > 2
     assert exam.measure(same)["test_auc"] == 0.5
@@ -139,3 +139,11 @@ def test_trees_learn_from_unlike_neighbours_and_stop_on_validation():
     assert trees["test_accuracy"] > 85 > 50 > lp["test_accuracy"]
     shorter, _ = runner(graph).run(trial("trees", dataset=dataset, rounds=fit.chosen["rounds"]))
     assert shorter["test_log_loss"] == trees["test_log_loss"]
+
+
+def test_a_metric_with_no_fast_path_stops_the_training_too():
+    logits, labels = torch.tensor([[2.0, 0], [2, 0], [2, 0], [0, 2]]), torch.tensor([0, 0, 1, 1])
+    loss = NodeLoss(2, np.arange(4), np.arange(4), labels, labels, "balanced_accuracy")
+    assert loss.score(logits).log().item() == pytest.approx(0.75)
+    loss.metric = "log_loss"
+    assert loss.score(logits) > loss.score(-logits) > 0

@@ -14,12 +14,12 @@ from torch.testing import assert_close
 import goodie
 from benchmarks import plain
 from goodie.data.graph import Graph
-from goodie.methods.skipgram import random_walks
+from goodie.methods.baselines.skipgram import random_walks
 from goodie.ops import partition
 from goodie.ops.dropout import noise
 from goodie.ops.mixture import MixtureSum
 from goodie.ops.products import Dense, Sparse, linear
-from goodie.training.tasks import LinkTask
+from goodie.tasks.link import LinkLoss
 from tests.helpers import CELLS, awkward_graph, runner, trial
 
 
@@ -85,7 +85,7 @@ def test_pseudocon_holds_no_square_array():
 
 @pytest.mark.parametrize(("mask", "rate"), CELLS)
 def test_feature_propagation(mask, rate):
-    problem = runner().exam(trial("fp", mask, rate)).problem
+    problem = runner().data(trial("fp", mask, rate)).problem
     expected = plain.propagate_features(problem.x, problem.edge_index)
     assert_close(goodie.propagate_features(problem.x, problem.edge_index), expected)
     assert_close(problem.propagated.times_full(torch.eye(24)), expected)
@@ -118,7 +118,7 @@ def test_the_link_score_is_the_auc():
     z = torch.randint(3, (30, 2), generator=torch.Generator().manual_seed(0)).float()  # with ties
     pairs = np.hstack([present, absent])
     auc = roc_auc_score(np.arange(100) < 50, (z[pairs[0]] * z[pairs[1]]).sum(1))
-    assert int(LinkTask(30, present, present, absent).score(z)) == round(auc * 2 * 50 * 50)
+    assert int(LinkLoss(30, present, present, absent).score(z)) == round(auc * 2 * 50 * 50)
 
 
 def test_walks_follow_edges_and_isolated_nodes_stay():

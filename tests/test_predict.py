@@ -13,13 +13,13 @@ from scipy.stats import binomtest, norm
 from sklearn import metrics
 
 import goodie as library
-from goodie.api import assessment, learner, selection
 from goodie.api.frames import inputs_of
-from goodie.api.scoring import METRICS, Score, Z
 from goodie.errors import UserError
-from goodie.methods import quilt
+from goodie.fitting import classes as learner
+from goodie.fitting.folds import HeldOut
+from goodie.fitting.scores import Score, Z
+from goodie.spec.metrics import METRICS
 from goodie.tables.graph import Tables, read_graph
-from goodie.training.folds import HeldOut
 from tests.helpers import club, goodie, refused
 
 METHODS = ["quilt", "goodie", "lp", "fp"]
@@ -27,7 +27,7 @@ METHODS = ["quilt", "goodie", "lp", "fp"]
 
 @pytest.fixture(autouse=True)
 def short_training(monkeypatch):
-    monkeypatch.setattr(quilt, "NESTED_LABELS", 0)
+    monkeypatch.setattr("goodie.fitting.stacks.NESTED_LABELS", 0)
     monkeypatch.setitem(learner.DEFAULTS, "max_epochs", 25)
 
 
@@ -50,7 +50,7 @@ def test_the_command_and_the_function_agree(tmp_path):
     pd.testing.assert_frame_equal(out, result.table, check_dtype=False)
     assert list(out) == ["id", "prediction", "probability", "given", "p_ash", "p_oak"]
     assert str(result) in printed
-    for words in ("quilt (used)", "95% interval", "goodie, lp, fp", "as asked: town"):
+    for words in ("quilt (used)", "95% interval", "as asked: town"):
         assert words in printed
     assert out["given"].equals(nodes["team"].notna())
     assert out["probability"].to_numpy() == pytest.approx(out[["p_ash", "p_oak"]].max(axis=1), 1e-3)
@@ -116,7 +116,6 @@ def test_with_few_labels_quilt_scores_a_fold_as_if_it_had_never_been_given(monke
     own = read_graph(Tables(*club()[:2], "team"))
     first = learner.Learner(*inputs_of(own, "cpu"), own.labels.values, 0)
     monkeypatch.undo()
-    monkeypatch.setattr(quilt, "folds", lambda *_: first.folds)
     held, second = first.folds[0][1], replace(first, labels=first.labels.copy())
     second.labels[held] = 1 - second.labels[held]
     vars(second)["folds"] = first.folds
@@ -128,7 +127,7 @@ def test_with_few_labels_quilt_scores_a_fold_as_if_it_had_never_been_given(monke
 def test_three_lucky_labels_leave_a_wide_interval():
     truth = (np.arange(300) < 3).astype(int)
     held = HeldOut(np.arange(300), np.eye(2)[(np.arange(300) < 80).astype(int)])
-    assert Score(METRICS["balanced-accuracy"], held, truth).interval[0] < 0.6
+    assert Score(METRICS["balanced_accuracy"], held, truth).interval[0] < 0.6
 
 
 def test_a_label_that_is_a_sum_of_columns():
@@ -138,20 +137,10 @@ def test_a_label_that_is_a_sum_of_columns():
     assert library.predict(nodes, edges, "team", numeric_label=True).score < 0.16
 
 
-def test_auto_leaves_quilt_only_for_a_clearly_better_method(monkeypatch):
+def test_auto_is_lp_past_quilts_limit(monkeypatch):
     nodes, edges, _ = club()
-    original = learner.Learner.answer
-
-    def spoiled(self, name):
-        answer = original(self, name)
-        wrong = replace(answer.held, answers=answer.held.answers[:, ::-1])
-        return replace(answer, held=wrong) if name == "quilt" else answer
-
-    monkeypatch.setattr(learner.Learner, "answer", spoiled)
-    assert library.predict(nodes[["id", "team"]], edges, "team").method != "quilt"
-    monkeypatch.setattr(learner.Learner, "answer", original)
-    monkeypatch.setattr(selection, "MOST_SCORES", 10)
-    monkeypatch.setattr(assessment, "SMALL", 10)
+    monkeypatch.setattr(learner, "MOST_SCORES", 10)
+    monkeypatch.setattr("goodie.fitting.assessment.SMALL", 10)
     assert library.predict(nodes, edges, "team").method == "lp"
 
 

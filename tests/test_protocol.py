@@ -10,9 +10,10 @@ import torch
 from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
 from goodie.data.masks import MASKS
-from goodie.data.splits import split_edges, split_nodes
+from goodie.fitting.trial import draw_mask
 from goodie.spec.dataset import SplitRule
-from goodie.training.exam import draw_mask
+from goodie.tasks.link import split_edges
+from goodie.tasks.node import split_nodes
 from tests.helpers import runner, trial
 
 EXPECTED = json.loads(Path(__file__).with_name("protocol.json").read_bytes())
@@ -27,14 +28,14 @@ def test_counts_and_lp(name, data):
         assert records[0][count] == expected[count]
     for part in ("train", "val", "test"):
         assert records[0][f"{part}_size"] == expected[part]
-    assert records[0]["settings"] == {"alpha": expected["lp_alpha"]}
+    assert records[0]["settings"] == {"alpha": expected["lp_alpha"], "clip": True}
     assert split_nodes(graph, dataset.split, 0).train.sum() == expected["sum_of_train_ids_seed_0"]
     accuracies = [round(record["test_accuracy"], 2) for record in records]
     assert accuracies == expected["lp_test_accuracy_seeds_0_to_9"]
     for mask, rate in (("uniform", 0.9999), ("structural", 0.99)):
         if counts := expected.get(f"observed_entries_{mask}_{rate}_seeds_0_to_2"):
             cells = (
-                trainer.exam(trial("gcn", mask, rate, seed=s, dataset=dataset)) for s in range(3)
+                trainer.data(trial("gcn", mask, rate, seed=s, dataset=dataset)) for s in range(3)
             )
             assert [cell.problem.features.observed_entries for cell in cells] == counts
 

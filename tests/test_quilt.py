@@ -15,8 +15,10 @@ from torch.utils._pytree import tree_leaves
 import goodie
 from goodie.data.generated import generate
 from goodie.errors import UserError
-from goodie.methods import experts, quilt
-from goodie.methods.views import Views
+from goodie.fitting.stacks import cross_fitted
+from goodie.methods.quilt import experts, stack
+from goodie.methods.quilt import method as quilt
+from goodie.methods.quilt.views import Views
 from goodie.ops import centred, solvers
 from goodie.ops.centred import Centred
 from goodie.ops.features import Features
@@ -29,7 +31,7 @@ WIDE = generate(nodes=150, features=90, classes=3)
 
 
 def problem_of(mask="uniform", rate=0.5, graph=None):
-    return runner(graph).exam(trial("quilt", mask, rate)).problem
+    return runner(graph).data(trial("quilt", mask, rate)).problem
 
 
 def views_and_labels(problem):
@@ -145,28 +147,30 @@ def test_evidence_and_echoes_leave_a_nodes_own_belief_out(float64):
 
 def test_validation_labels_reach_the_answer_only_through_the_weights(monkeypatch):
     problem, settings, fitted = problem_of(), trial("quilt").settings, []
-    original = quilt.pool_weights
-    monkeypatch.setattr(quilt, "pool_weights", lambda *a: fitted.append(original(*a)) or fitted[-1])
+    original = stack.pool_weights
+    monkeypatch.setattr(stack, "pool_weights", lambda *a: fitted.append(original(*a)) or fitted[-1])
     expected = quilt.fit(problem, settings)
     assert len(expected.chosen) == max(map(len, fitted)) <= 20
 
     problem.labels.val_labels.copy_(problem.labels.val_labels.roll(1))
     replayed = iter(list(fitted))
     assert not torch.equal(quilt.fit(problem, settings).scores, expected.scores)
-    monkeypatch.setattr(quilt, "pool_weights", lambda *_: next(replayed))
+    monkeypatch.setattr(stack, "pool_weights", lambda *_: next(replayed))
     assert torch.equal(quilt.fit(problem, settings).scores, expected.scores)
 
 
 def test_the_controls_settings():
     problem, one = problem_of(), trial("quilt", without="Forest", validation_labels=7)
-    assert len(quilt.held_out(problem, one.settings)[0][1]) == 7
-    assert {*quilt.FIRST, *quilt.LATER} - set(quilt.fit(problem, one.settings).chosen) == {"forest"}
+    fit = quilt.fit(problem, one.settings)
+    assert len(fit.folds[0].held) == 7
+    assert {*quilt.FIRST, *quilt.LATER} - set(fit.chosen) == {"forest"}
+    assert trial("quilt", without="Forest + boosting").variant == "without=boosting+forest"
 
 
 @pytest.mark.parametrize("method", ["goodie", "fp"])
 def test_a_corrected_method_starts_from_the_plain_one(method, monkeypatch):
     plain = runner().run(trial(method, max_epochs=5))[1].scores
-    monkeypatch.setattr(quilt, "pool_weights", lambda scores, *_: np.eye(len(scores))[0])
+    monkeypatch.setattr(stack, "pool_weights", lambda scores, *_: np.eye(len(scores))[0])
     corrected = runner().run(trial(f"{method}-prior", max_epochs=5))[1].scores
     plain = plain - plain.mean(dim=1, keepdim=True)
     assert_close(corrected / corrected.norm(), plain / plain.norm())
@@ -254,7 +258,7 @@ def test_neighbours_count_against_a_class_where_they_differ():
 
 
 def test_too_many_scores_are_refused_before_any_expert_runs(monkeypatch):
-    monkeypatch.setattr(quilt.Panel, "of", None)
+    monkeypatch.setattr(stack.FoldScores, "of", None)
     y = np.where(np.arange(60_000) < 5000, np.arange(60_000) % 1000, -1)
     with pytest.raises(UserError, match=r"1,000 classes .* limit of 100,000,000"):
         goodie.fit(SimpleNamespace(y=y, edge_index=np.empty((2, 0), int)), "quilt")
@@ -273,9 +277,9 @@ def noise(seed, labels=30):
 def test_a_validation_label_is_not_scored_by_the_weights_that_it_fitted():
     torch.manual_seed(0)
     names, scores, labels = [*map(str, range(19))], torch.randn(19, 20, 2), torch.arange(20) % 2
-    rows, logits = quilt.cross_fitted([np.arange(100, 120)], names, scores, labels)
+    rows, logits = cross_fitted([np.arange(100, 120)], names, scores, labels)
     labels[3] = 0
-    _, relabelled = quilt.cross_fitted([rows], names, scores, labels)
+    _, relabelled = cross_fitted([rows], names, scores, labels)
     unchanged = (relabelled == logits).all(dim=1)
     assert rows[unchanged.numpy()].tolist() == [103, 108, 113, 118]
 
@@ -287,7 +291,7 @@ def test_only_the_validation_labels_that_were_used_are_counted(most):
 
 
 def test_one_fold_can_be_enough(monkeypatch):
-    monkeypatch.setattr("goodie.training.folds.ENOUGH_HELD_OUT", 6)
+    monkeypatch.setattr("goodie.fitting.folds.ENOUGH_HELD_OUT", 6)
     assert goodie.fit(noise(0), "quilt").held_out == 6
 
 

@@ -6,17 +6,22 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from sklearn.metrics import roc_auc_score
 
 from goodie.analysis import searches
 from goodie.analysis.runs import Runs
 from goodie.data.graph import TEST, TRAIN, VAL
 from goodie.errors import UserError
+from goodie.records.runs import write_runs
 from goodie.records.store import Store
 from goodie.spec.search import best, candidates
 from goodie.study import steps
+from goodie.study.isolation import MethodError
 from goodie.study.runner import Runner
 from goodie.study.summary import describe, failures
 from goodie.study.verification import is_built_in
+from goodie.tasks.link import split_edges
+from goodie.workflow import drawing
 from tests.helpers import club, plan
 
 STUDY = """
@@ -117,21 +122,71 @@ def test_a_new_name_is_ranked_and_shares_its_trials(tmp_path):
     } == {0.99}
 
 
-def test_a_name_that_became_built_in_stays_the_users(tmp_path):
-    text = STUDY + "methods: [{name: sage, file: own.py, settings: {power: 1}}]"
+def test_a_users_name_shadows_a_built_in_one_but_gets_no_verdict(tmp_path):
+    text = STUDY + "methods: [{name: goodie, file: own.py, settings: {power: 1}}]\nvary: {power: 2}"
     one, runs = trained(planned(tmp_path, text, seeds=0))
-    assert (runs.title("sage"), is_built_in(one.results[0])) == ("sage", False)
+    assert (runs.title("goodie"), is_built_in(one.results[0])) == ("goodie", False)
+    assert "attention" not in [output.name for output in drawing.outputs(one.study)]
+    with pytest.raises(UserError, match="a study of the paper can't reuse"):
+        planned(tmp_path, text + "\npaper: true")
     np.savez(tmp_path / "g.npz", **arrays())
     own = planned(tmp_path, "datasets: [{name: actor, file: g.npz}]\nmethods: lp")
     assert own.datasets["actor"].size.nodes == 60
 
 
-def test_an_own_weight_decay_has_new_keys_only_where_it_now_acts(tmp_path):
-    (tmp_path / "alone.py").write_text("def fit(problem, settings): pass")
-    for file, is_new in (("own.py", True), ("alone.py", False)):
-        entry = f"methods: [{{name: a, file: {file}, settings: {{weight_decay: 0.5}}}}]"
-        method = planned(tmp_path, STUDY + entry).selected[0].method
-        assert (method.version != method.revision) == is_new
+def test_a_users_weight_decay_keeps_its_keys_apart_from_those_that_ignored_it(tmp_path):
+    entry = "methods: [{name: a, file: own.py, settings: {weight_decay: 0.5}}]"
+    method = planned(tmp_path, STUDY + entry).selected[0].method
+    assert method.version == f"{method.revision} decays"
+
+
+def test_verdicts_are_left_out_of_a_study_that_is_not_the_papers(tmp_path):
+    study = planned(tmp_path, STUDY + "methods: lp\ntables: Verdicts, datasets\nfigures: []").study
+    assert [one.name for one in drawing.outputs(study)] == ["datasets"]
+    assert "needs `paper: true`" in drawing.left_out(study)[0]
+
+
+def test_a_users_method_is_timed_by_its_own_records_or_not_at_all(tmp_path):
+    text = STUDY + "methods: [{name: mine, file: own.py, settings: {power: 1}}]"
+    first = planned(tmp_path, text, seeds=0)
+    assert "time is unknown until mine has run" in describe(first)
+    done, _ = trained(first)
+    write_runs(done.folder.runs, [record | {"seconds": 30} for record in done.results])
+    edited = planned(tmp_path, text.replace("power: 1", "power: 2"))
+    assert "roughly 3 min of one CPU core" in describe(edited)  # six trials
+
+
+def test_the_announced_count_is_the_number_of_trainings(tmp_path):
+    first = planned(tmp_path, STUDY + "methods: lp\nsearch: {candidates: 2}")
+    announced, (done, _) = describe(first), trained(first)
+    count = len(done.store.keys())
+    assert f"{count} trials: 0 done, {count} to train" in announced
+    assert f"{count} trials: {count} done" in describe(done)
+
+
+def test_a_users_method_may_score_pairs(tmp_path):
+    (tmp_path / "common.py").write_text(
+        "import torch\n"
+        "def fit(p, s):\n"
+        "    a = torch.zeros(p.num_nodes, p.num_nodes)\n"
+        "    a[tuple(p.edge_index)] = 1\n"
+        "    def score(pairs):\n"
+        "        assert (pairs[0] < pairs[1]).all() and (pairs[0].diff() >= 0).all()\n"
+        "        return (a[pairs[0]] * a[pairs[1]]).sum(dim=1)\n"
+        "    return score\n"
+    )
+    text = STUDY + "task: link\nmethods: [{name: common, file: common.py}]"
+    one, _ = trained(planned(tmp_path, text, seeds=0, missing_rates=0.5))
+    graph = one.datasets["synthetic"].load()
+    present, absent = split_edges(graph, 0)
+    a = np.zeros((graph.nodes, graph.nodes))
+    a[tuple(present.train)] = a[tuple(present.train[::-1])] = 1
+    common = (a @ a)[tuple(np.hstack([present.test, absent.test]))]
+    expected = roc_auc_score(np.repeat([1, 0], present.test.shape[1]), common)
+    assert one.results[0]["test_auc"] == pytest.approx(expected, abs=1e-6)
+    nodes = planned(tmp_path, text.replace("task: link", ""), seeds=0)
+    with pytest.raises(MethodError, match="only the task link takes"):
+        trained(nodes)
 
 
 def test_a_users_method_predicts_links(tmp_path):
@@ -161,7 +216,7 @@ def test_a_record_without_the_measure_is_trained_again(tmp_path):
         ("methods: [{name: a, method: fp, grid: {dropout: [0,5]}}]", "decimal comma"),
         ("methods: [fp, {name: fp, settings: {hidden: 8}}]", "listed twice"),
         ("methods: fp\nsearch: {candidates: 0}", "search → candidates"),
-        ("methods: fp\nsearch: {}\ntables: verdicts", "can't have a search"),
+        ("methods: fp\nsearch: {}\npaper: true", "can't have a search"),
         ("methods: fp\nreference: goodie", "Unknown reference"),
         ("methods: fp\nmeasure: recall", "Unknown measure"),
         ("methods: fp\nmeasure: ap", "task: link"),

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from goodie.methods import gcn
+from goodie.methods.baselines import gcn
 from goodie.ops.dropout import noise
 from goodie.training.loop import GPU_LOOKS_EVERY, on_epoch
 from tests.helpers import EVERY, runner, trial

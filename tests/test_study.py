@@ -17,7 +17,7 @@ from goodie.records.store import Store
 from goodie.spec.dataset import SplitRule
 from goodie.spec.settings import Setting
 from goodie.spec.trial import parse_seeds, spell_seeds
-from goodie.study import blocks, code, cost, entrants
+from goodie.study import blocks, code, cost, expansion, memory
 from goodie.study.machine import megabytes
 from goodie.study.study import load_study
 from goodie.study.summary import describe
@@ -87,10 +87,10 @@ def test_the_paper_is_whole_and_is_hundreds_of_jobs(tmp_path):
     defaults = [t for t in paper.pending if t.task == "node" and not t.variant]
     assert len(defaults) == 7 * 10 * (10 * 14 * 2 + 4)
     assert 100 < len(paper.blocks) < 860
-    grouped = [one for block in paper.blocks for one in blocks.members(paper.cells, block)]
+    grouped = [one for block in paper.blocks for one in blocks.members(paper.conditions, block)]
     assert len(grouped) == len(set(grouped)) == len(paper.pending)
     small, large = (trial("fp", dataset=DATASETS[name]) for name in ("cora", "coauthor-physics"))
-    assert cost.trial_megabytes(small) < cost.trial_megabytes(large)
+    assert memory.trial_megabytes(small) < memory.trial_megabytes(large)
 
     only = {
         "datasets": "Cora",
@@ -111,9 +111,9 @@ def test_the_paper_is_whole_and_is_hundreds_of_jobs(tmp_path):
     ],
 )
 def test_the_limit_counts_each_trial_once(more, count, tmp_path, monkeypatch):
-    monkeypatch.setattr(entrants, "MOST_TRIALS", count)
+    monkeypatch.setattr(expansion, "MOST_TRIALS", count)
     assert len(study(tmp_path, STUDY + more).trials) == count
-    monkeypatch.setattr(entrants, "MOST_TRIALS", count - 1)
+    monkeypatch.setattr(expansion, "MOST_TRIALS", count - 1)
     with pytest.raises(UserError, match="limit"):
         study(tmp_path, STUDY + more)
 
@@ -218,9 +218,9 @@ def test_a_key_says_all_that_shapes_a_result(monkeypatch):
     assert len({one.key("") for one in (*trials, trial("gcn", dataset=cora))}) == 5
     trainer = runner()
     sizes = [
-        trainer.exam(
+        trainer.data(
             trial("lp", dataset=replace(TINY, split=SplitRule(60, count)))
-        ).split.train.size
+        ).task.split.train.size
         for count in (1, 5)
     ]
     assert sizes == [3, 15]
@@ -244,10 +244,13 @@ def test_other_source_is_named_only_where_a_result_may_differ(monkeypatch):
 
     try:
         assert edit("training/loop.py", b"beta1=0.9", b"beta1=0.8") == [True, True]
-        assert edit("methods/gcn_lpa.py", b"HOPS = 5", b"HOPS = 6") == [False, True]
+        assert edit("methods/baselines/gcn_lpa.py", b"HOPS = 5", b"HOPS = 6") == [False, True]
         assert not code.may_differ(trial("gcn-lpa"), code.source(trial("gcn-lpa")))
     finally:
-        assert edit("methods/gcn_lpa.py", b"HOPS = 5", b"HOPS  =  5  # hops") == [False, False]
+        assert edit("methods/baselines/gcn_lpa.py", b"HOPS = 5", b"HOPS  =  5  # hops") == [
+            False,
+            False,
+        ]
 
 
 @given(strategies.sets(strategies.integers(0, 30), min_size=1))
@@ -275,3 +278,15 @@ def test_the_memory_budget_is_the_tightest_limit(
     for name, value in variables.items():
         monkeypatch.setenv(f"SLURM_{name}", str(value))
     assert megabytes(tmp_path) == expected
+
+
+def test_cheap_conditions_share_a_job_and_what_is_done_has_none(tmp_path):
+    text = "datasets: synthetic\nmethods: lp, fp\nmissing_rates: 0, 0.5, 0.9\nseeds: 0-2"
+    (path := tmp_path / "mine.yaml").write_text(text)
+    (block,) = (whole := plan(path, tmp_path)).blocks
+    assert str(block) == "node/synthetic/none,any,uniform/any,0,0.5,0.9/0-2"
+    assert set(blocks.members(whole.conditions, block)) == set(whole.pending)
+    assert not blocks.members(whole.conditions, block._replace(rate="any,0,0.5,0.6"))
+    for one in (one for one in whole.pending if one.missing_rate is None):
+        whole.store.put(runner(generate()).run(one)[0])
+    assert [one.mask for one in whole.anew().blocks] == ["any,uniform"]

@@ -11,11 +11,13 @@ from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
 from goodie.data.graph import Graph
 from goodie.data.masks import MASKS
-from goodie.data.splits import split_edges, split_nodes
+from goodie.fitting.trial import draw_mask
 from goodie.methods import METHODS
 from goodie.records.store import Store
-from goodie.training import exam, loop
-from goodie.training.exam import draw_mask
+from goodie.tasks import link
+from goodie.tasks.link import split_edges
+from goodie.tasks.node import split_nodes
+from goodie.training import loop
 from tests.helpers import EVERY, TINY, awkward_graph, runner, trial
 
 
@@ -40,18 +42,18 @@ def test_held_out_edges_reach_neither_propagation_nor_layers(method, monkeypatch
     rewired = Graph.of(
         np.hstack([others.train, others.val, others.test]), graph.labels, graph.features
     )
-    monkeypatch.setattr(exam, "split_edges", lambda *_: (others, present))
+    monkeypatch.setattr(link, "split_edges", lambda *_: (others, present))
     assert torch.equal(scores(rewired, one), expected)
-    seen = runner(rewired).exam(one).problem.edge_index
+    seen = runner(rewired).data(one).problem.edge_index
     assert seen.shape[1] == 2 * present.train.shape[1]
 
 
 def test_rounding_earns_no_auc():
-    own = runner(generate()).exam(trial("gcn", task="link"))
+    own = runner(generate()).data(trial("gcn", task="link"))
     same = own.problem.graph.mean.times(torch.full((500, 16), 0.3))
     assert len(same.unique()) > 1
     assert own.measure(same)["test_auc"] == 0.5
-    assert own.problem.task.score(same) == own.split.val.shape[1] ** 2
+    assert own.problem.task.score(same) == own.task.split.val.shape[1] ** 2
 
 
 def test_a_seed_gives_the_same_record_whatever_ran_before(tmp_path):
@@ -103,8 +105,8 @@ def test_links_without_self_loops(method):
     for loops in (True, False):
         one = trial(method, task="link", self_loops=loops, **SHORT)
         assert shared.run(one)[1].scores.isfinite().all()
-        exam = shared.exam(one)
+        exam = shared.data(one)
         a = np.eye(shared.graph.nodes) * loops
-        a[tuple(exam.split.train)] = a[tuple(exam.split.train[::-1])] = 1
+        a[tuple(exam.task.split.train)] = a[tuple(exam.task.split.train[::-1])] = 1
         means = a / a.sum(axis=1, keepdims=True).clip(1)
         assert np.allclose(exam.problem.graph.mean.csr.toarray(), means)

@@ -20,7 +20,7 @@ from goodie.data.generated import generate
 from goodie.paths import ROOT
 from goodie.records.runs import read_runs
 from goodie.study import steps
-from goodie.study.cost import total_seconds, trial_seconds
+from goodie.study.equivalents import distinct
 from goodie.study.folder import Folder
 from goodie.study.plan import Plan
 from goodie.workflow.causes import causes
@@ -67,7 +67,7 @@ def test_a_run_says_what_it_does(finished):
 
 def test_redrawing_trains_nothing_and_plain_snakemake_works(finished, tmp_path):
     study, out, *_ = finished
-    before, notebook = stored(out), out / "small study" / "notebooks" / "node_classification.ipynb"
+    before, notebook = stored(out), out / "small study" / "notebooks" / "scores.ipynb"
     drawn = notebook.stat().st_mtime_ns
     assert "15 done, 0 to train" in shell("reproduce", study, "--out", out)
     assert notebook.stat().st_mtime_ns == drawn
@@ -89,7 +89,7 @@ def test_a_copied_folder_is_taken_in_and_follows_an_edited_study(finished, tmp_p
     (folder / "tables" / "link_prediction.tex").write_text("not goodie's")
     printed = shell("reproduce", tmp_path / study.name, "--out", tmp_path)
     assert [file.name for file in folder.glob("[nt]*/*")] == ["link_prediction.tex"]
-    assert {file.stem for file in folder.glob("cells/**/*.csv")} == {"0-1"}
+    assert not list(folder.glob("cells/**/*.csv"))  # they had the seed that is gone
     assert "10 done, 0 to train" in printed
     assert "| Synthetic graph" not in printed  # that table is no longer the study's
     assert (len(read_runs(folder / "runs.csv")), len(stored(tmp_path))) == (10, 15)
@@ -288,7 +288,7 @@ def test_rates_0_and_1_are_trained_once_for_both_masks(tmp_path):
         "masks: uniform, structural\nmissing_rates: 0, 0.5, 1"
     )
     ends = plan(study, tmp_path, missing_rates="0,1")
-    assert total_seconds(ends.selected) == sum(map(trial_seconds, ends.selected)) / 2
+    assert len(distinct(ends.selected)) == len(ends.selected) / 2
     assert [block.mask for block in ends.blocks] == ["any", "any"]
     # Rate 1 meets its twin in the store, and rate 0 in its own job.
     for only in ({"masks": "structural", "missing_rates": "1"}, {}):

@@ -62,11 +62,11 @@ def _differences(ax: Axes, groups: dict[str, pd.DataFrame], titles: Mapping[str,
     own, *others = titles
     for x, frame in enumerate(groups.values()):
         for number, value in enumerate(others):
-            if value in frame and (gap := paired(frame[value], frame[own])):
+            if value in frame and (difference := paired(frame[value], frame[own])):
                 shift = 0.75 / len(others) * (number - (len(others) - 1) / 2)
-                margin = gap.margin if gap.seeds > 1 else None
+                margin = difference.margin if difference.seeds > 1 else None
                 how = style.interval_look(number)
-                ax.errorbar(x + shift, gap.mean, margin, label=titles[value], **how)
+                ax.errorbar(x + shift, difference.mean, margin, label=titles[value], **how)
     uneven = len(set(map(len, groups.values()))) > 1
     ticks = (name + (f"\nn={len(frame)}" if uneven else "") for name, frame in groups.items())
     ax.set_xticks(range(len(groups)), ticks)
@@ -141,7 +141,7 @@ def embeddings(runs: Runs, datasets: list[str]) -> Figure:
     figure, axes = style.panels(titles, 2, (4.2, 3.1))
     for ax, record in zip(axes, records, strict=True):
         for label, members in points[points["key"] == record.key].groupby("label"):
-            name = (f"Class {label}" if label >= 0 else "No label") * (label < 16)
+            name = "No label" if label < 0 else f"Class {label}" if label < 16 else ""
             ax.scatter(
                 members["x"], members["y"], 9, linewidths=0, label=name, **style.nth_look(label)
             )

@@ -16,6 +16,7 @@ from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import holm, p_text, paired
 from goodie.analysis.table import Table, best_cells
 from goodie.analysis.titles import NOT_MEASURED, dataset_title
+from goodie.spec.settings import counted
 
 
 def by_seed(runs: Runs, methods: list[str]) -> pd.DataFrame:
@@ -53,16 +54,18 @@ def _left_out(runs: Runs, methods: list[str]) -> list[str]:
         lacking = []
         for graph, masks in places.groupby("graph", sort=False):
             some = ", ".join(masks[masks].index.unique("mask"))
-            lacking += [dataset_title(graph) + f" ({some})" * (not masks.all())] * int(masks.any())
-        where = f", in some or all trials on {', '.join(lacking)}" * bool(scores.count())
-        names += [runs.title(method) + where] * bool(lacking)
+            lacking += [dataset_title(graph) + (f" ({some})" if not masks.all() else "")] * int(
+                masks.any()
+            )
+        where = f", in some or all trials on {', '.join(lacking)}" if scores.count() else ""
+        names += [runs.title(method) + where] if lacking else []
     return names
 
 
 def table(runs: Runs, methods: list[str]) -> Table:
     seeds, reference = by_seed(runs, methods), runs.reference
     absent = [f"{NOT_MEASURED.capitalize()}: {name}." for name in _left_out(runs, methods)]
-    absent += ["Only what all the methods have is compared."] * bool(absent)
+    absent += ["Only what all the methods have is compared."] if absent else []
     if seeds.empty:
         return Table(pd.DataFrame(columns=["method"]), {}, absent)
     reference = reference if reference in seeds else seeds.columns[0]
@@ -77,14 +80,14 @@ def table(runs: Runs, methods: list[str]) -> Table:
 
     titles, minus = list(map(runs.title, order)), f"Minus {runs.title(reference)}"
     ranked = pd.DataFrame({"Method": titles, "Mean rank": data["mean_rank"].map("{:.2f}".format)})
-    found = {m: gap.text(runs.digits) for m in others if (gap := paired(gaps[m], 0))}
+    found = {m: difference.text(runs.digits) for m in others if (difference := paired(gaps[m], 0))}
     ranked[minus] = pd.Series({m: text.replace("seed", "dataset") for m, text in found.items()})
     ranked["Ahead on"] = data["wins"][others].map(lambda wins: f"{wins:.0f} of {len(means)}")
     ranked["Holm's p"] = data["holm_p"][others].map(p_text)
     each = means[order].T.map(lambda mean: f"{mean:.{runs.digits}f}").rename(columns=dataset_title)
     each.insert(0, "Method", titles, True)
     first, second = (
-        f"Across {len(means)} dataset{'s' * (len(means) > 1)}",
+        f"Across {counted(len(means), 'dataset')}",
         f"{runs.label()}, over the masks and rates",
     )
     parts = {first: ranked.fillna(""), second: each}
@@ -96,8 +99,11 @@ def table(runs: Runs, methods: list[str]) -> Table:
     notes = [
         "Across datasets, the interval is a 95% t interval, and p is that of Wilcoxon's "
         "signed-rank test, with Holm's correction."
-        + " So few datasets can't bring it under 0.05."
-        * (len(others) * 2 / 2 ** len(means) > 0.05),
+        + (
+            " So few datasets can't bring it under 0.05."
+            if len(others) * 2 / 2 ** len(means) > 0.05
+            else ""
+        ),
         f"On each dataset: {paired_note(runs)}",
     ]
     return Table(data.reset_index(names="method"), parts, notes + absent, bold)

@@ -14,6 +14,7 @@ from goodie.analysis.statistics import moments, summary
 from goodie.analysis.table import Table, best_cells
 from goodie.analysis.titles import dataset_title, regime_title
 from goodie.spec.budget import Budget
+from goodie.spec.task import TASKS
 
 ALL = sys.maxsize  # of a given split's labels: a link record counts its edges instead
 
@@ -26,11 +27,11 @@ def _by_budget(runs: Runs, methods: list[str]) -> tuple[str, dict[str, dict[int,
     """The axis, which is the labels a class if those vary, and each panel's cells along it."""
     first = runs.where(task=runs.task).drop_duplicates("dataset").set_index("dataset")
     budgets = first["split"].map(Budget.read)
-    is_labels = runs.task == "link" or len({budget.per_class for budget in budgets}) > 1
+    is_labels = not TASKS[runs.task].on_labels or len({budget.per_class for budget in budgets}) > 1
     panels: dict[str, dict[int, pd.DataFrame]] = {}
     for (dataset, mask, rate), cell in runs.cells(methods).items():
         row, budget = first.loc[dataset], budgets[dataset]
-        given = ALL if runs.task == "link" else round(row["train_size"] / row["classes"])
+        given = ALL if not TASKS[runs.task].on_labels else round(row["train_size"] / row["classes"])
         labels = budget.per_class or given
         rest = Budget(None, budget.validation) if is_labels else Budget(budget.per_class)
         title = f"{dataset_title(row['graph'])}, {regime_title(mask, rate)}\n{rest}".strip()

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from goodie.analysis import style
-from goodie.analysis.runs import USUAL_RATE, Runs
+from goodie.analysis.runs import Runs
+from goodie.analysis.selection import USUAL_RATE
 from goodie.analysis.titles import NOT_MEASURED
 
 Curves = dict[str, dict[float, pd.DataFrame]]  # the records by method and missing rate

@@ -28,7 +28,7 @@ def scaled_bars(runs: Runs, datasets: list[str], values: Sequence[float]) -> Fig
             scores = (runs.goodie_with(dataset, form)["test_accuracy"] for form in forms)
             if len(both := pd.concat(scores, axis=1, join="inner", ignore_index=True)):
                 found[dataset] = both, best
-    figure, axes = style.panels([""] * bool(found), 1, (2 + 1.4 * len(found), 3.2))
+    figure, axes = style.panels([""] if found else [], 1, (2 + 1.4 * len(found), 3.2))
     for ax in axes:
         looks = {"Exact PseudoCon": SKY, "Scaled PseudoCon": INDIGO}
         for form, (label, colour) in enumerate(looks.items()):
@@ -69,7 +69,7 @@ def scaled_sweep(runs: Runs, datasets: list[str], values: Sequence[float]) -> Fi
     found = {d: s.dropna(axis=1, how="all") for d, s in found.items() if len(s) and len(exact[d])}
     tried = sorted({*values, *sweeps.lambdas(runs)})  # the exact loss may have had others
     times = {d: one for d in found if len(one := sweeps.epoch_milliseconds(runs, d, tried))}
-    titles = [*map(dataset_title, found), *["Time for an epoch"] * bool(times)]
+    titles = [*map(dataset_title, found), *(["Time for an epoch"] if times else [])]
     figure, axes = style.panels(titles, 3, (4, 2.9))
     for ax, (dataset, sweep) in zip(axes, found.items(), strict=False):
         style.level(ax, exact[dataset], "Exact, at its default λ", **style.look(runs, "goodie"))
@@ -141,4 +141,4 @@ def heat_maps(
         if any(ax.patches for ax in axes):
             style.footer(figure, f"A hatched cell has only n of {FULL_SEEDS} seeds.")
     absent = ", ".join(style.absent_places(datasets, masks, swept))
-    return style.finish(figure, [f"the sweep on {absent}"] * bool(absent))
+    return style.finish(figure, [f"the sweep on {absent}"] if absent else [])

@@ -23,7 +23,7 @@ def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
     ]
     methods = [method for method in runs.methods if method in set(data["method"])]
     methods.sort(key=lambda method: bool(runs.unranked(method)))
-    names = [runs.title(m) + " (unranked)" * bool(runs.unranked(m)) for m in methods]
+    names = [runs.title(m) + (" (unranked)" if runs.unranked(m) else "") for m in methods]
     rates = max(data.groupby("mask")["missing_rate"].nunique(), default=1)
     columns = rates if rates in (3, 5) or (rates == 2 and len(regimes) < 7) else 4
     size, reference = (3.5, 1 + 0.2 * len(methods)), runs.title(runs.reference)
@@ -39,7 +39,7 @@ def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
             ax.errorbar(row.difference, methods.index(row.method), xerr=margin, linewidth=1, **how)
         ax.set_yticks(range(len(methods)), names)
         ax.set_ylim(len(methods) - 0.5, -0.5)
-        _gap_axis(ax, data, 1 if runs.sign > 0 else 0.02)
+        _difference_axis(ax, data, 1 if runs.sign > 0 else 0.02)
     for ax in axes[-columns:]:
         ax.tick_params(labelbottom=True)
         ax.set_xlabel("Points above" if runs.sign > 0 else "Above (lower is better)")
@@ -51,7 +51,7 @@ def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
     return style.finish(figure, absent if regimes else [])
 
 
-def _gap_axis(ax: Axes, data: pd.DataFrame, point: float) -> None:
+def _difference_axis(ax: Axes, data: pd.DataFrame, point: float) -> None:
     """Linear within a point, and logarithmic beyond it as far as the means reach."""
     ax.set_xscale("symlog", linthresh=point, linscale=0.7)
     low, high = min(data["difference"].min(), -point), max(data["difference"].max(), point)

@@ -1,4 +1,4 @@
-"""How the methods fare under each kind of gap."""
+"""How the methods fare under each mask."""
 
 from typing import Any
 
@@ -38,10 +38,10 @@ def heat_maps(runs: Runs, methods: list[str]) -> Figure:
         sns.heatmap(behind.to_numpy(), ax=ax, cmap="YlOrBr", cbar=False, linewidths=0.5, **limits)
         dark = 0.62 * ax.collections[0].get_clim()[1]
         for (row, column), mean in np.ndenumerate(means):
-            gap, text = behind.iloc[row, column], f"{mean:.{2 * (runs.sign < 0)}f}"
+            difference, text = behind.iloc[row, column], f"{mean:.{2 * (runs.sign < 0)}f}"
             how: dict[str, Any] = {
-                "c": "white" if gap > dark else "black",
-                "weight": "bold" if gap == 0 else None,
+                "c": "white" if difference > dark else "black",
+                "weight": "bold" if difference == 0 else None,
             }
             ax.text(
                 column + 0.5,
@@ -86,10 +86,10 @@ def _winner(runs: Runs, cell: pd.DataFrame) -> str:
     first, reference = str(means.idxmax()), runs.reference
     if reference not in cell or means[reference] == means[first]:
         return runs.title(reference if reference in cell else first)
-    gap = paired(cell[first], cell[reference])
-    assert gap
-    is_clear = gap.judged(runs.tie_within, runs.sign) == "better"
-    return f"{runs.title(first)} {gap.mean:+.{runs.digits - 1}f}" + "*" * is_clear
+    difference = paired(cell[first], cell[reference])
+    assert difference
+    is_clear = difference.judged(runs.tie_within, runs.sign) == "better"
+    return f"{runs.title(first)} {difference.mean:+.{runs.digits - 1}f}" + ("*" if is_clear else "")
 
 
 def table(runs: Runs, methods: list[str]) -> Table:

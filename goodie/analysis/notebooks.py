@@ -1,50 +1,70 @@
-"""Runs a notebook through papermill."""
+"""Runs notebooks through papermill."""
 
 import os
 import tempfile
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from fnmatch import filter as matching
 from pathlib import Path
+from typing import Any
 
+import nbformat
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
 
-from goodie.analysis.outputs import Output, by_notebook
+from goodie.analysis.outputs import Output, by_notebook, by_series, published_by
 from goodie.files import atomic
 from goodie.paths import NOTEBOOKS, python_path
 
 
-def execute(name: str, runs: Path, out: Path, wanted: list[str]) -> None:
-    source = NOTEBOOKS / f"{name}.ipynb"
-    parameters = {"runs_csv": str(runs), "out": str(out), "wanted": wanted}
-    if unknown := set(parameters) - set(papermill.inspect_notebook(source)):  # papermill only warns
-        raise ValueError(f"{source} lacks the parameters {sorted(unknown)}.")
+def _trimmed(name: str, wanted: list[str], folder: str) -> Path:
+    """Without the cells of other outputs, and without the names that the last notebook left."""
+    notebook, kept = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4), list[Any]()
+    for cell in notebook.cells:
+        call = published_by(cell)
+        if call and not matching(wanted, f"{call[1]}s/{call[2]}".replace("{mask}", "*")):
+            kept.pop()  # its title and caption
+        else:
+            kept.append(cell)
+    notebook.cells = [nbformat.v4.new_code_cell("%reset -f"), *kept]
+    nbformat.write(notebook, copy := Path(folder, f"{name}.ipynb"))
+    if unknown := {"runs_csv", "out", "wanted"} - set(papermill.inspect_notebook(copy)):
+        raise ValueError(f"{name}.ipynb lacks the parameters {sorted(unknown)}.")  # it only warns
+    return copy
+
+
+def execute(runs: Path, out: Path, wanted: Mapping[str, list[str]]) -> None:
+    """In one kernel. `wanted` has the names of each notebook's outputs."""
     os.environ["PYTHONPATH"] = python_path()
-
-    with tempfile.TemporaryDirectory() as sockets, atomic(out / "notebooks" / source.name) as draft:
-
-        class Kernel(AsyncKernelManager):
-            """This Python, whatever kernels the user has, on sockets that no job races for."""
-
-            def __init__(self, **options: object) -> None:
-                options["kernel_spec_manager"] = KernelSpecManager(kernel_dirs=[])
-                super().__init__(transport="ipc", ip=f"{sockets}/k", **options)
-
-        papermill.execute_notebook(
-            source,
-            str(draft).replace("{", "{{").replace("}", "}}"),  # it is read as a template
-            parameters,
-            kernel_name="python3",
-            progress_bar=False,
-            request_save_on_cell_execute=False,
-            start_timeout=300,
-            shutdown_kernel="immediate",  # a graceful stop is slow, and may print a false error
-            kernel_manager_class=Kernel,
-        )
+    with tempfile.TemporaryDirectory() as scratch:
+        # This Python, whatever kernels the user has, on sockets that no job races for.
+        kernels = KernelSpecManager(kernel_dirs=[])
+        kernel = AsyncKernelManager(kernel_spec_manager=kernels, transport="ipc", ip=f"{scratch}/k")
+        try:
+            for name, names in wanted.items():
+                with atomic(out / "notebooks" / f"{name}.ipynb") as draft:
+                    papermill.execute_notebook(
+                        _trimmed(name, names, scratch),
+                        str(draft).replace("{", "{{").replace("}", "}}"),  # read as a template
+                        {"runs_csv": str(runs), "out": str(out), "wanted": names},
+                        kernel_name="python3",
+                        progress_bar=False,
+                        request_save_on_cell_execute=False,
+                        start_timeout=300,
+                        km=kernel,
+                    )
+        finally:
+            if kernel.has_kernel:  # a graceful stop is slow, and may print a false error
+                run_sync(kernel.shutdown_kernel)(now=True)
 
 
 def execute_all(runs: Path, out: Path, outputs: list[Output]) -> None:
     """Outside the workflow."""
-    wanted = {name: list(map(str, some)) for name, some in by_notebook(outputs).items()}
-    with ThreadPoolExecutor(3) as pool:  # each waits for a kernel of its own
-        list(pool.map(lambda name: execute(name, runs, out, wanted[name]), wanted))
+    with ThreadPoolExecutor() as pool:  # each waits for a kernel of its own
+        list(
+            pool.map(
+                lambda some: execute(runs, out, by_notebook(some)), by_series(outputs).values()
+            )
+        )

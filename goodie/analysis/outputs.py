@@ -7,6 +7,7 @@ cell's tags say more:
     needs:TOPIC   `all` includes it only if the study has that topic
     folded        the report opens it on a click
 
+A cell whose output isn't wanted is left out of the run, so no other cell may depend on it.
 A notebook may name a `series` in its metadata. It is then left to the code of that series.
 """
 
@@ -17,12 +18,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from goodie.analysis import listings
 from goodie.data.masks import MASKS
 from goodie.errors import UserError, choose
 from goodie.paths import NOTEBOOKS
-from goodie.records.schema import Record
+from goodie.records.schema import Record, is_users
 from goodie.spec.listing import SEARCH
 from goodie.spec.trial import parse_variant
 
@@ -32,6 +34,7 @@ class Output:
     kind: str  # "figures" or "tables", which is also its folder
     name: str
     notebook: str
+    series: str  # of its notebook
     title: str
     caption: str
     tags: frozenset[str]
@@ -49,16 +52,21 @@ class Output:
         return {tag.removeprefix(f"{key}:") for tag in self.tags if tag.startswith(f"{key}:")}
 
 
+def published_by(cell: Mapping[str, Any]) -> re.Match[str] | None:
+    """Its groups are "figure" or "table", and the name."""
+    source = "".join(cell["source"]) if cell["cell_type"] == "code" else ""
+    return re.search(r'publish\.(figure|table)\(\s*f?"(.+?)"', source)
+
+
 def _in_notebook(name: str, series: str, masks: Collection[str]) -> Iterator[Output]:
     notebook = json.loads((NOTEBOOKS / f"{name}.ipynb").read_bytes())
-    if notebook["metadata"].get("series", "") != series:
+    if notebook["metadata"].get("series", "study") != series:
         return
     for text, code in pairwise(notebook["cells"]):
-        call = re.search(r'publish\.(figure|table)\(\s*f?"(.+?)"', "".join(code["source"]))
-        if call and code["cell_type"] == "code":
+        if call := published_by(code):
             title, caption, *_ = *"".join(text["source"]).lstrip("# ").split("\n\n"), ""
             tags = frozenset(code["metadata"].get("tags", ()))
-            one = Output(f"{call[1]}s", call[2], name, title, caption, tags)
+            one = Output(f"{call[1]}s", call[2], name, series, title, caption, tags)
             if "{mask}" not in one.name:
                 yield one
                 continue
@@ -83,7 +91,9 @@ def declared(series: str, order: list[str], masks: Collection[str]) -> dict[str,
 
 
 # The comparison first, and then single methods' insides.
-OUTPUTS = declared("", ["scores", "leaderboard", "comparison", "label_budget", "variants"], MASKS)
+OUTPUTS = declared(
+    "study", ["scores", "leaderboard", "comparison", "label_budget", "variants"], MASKS
+)
 
 
 def topics(records: Iterable[Record], in_appendix: bool = False) -> set[str]:
@@ -104,10 +114,10 @@ def topics(records: Iterable[Record], in_appendix: bool = False) -> set[str]:
             for key in ("dataset", "mask"):
                 values[key, ""].add(record[key])
             values["split", record["dataset"]].add(listings.budget(record["split"]))
-            values["method", record["task"]].add(one.name * (not one.variant))
+            values["method", record["task"]].add("" if one.variant else one.name)
             found |= {f"task={record['task']}", f"rate={record['missing_rate']}"}
-            changes = parse_variant(one.variant)
-            found |= {f"{one.name}:{key}" for key in (changes if one.variant else [record["task"]])}
+            if one.variant and not is_users(record):  # a user's may bear a built-in name
+                found |= {f"{one.name}:{key}" for key in ("varied", *parse_variant(one.variant))}
     found |= {f"{kind}s" for (kind, _), some in values.items() if len(some - {""}) > 1}
     is_blind = {topic for topic in found if topic.startswith("mask=")} == {"mask="}
     return found | {"mask=uniform"} if is_blind else found
@@ -130,9 +140,19 @@ def chosen(
     return [one for one in outputs.values() if one in wanted]
 
 
-def by_notebook(outputs: list[Output]) -> dict[str, list[Output]]:
-    notebooks = dict.fromkeys(output.notebook for output in outputs)
-    return {name: [output for output in outputs if output.notebook == name] for name in notebooks}
+def by_series(outputs: Iterable[Output]) -> dict[str, list[Output]]:
+    """A series' notebooks run in one kernel, as starting one costs more than most of them do."""
+    found = defaultdict(list)
+    for output in outputs:
+        found[output.series].append(output)
+    return found
+
+
+def by_notebook(outputs: Iterable[Output]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for output in outputs:
+        found[output.notebook].append(str(output))
+    return found
 
 
 def files_of(outputs: Iterable[Output]) -> set[str]:

@@ -9,7 +9,7 @@ from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import Difference, holm, p_text, paired
 
 Row = TypeVar("Row", bound=Hashable)
-Cells = TypeVar("Cells", bound=tuple[str, ...])
+Labels = TypeVar("Labels", bound=tuple[str, ...])
 Pair = tuple[pd.Series, pd.Series]  # scores by seed; the second is taken from the first
 
 
@@ -34,7 +34,7 @@ def compare(runs: Runs, pairs: Mapping[Row, Pair]) -> dict[Row, Compared]:
 
 
 def paired_table(
-    runs: Runs, columns: Sequence[str], pairs: Mapping[Cells, Pair], heading: str
+    runs: Runs, columns: Sequence[str], pairs: Mapping[Labels, Pair], heading: str
 ) -> pd.DataFrame:
     """A pair's key fills the first `columns`, and its difference stands under `heading`."""
     return pd.DataFrame(

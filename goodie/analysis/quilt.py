@@ -17,8 +17,8 @@ EXPERTS = METHODS["quilt"].settings["without"].choices[1:]
 STRONGEST = 1.5  # the weight at which the colours end
 
 Place = tuple[str, str, float]  # a dataset, a mask and a missing rate
-Entrant = tuple[str, str]  # a method and a variant
-QUILT: Entrant = ("quilt", "")
+Variant = tuple[str, str]  # a method and a variant
+QUILT: Variant = ("quilt", "")
 
 
 def usual_places(runs: Runs) -> tuple[list[str], list[float]]:
@@ -52,18 +52,18 @@ def weights(runs: Runs, datasets: list[str], masks: list[str], rates: list[float
     return style.finish(figure, style.absent_places(datasets, masks, grids))
 
 
-def _mean_by_seed(runs: Runs, entrant: Entrant, places: Iterable[Place]) -> pd.Series:
+def _mean_by_seed(runs: Runs, entrant: Variant, places: Iterable[Place]) -> pd.Series:
     """For the seeds that all the places have."""
     method, variant = entrant
     cells = [runs.accuracy(name, method, mask, rate, variant) for name, mask, rate in places]
     return pd.concat(cells, axis=1).dropna().mean(axis=1)
 
 
-def _title(entrant: Entrant) -> str:
+def _title(entrant: Variant) -> str:
     return f"{method_title(entrant[0])} {entrant[1]}".strip()
 
 
-def _against(runs: Runs, entrants: list[Entrant], places: list[Place]) -> list[dict[str, object]]:
+def _against(runs: Runs, entrants: list[Variant], places: list[Place]) -> list[dict[str, object]]:
     """Each entrant's accuracy and quilt's lead over it, on each dataset and on their mean."""
     groups = {dataset_title(p[0]): [o for o in places if o[0] == p[0]] for p in places}
     groups |= {"Mean": places} if len(groups) > 1 else {}
@@ -73,14 +73,21 @@ def _against(runs: Runs, entrants: list[Entrant], places: list[Place]) -> list[d
         if entrant == QUILT:  # on the seeds that it is compared on, if there are any
             seeds = {seed for one in entrants for seed in _mean_by_seed(runs, one, some).index}
             ours = ours[ours.index.isin(seeds or ours.index)]
-        if gap := paired(ours, theirs):
-            row = {"entrant": _title(entrant), "dataset": name, "seeds": gap.seeds}
+        if difference := paired(ours, theirs):
+            row = {"entrant": _title(entrant), "dataset": name, "seeds": difference.seeds}
             row |= {"accuracy": theirs[theirs.index.isin(ours.index)].mean()}
-            rows.append(row | {"quilt_ahead": gap.mean, "margin": gap.margin, "text": gap.text()})
+            rows.append(
+                row
+                | {
+                    "quilt_ahead": difference.mean,
+                    "margin": difference.margin,
+                    "text": difference.text(),
+                }
+            )
     return rows
 
 
-def controls(runs: Runs, comparisons: dict[str, tuple[list[Entrant], list[Place]]]) -> Table:
+def controls(runs: Runs, comparisons: dict[str, tuple[list[Variant], list[Place]]]) -> Table:
     """A part for each heading, which has its entrants and the places that it averages."""
     tidy, parts = [], {}
     for heading, (entrants, places) in comparisons.items():

@@ -1,17 +1,17 @@
-"""The records as a data frame, and the one way to select from them."""
+"""The records as their study sees them: its methods, its reference and its measure."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from goodie.analysis import listings
+from goodie.analysis.selection import TRIAL, USUAL_RATE, Selection
 from goodie.analysis.titles import dataset_title, method_title
 from goodie.data.datasets import DATASETS, SYNTHETIC
 from goodie.errors import UserError, choose
@@ -22,8 +22,6 @@ from goodie.records.schema import COLUMNS, Record
 from goodie.spec.metrics import MEASURES, METRICS, headline
 from goodie.spec.trial import spell_variant
 
-USUAL_RATE = 0.9999  # as in a study that names none
-_TRIAL = ["task", "dataset", "method", "variant", "mask", "missing_rate", "seed"]
 _PLACE = ["graph", "dataset", "mask", "missing_rate"]
 
 
@@ -33,14 +31,7 @@ def seconds(rows: pd.DataFrame, prefix: str = "") -> pd.Series:
 
 
 @dataclass(frozen=True)
-class Runs:
-    """The records of one part of a study, which `frame` has under the study's names."""
-
-    everything: pd.DataFrame
-    about: About
-    projections: Path | None = None
-    path: str = ""  # of the part
-
+class Runs(Selection):
     @staticmethod
     def read(path: str | Path) -> Runs:
         path, records = Path(path), read_runs(Path(path))
@@ -57,14 +48,10 @@ class Runs:
         frame = frame.drop_duplicates(["key", "part", "method", "variant"])
         numbers = ("missing_rate", "attention_labels", "score", "val_score", *MEASURES)
         frame = frame.astype(dict.fromkeys(numbers, float))
-        if len(repeated := frame[frame.duplicated(["part", *_TRIAL])]):
-            trial = " ".join(filter(None, map(str, repeated.iloc[0][_TRIAL].dropna())))
+        if len(repeated := frame[frame.duplicated(["part", *TRIAL])]):
+            trial = " ".join(filter(None, map(str, repeated.iloc[0][TRIAL].dropna())))
             raise UserError(f"Two different records are for the trial '{trial}'. Keep one.")
         return Runs(frame, about, projections)
-
-    @cached_property
-    def frame(self) -> pd.DataFrame:
-        return self.everything[self.everything["part"] == self.path]
 
     def part(self, name: str) -> Runs:
         about = self.about.appendix.get(name) or About(name)
@@ -75,45 +62,6 @@ class Runs:
         if not self.about.measure or METRICS[self.about.measure].applies(task, 2):
             return self
         return replace(self, about=replace(self.about, measure="", tie_within=None))
-
-    @cached_property
-    def _group(self) -> Callable[[tuple[Any, ...]], pd.DataFrame]:
-        """Cuts out a group when it is first asked for. Cutting out all of them takes seconds."""
-        keys = [self.frame[name].fillna(-1).to_numpy() for name in _TRIAL[:-1]]
-        by_seed, nothing = self.frame.set_index("seed", drop=False), self.frame[:0]
-        indices = by_seed.groupby(keys).indices
-        return cache(lambda key: by_seed.take(indices[key]) if key in indices else nothing)
-
-    def rows(
-        self,
-        dataset: str,
-        method: str,
-        mask: str = "uniform",
-        rate: float = USUAL_RATE,
-        variant: str = "",
-        task: str = "",
-    ) -> pd.DataFrame:
-        """A row for each seed. A variant is left out unless it is asked for by name.
-
-        A method that sees no features answers for every mask and rate.
-        """
-        named = task or self.task, dataset, method, variant
-        rows = self._group((*named, mask, rate))
-        return rows if len(rows) else self._group((*named, "", -1))
-
-    def accuracy(
-        self,
-        dataset: str,
-        method: str,
-        mask: str = "uniform",
-        rate: float = USUAL_RATE,
-        variant: str = "",
-    ) -> pd.Series:
-        return self.rows(dataset, method, mask, rate, variant, "node")["test_accuracy"]
-
-    def scores(self, *place: Any, **named: Any) -> pd.Series:
-        """In the study's measure."""
-        return self.rows(*place, **named)["score"].dropna()
 
     def grid(self, methods: list[str]) -> pd.DataFrame:
         """The scores of the main task, with a column for each method and a row for each trial."""
@@ -153,22 +101,6 @@ class Runs:
         }
         return self.rows(dataset, "goodie", mask, rate, spell_variant(changes), "node")
 
-    def where(self, **wanted: Any) -> pd.DataFrame:
-        kept = np.ones(len(self.frame), bool)
-        for name, value in wanted.items():
-            kept &= self.frame[name].isin(value if isinstance(value, list) else [value]).to_numpy()
-        return self.frame[kept]
-
-    def rates(self, **wanted: Any) -> list[float]:
-        """The missing rates, by default of the main task, from the least observed to the most."""
-        rates = self.where(**{"task": self.task} | wanted)["missing_rate"].dropna()
-        return sorted(rates.unique().tolist(), reverse=True)
-
-    def seeds(self, **wanted: Any) -> pd.DataFrame:
-        """How many seeds the selected records have, by method and dataset: the fewest of a cell."""
-        counts = self.where(**wanted).groupby(_TRIAL[:-1], dropna=False).size()
-        return counts.groupby(["method", "dataset"]).min().unstack(fill_value=0)
-
     def known(self, methods: list[str]) -> list[str]:
         """So that a misspelt name isn't reported as not measured."""
         valid = [*METHODS, *self.methods]
@@ -178,28 +110,15 @@ class Runs:
         return [choose("dataset", name, [*DATASETS, *self.datasets]) for name in datasets]
 
     @cached_property
-    def datasets(self) -> list[str]:
-        return list(self.frame["dataset"].unique())
-
-    @cached_property
     def methods(self) -> list[str]:
         """All of the study's, so that one whose trials failed is missed."""
         return list(dict.fromkeys([*self.about.methods, *self.frame["method"].unique()]))
 
     @cached_property
-    def masks(self) -> list[str]:
-        return [mask for mask in self.frame["mask"].unique() if mask] or ["uniform"]
-
-    @cached_property
-    def own_methods(self) -> list[str]:
+    def user_methods(self) -> list[str]:
         """A user's code, or a built-in method under a new name."""
         built_in = set(METHODS) - set(self.where(algorithm="")["method"])
         return [name for name in self.methods if name not in built_in]
-
-    @cached_property
-    def task(self) -> str:
-        """The one that is ranked: links only if there is nothing else."""
-        return "link" if set(self.frame["task"]) == {"link"} else "node"
 
     @cached_property
     def reference(self) -> str:
@@ -207,7 +126,7 @@ class Runs:
         return self.about.reference or next((m for m in ("goodie", *self.ranked) if m in run), "")
 
     def title(self, method: str) -> str:
-        return method if method in self.own_methods else method_title(method)
+        return method if method in self.user_methods else method_title(method)
 
     @cached_property
     def _algorithms(self) -> dict[Any, str]:
@@ -254,13 +173,15 @@ class Runs:
         """Such as "Test accuracy (%)"."""
         names = dict.fromkeys(m for t, _, m in self._measures if t == (task or self.task))
         metrics = [METRICS[name] for name in names] or [METRICS[headline(task or self.task)]]
-        return f"Test {' or '.join(m.title for m in metrics)}" + " (%)" * (not metrics[0].is_loss)
+        return f"Test {' or '.join(m.title for m in metrics)}" + (
+            " (%)" if not metrics[0].is_loss else ""
+        )
 
     def column_title(self, dataset: str, task: str = "") -> str:
         """With its measure, where datasets differ in that."""
         measure, is_mixed = self.measure(dataset, task), " or " in self.label(task)
         is_named = is_mixed and measure != headline(task or self.task)
-        return dataset_title(dataset) + f" ({METRICS[measure].title})" * is_named
+        return dataset_title(dataset) + (f" ({METRICS[measure].title})" if is_named else "")
 
     @property
     def is_synthetic(self) -> bool:

@@ -53,7 +53,7 @@ def table(runs: Runs, task: str, methods: list[str] | None = None) -> Table:
         parts[heading], bold[heading] = grid, best_cells(runs.sign * means, runs.digits, 1)
     notes = ["Mean ± standard deviation over seeds, with the best mean in bold."]
     # The user's methods or, if the reference is one of them, all the others.
-    compared = methods if runs.reference in runs.own_methods else runs.own_methods
+    compared = methods if runs.reference in runs.user_methods else runs.user_methods
     if len(found := differences(runs, task, compared, runs.reference)):
         parts[f"Differences from {runs.title(runs.reference)}"] = found
         notes.append(paired_note(runs))

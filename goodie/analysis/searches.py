@@ -8,7 +8,7 @@ from goodie.analysis.runs import Runs
 from goodie.analysis.table import Table
 from goodie.analysis.titles import dataset_title
 from goodie.spec.listing import SEARCH
-from goodie.spec.settings import TASKS
+from goodie.spec.task import TASKS
 from goodie.spec.trial import parse_variant, spell_variant
 
 
@@ -31,7 +31,7 @@ def table(runs: Runs) -> Table:
         means = [scores.mean() for scores in tried.values()]
         picks.append(
             {
-                "Dataset": dataset_title(dataset) + ", links" * (task == "link"),
+                "Dataset": ", ".join(filter(None, [dataset_title(dataset), TASKS[task].tag])),
                 "Method": runs.title(method),
                 "Candidates": len(tried),
                 "Picked": picked.replace(",", ", ") or "not yet",
@@ -41,5 +41,5 @@ def table(runs: Runs) -> Table:
     untuned = [m for m in runs.methods if m not in {row["method"] for row in tidy}]
     notes = [f"No search, as there is no grid: {', '.join(map(runs.title, untuned))}."]
     return Table(
-        pd.DataFrame(tidy), {"": pd.DataFrame(picks)} if picks else {}, notes * bool(untuned)
+        pd.DataFrame(tidy), {"": pd.DataFrame(picks)} if picks else {}, notes if untuned else []
     )

@@ -8,6 +8,7 @@ from goodie.analysis.runs import Runs
 from goodie.analysis.table import Table
 from goodie.analysis.titles import NOT_MEASURED, dataset_title
 from goodie.data.datasets import DATASETS
+from goodie.spec.task import TASKS
 
 SETTINGS = {"alpha": "α", "tau": "τ", "lambda": "λ", "contrast": "PseudoCon"}
 _COUNTS = ["nodes", "edges", "features", "classes", "train_size", "val_size", "test_size"]
@@ -15,7 +16,7 @@ _COUNTS = ["nodes", "edges", "features", "classes", "train_size", "val_size", "t
 
 def datasets(runs: Runs, names: list[str]) -> Table:
     counts = runs.frame.astype(dict.fromkeys(_COUNTS, float)).set_index("dataset")
-    counts.loc[counts["task"] == "link", _COUNTS[4:]] = None  # those count edges
+    counts.loc[[not TASKS[task].on_labels for task in counts["task"]], _COUNTS[4:]] = None
     first = counts[_COUNTS].groupby("dataset").first()
     data = first.reindex(names).astype("Int64")
     text = data.astype(object).map(lambda count: "" if pd.isna(count) else f"{count:,}")

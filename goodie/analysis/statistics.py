@@ -29,7 +29,7 @@ def summary(values: pd.Series, digits: int = 2, enough: int = 0, mark: str = "")
 def seed_count(counts: Iterable[int]) -> str:
     """Such as "3–10 seeds", for the cells that have any."""
     fewest, *_, most = sorted(2 * [int(count) for count in counts if count])
-    return f"{fewest}–" * (fewest < most) + f"{most} seed" + "s" * (most > 1)
+    return (f"{fewest}–" if fewest < most else "") + f"{most} seed" + ("s" if most > 1 else "")
 
 
 def _quantile(seeds: int, among: int = 1) -> float:

@@ -80,7 +80,7 @@ def panels(
 
 
 def place_title(dataset: str, mask: str, masks: Sequence[str]) -> str:
-    return dataset_title(dataset) + f", {mask}" * (len(masks) > 1)
+    return dataset_title(dataset) + (f", {mask}" if len(masks) > 1 else "")
 
 
 def absent_datasets(datasets: Iterable[str], drawn: Container[str]) -> list[str]:
@@ -94,8 +94,8 @@ def absent_places(
     drawn, names = set(drawn), []
     for dataset in datasets:
         lacking = [mask for mask in masks if (dataset, mask) not in drawn]
-        some = f" ({', '.join(lacking)})" * (len(lacking) < len(masks))
-        names += [dataset_title(dataset) + some] * bool(lacking)
+        some = f" ({', '.join(lacking)})" if len(lacking) < len(masks) else ""
+        names += [dataset_title(dataset) + some] if lacking else []
     return names
 
 
@@ -243,7 +243,7 @@ def finish(figure: Figure, absent: Iterable[str] = (), columns: int = 7, **how: 
             how |= {"ncols": min(columns, int(figure.get_figwidth() / 1.2))}
             figure.legend(entries.values(), entries, loc="outside upper center", **how)
     if (names := ", ".join(absent)) or not figure.axes:
-        line = NOT_MEASURED.capitalize() + f": {names}" * bool(names) + "."
+        line = NOT_MEASURED.capitalize() + (f": {names}" if names else "") + "."
         figure.set_label(line)
         footer(figure, line)
     return figure

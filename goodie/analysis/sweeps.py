@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from goodie.analysis.runs import USUAL_RATE, Runs, seconds
+from goodie.analysis.runs import Runs, seconds
+from goodie.analysis.selection import USUAL_RATE
 
 
 def ablation(

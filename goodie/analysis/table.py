@@ -64,30 +64,32 @@ class Table:
     def markdown(self) -> str:
         blocks = []
         for heading in self.parts:
-            blocks += [f"**{markdown_text(heading)}**"] * bool(heading)
+            blocks += [f"**{markdown_text(heading)}**"] if heading else []
             blocks.append(self._escaped(heading, markdown_text, "**{}**").to_markdown(**_AS_TEXT))
         return "\n\n".join([*blocks, *map(markdown_text, self.notes)]) + "\n"
 
     def latex(self) -> str:
         """A float for each part, or for each page of a long one. The first has the notes."""
         blocks, floats = [r"% Needs \usepackage{booktabs,graphicx}."], 0
-        notes = rf"{{\footnotesize {latex_text(' '.join(self.notes))}\par}}" * bool(self.notes)
+        notes = rf"{{\footnotesize {latex_text(' '.join(self.notes))}\par}}" if self.notes else ""
         for heading, part in self.parts.items():
             text = self._escaped(heading, latex_text, r"\textbf{{{}}}")
             for start in range(0, len(part), _ROWS_ON_A_PAGE):
                 floats += 1
-                caption = ". ".join(filter(None, [self.title, heading, "Continued" * bool(start)]))
+                caption = ". ".join(
+                    filter(None, [self.title, heading, "Continued" if start else ""])
+                )
                 lines = [
                     r"\begin{table}[htbp]",
                     rf"\caption{{{latex_text(caption)}.}}",
-                    rf"\label{{tab:{self.label}{f'-{floats}' * (floats > 1)}}}",
+                    rf"\label{{tab:{self.label}{f'-{floats}' if floats > 1 else ''}}}",
                     _tabular(text[start : start + _ROWS_ON_A_PAGE], part),
-                    notes * (floats == 1),
+                    notes if floats == 1 else "",
                     r"\end{table}",
-                    r"\clearpage" * (floats % _FLOATS_AT_ONCE == 0),
+                    r"\clearpage" if floats % _FLOATS_AT_ONCE == 0 else "",
                 ]
                 blocks.append("\n".join(filter(None, lines)))
-        return "\n\n".join(blocks + [notes] * (not floats)) + "\n"
+        return "\n\n".join(blocks + ([notes] if not floats else [])) + "\n"
 
     def _repr_markdown_(self) -> str:
         return self.markdown()

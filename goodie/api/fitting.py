@@ -11,11 +11,11 @@ import torch
 from torch import Tensor
 
 from goodie.api.inputs import as_features, as_graph, as_labels, as_mask, as_seed
-from goodie.api.learner import Learner
-from goodie.api.scoring import METRICS
-from goodie.api.selection import best_answer, usable
 from goodie.errors import UserError, choose, enough_memory
+from goodie.fitting.classes import CHOICES, Learner
+from goodie.fitting.scores import Score
 from goodie.methods import METHODS
+from goodie.spec.metrics import METRICS
 from goodie.training.device import pick_device
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Result:
     attention: Tensor | None  # N × 2: GOODIE's weights on the label and the feature branch
     method: str
     settings: dict[str, Any]
-    held_out_accuracy: dict[str, float]  # in percent, for each method that was tried
+    held_out_accuracy: dict[str, float]  # in percent, under the name of the method
     held_out: int  # the number of labels behind those
     weights: dict[str, float] = field(default_factory=dict)  # of quilt's experts
     classes: Tensor | None = None  # the class of each column of `probabilities`
@@ -49,14 +49,36 @@ def fit(
     on_start: Callable[[str], None] = lambda stage: None,
     **settings: Any,
 ) -> Result:
-    """Train `goodie`, `lp`, `fp` or our own `quilt`, which `auto` uses unless clearly beaten.
+    """Give every node of a PyG `Data` a class.
 
-    `data.x` may have NaN or be absent, and `data.edge_weight` is used. The labels in
-    `data.train_mask` are trained on: without one, all of `data.y` that are not negative. Those in
-    `data.val_mask` choose α and stop the training. Without that mask, folds of the training labels
-    do, and a last fit uses them all. Quilt fits its experts' weights on them instead, and averages
-    its folds. No other label is read. `settings` are those of `goodie run --set`, with `lambda_`
-    for λ.
+    The labels in `data.train_mask` are trained on: without one, all of `data.y` that are not
+    negative. Those in `data.val_mask` choose α and stop the training. Without that mask, folds of
+    the training labels do, and a last fit uses them all. Quilt fits its experts' weights on them
+    instead, and averages its folds. No other label is read.
+
+    Parameters
+    ----------
+    data
+        With `y` and `edge_index`. `x` may have NaN or be absent, and `edge_weight` is used.
+    method
+        "goodie", "lp", "fp", our own "quilt", or "auto": quilt or, past its limit, LP.
+    seed
+        Of the folds and the weights.
+    device
+        "cpu", "cuda" or "auto". The default is that of `data.y`.
+    on_start
+        Is called with the name of each stage.
+    **settings
+        The method's, as for `goodie run --set`, with `lambda_` for λ.
+
+    Example
+    -------
+    >>> import goodie, torch
+    >>> from torch_geometric.datasets import KarateClub
+    >>> club = KarateClub()[0]
+    >>> club.train_mask = torch.arange(34) % 2 == 0
+    >>> goodie.fit(club, "lp", alpha=0.9).predictions.shape
+    torch.Size([34])
     """
     if getattr(data, "y", None) is None:
         raise UserError("data.y is missing. It holds a class for each node, or -1 if unknown.")
@@ -68,7 +90,7 @@ def fit(
     if len(features.mask) != nodes:
         raise UserError(f"data.x has {len(features.mask)} rows and data.y has {nodes}.")
 
-    methods = usable(method, bool(len(features.live)))
+    methods = CHOICES[1:] if (method := choose("method", method, CHOICES)) == "auto" else [method]
     known = {k: v for name in methods for k, v in METHODS[name].settings_for("node").items()}
     given = {choose("setting", key.rstrip("_"), sorted(known)): v for key, v in settings.items()}
     changes = {key: known[key].parse(key, value) for key, value in given.items()}
@@ -78,7 +100,7 @@ def fit(
     used, y[rows] = np.unique(labels.numpy()[rows], return_inverse=True)
     graph = as_graph(getattr(data, "edge_index", None), nodes, getattr(data, "edge_weight", None))
     learner = Learner(graph, features, y, seed, val, changes, on_start)
-    answer, scores = best_answer(learner, methods, METRICS["accuracy"])
+    answer = learner.answer(method)
 
     unused = used[-1] + 1 - len(used)
     classes = used if unused > max(MOST_UNUSED, len(used)) else np.arange(used[-1] + 1)
@@ -95,7 +117,7 @@ def fit(
         returned(answer.fit.attention),
         answer.method,
         dict(answer.settings),
-        {name: 100 * score.value for name, score in scores.items()},
+        {answer.method: 100 * Score(METRICS["accuracy"], answer.held, y).value},
         len(answer.held.rows),
         dict(answer.fit.chosen),
         returned(classes),

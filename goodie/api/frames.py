@@ -5,15 +5,11 @@ from typing import Any
 
 import torch
 
-from goodie.errors import choose
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.features import Features
 from goodie.tables.graph import NamedGraph, Tables
 from goodie.tables.sheet import text_of
 from goodie.training.device import pick_device
-
-_SINGLE = ("id", "weight", "encoding")
-_SEVERAL = ("ends", "ignore", "categorical", "missing")
 
 
 def several(given: Any) -> tuple[str, ...]:
@@ -22,12 +18,11 @@ def several(given: Any) -> tuple[str, ...]:
     return tuple(map(text_of, given if is_many else [] if given is None else [given]))
 
 
-def tables_of(nodes: Any, edges: Any, options: dict[str, Any], **more: Any) -> Tables:
-    options = {choose("option", name, _SINGLE + _SEVERAL): given for name, given in options.items()}
-    if isinstance(options.get("ends"), str):
-        options["ends"] = options["ends"].split(",")
-    options |= {name: several(options.get(name)) for name in _SEVERAL}
-    return Tables(nodes, edges, **options, **more)
+def tables_of(nodes: Any, edges: Any, *, ends: Any, **options: Any) -> Tables:
+    """From the keywords of `predict` and `impute`."""
+    options |= {name: several(options[name]) for name in ("ignore", "categorical", "missing")}
+    ends = several(ends.split(",") if isinstance(ends, str) else ends)
+    return Tables(nodes, edges, ends=ends, **options)
 
 
 def inputs_of(own: NamedGraph, device: Any) -> tuple[Adjacency, Features]:

@@ -26,8 +26,27 @@ def propagate_labels(
 ) -> Tensor:
     """Label propagation (Zhou et al., 2004): Y ← clip(α S Y + (1 − α) Y₀, 0, 1), as N × C.
 
-    `y` holds class numbers, negative where unknown, or a row of scores for each node. Only the
-    nodes in `mask` start with a label. A node that no label reaches gets a row of zeros.
+    A node that no label reaches gets a row of zeros.
+
+    Parameters
+    ----------
+    y
+        Class numbers, negative where unknown, or a row of scores for each node.
+    edge_index
+        2 × E.
+    mask
+        The nodes that start with their label. The default is all.
+    alpha, steps
+        How far the labels spread, and in how many steps.
+    num_classes
+        C, if `y` lacks the last classes.
+
+    Example
+    -------
+    >>> import goodie, torch
+    >>> path = torch.tensor([[0, 1, 2], [1, 2, 3]])
+    >>> goodie.propagate_labels(torch.tensor([0, -1, -1, 1]), path, alpha=0.5).argmax(dim=1)
+    tensor([0, 0, 1, 1])
     """
     y = torch.as_tensor(y)
     if y.ndim == 2 and y.shape[1] > 1:
@@ -48,6 +67,20 @@ def propagate_features(x: Tensor, edge_index: Tensor, *, steps: int = FEATURE_ST
 
     It makes a network's input and is no imputer: S doesn't average, so four neighbours at 2005
     give 3170. `goodie.impute` fills gaps in a column's own units.
+
+    Parameters
+    ----------
+    x, edge_index
+        N × F with NaN for a missing value, and 2 × E.
+    steps
+        Of the propagation.
+
+    Example
+    -------
+    >>> import goodie, torch
+    >>> goodie.propagate_features(torch.tensor([[2.0], [torch.nan]]), torch.tensor([[0], [1]]))
+    tensor([[2.],
+            [2.]])
     """
     x = torch.as_tensor(x)
     features = as_features(x, _working_precision(x), x.device)
@@ -61,8 +94,25 @@ def pseudocon_loss(
     """mean_i (1 / |P(i)|) Σ_{p ∈ P(i)} w_i w_p (logsumexp_{a ≠ i} s_ia − s_ip).
 
     Here s is the cosine of two rows of `z` over τ, w the confidence, and P(i) the other nodes with
-    i's pseudo-label. A node with no such partner adds 0. Memory is linear in N. With `scaled`,
-    class prototypes are contrasted instead, and time is linear too. Only `z` gets a gradient.
+    i's pseudo-label. A node with no such partner adds 0. Memory is linear in N.
+
+    Parameters
+    ----------
+    z
+        N × d. Only it gets a gradient.
+    pseudo_labels, confidence
+        A class and a weight for each node.
+    tau
+        The temperature.
+    scaled
+        Contrast class prototypes instead, which makes the time linear too.
+
+    Example
+    -------
+    >>> import goodie, torch
+    >>> z, labels = torch.eye(2).repeat(2, 1), torch.tensor([0, 1, 0, 1])
+    >>> round(goodie.pseudocon_loss(z, labels, torch.ones(4), tau=1).item(), 3)
+    0.551
     """
     if z.ndim != 2 or not pseudo_labels.shape == confidence.shape == (len(z),):
         raise UserError("z must be N × d, with a pseudo-label and a confidence for each row.")

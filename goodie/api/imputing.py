@@ -9,19 +9,19 @@ import pandas as pd
 
 from goodie.api.frames import inputs_of, several, tables_of
 from goodie.api.inputs import as_seed
-from goodie.api.learner import NOBODY, Learner
-from goodie.api.scoring import ERROR
-from goodie.api.selection import quilt_fits
-from goodie.api.wide import fill_together
 from goodie.errors import UserError, enough_memory
-from goodie.methods.regression import regress
-from goodie.methods.views import Views
+from goodie.fitting.classes import NOBODY, Learner
+from goodie.fitting.folds import HeldOut
+from goodie.fitting.numbers import regress
+from goodie.fitting.wide import fill_together
+from goodie.methods.quilt.views import Views
+from goodie.spec.metrics import METRICS
 from goodie.tables.encoding import EMPTY, FREE_TEXT, NUMBERS, Variable
 from goodie.tables.filling import filled_cells, is_only_numbers
-from goodie.tables.graph import NamedGraph, read_graph
+from goodie.tables.graph import NamedGraph, Tables, read_graph
 from goodie.tables.labels import FEWEST_LABELS, MOST_CLASSES
 from goodie.tables.sheet import listed, plain
-from goodie.training.folds import HeldOut
+from goodie.tasks.metrics import evaluate
 
 MOST_MODELS, MOST_MODELLED_CELLS = 30, 10**6  # columns, and columns × nodes, with a model each
 _TICKS = {"1", "x", "y", "yes", "true", "✓", "✔"}
@@ -47,9 +47,11 @@ class Filling:
         def spell(error: float) -> str:
             if np.isnan(error):
                 return "not measured"
-            return ERROR.spell(error) if is_number else f"{error:.1%} wrong"
+            return METRICS["rmse"].spell(error) if is_number else f"{error:.1%} wrong"
 
-        baseline = ("mean" if is_number else "commonest value") + " (used)" * self.is_plain
+        baseline = ("mean" if is_number else "commonest value") + (
+            " (used)" if self.is_plain else ""
+        )
         errors = map(spell, (self.error, self.plain_error))
         return self.variable.column.name, f"{self.gaps:,}", *errors, baseline
 
@@ -73,13 +75,47 @@ class Imputation:
         return table
 
 
-def impute(nodes: Any, edges: Any, **options: Any) -> pd.DataFrame:
-    """A copy of `nodes` in which the gaps of `column`, or else of all columns, are predicted.
+def impute(
+    nodes: Any,
+    edges: Any,
+    *,
+    column: Any = (),
+    id: str | None = None,
+    ends: Any = (),
+    weight: str | None = None,
+    ignore: Any = (),
+    categorical: Any = (),
+    missing: Any = (),
+    encoding: str | None = None,
+    seed: int = 0,
+    device: Any = "auto",
+    on_note: Callable[[str], None] = lambda line: None,
+    on_start: Callable[[str], None] = lambda stage: None,
+) -> pd.DataFrame:
+    """A copy of `nodes` in which missing values are predicted.
 
-    It takes `seed`, `device`, and the inputs and options for reading that `goodie.predict` takes.
     The frame's `attrs["errors"]` has each column's held-out `error`, and the `baseline`'s.
+
+    Parameters
+    ----------
+    column
+        One or more columns to fill. The default is all.
+    nodes, edges, id, ends, weight, ignore, categorical, missing, encoding
+        The tables and how to read them, as for `goodie.predict`.
+    seed, device, on_note, on_start
+        As for `goodie.predict`.
+
+    Example
+    -------
+    >>> import goodie
+    >>> filled = goodie.impute("examples/members.csv", "examples/friendships.csv", column="income")
+    >>> int(filled["income"].isna().sum())
+    0
     """
-    done = fill_table(nodes, edges, **options)
+    reading: dict[str, Any] = {"id": id, "ends": ends, "weight": weight, "encoding": encoding}
+    reading |= {"ignore": ignore, "categorical": categorical, "missing": missing}
+    tables = tables_of(nodes, edges, **reading)
+    done = fill_table(tables, column, seed, device, on_note, on_start)
     table = done.table(typed=True)
     table = table if isinstance(nodes, pd.DataFrame) else table.infer_objects()
     table.attrs["errors"] = {
@@ -91,17 +127,14 @@ def impute(nodes: Any, edges: Any, **options: Any) -> pd.DataFrame:
 
 @enough_memory()
 def fill_table(
-    nodes: Any,
-    edges: Any,
-    *,
-    column: Any = (),
-    seed: int = 0,
-    device: Any = "auto",
-    on_note: Callable[[str], None] = lambda line: None,
-    on_start: Callable[[str], None] = lambda stage: None,
-    **reading: Any,
+    tables: Tables,
+    column: Any,
+    seed: int,
+    device: Any,
+    on_note: Callable[[str], None],
+    on_start: Callable[[str], None],
 ) -> Imputation:
-    seed, own = as_seed(seed), read_graph(tables_of(nodes, edges, reading))
+    seed, own = as_seed(seed), read_graph(tables)
     on_note("\n".join(own.notes))
     targets, notes = _targets(own, several(column))
     for note in notes:
@@ -188,7 +221,7 @@ def _fill_each(
             yield y, HeldOut(NOBODY, np.empty(0))
             continue
         learner = Learner(views.graph, features, common.index.get_indexer(y), views.seed)
-        answer = learner.answer("quilt" if quilt_fits(learner, len(y)) else "lp")
+        answer = learner.answer("auto")
         values, held = common.index.to_numpy(), answer.held
         said = values[answer.probabilities.argmax(axis=1)]
         yield said, HeldOut(held.rows, values[held.answers.argmax(axis=1)])
@@ -201,8 +234,11 @@ def _judged(one: Variable, values: np.ndarray, held: HeldOut) -> Filling | None:
     given, usual = one.by_row, _baseline(one)
 
     def error(said: Any) -> float:
-        wrong = _rounded(one, np.asarray(said)) - given[held.rows]
-        return float(np.sqrt(np.mean(wrong**2)) if one.kind == NUMBERS else np.mean(wrong != 0))
+        truth = given[held.rows]
+        written = np.broadcast_to(_rounded(one, np.asarray(said)), truth.shape)
+        if one.kind == NUMBERS:
+            return evaluate(METRICS["rmse"], truth, written)
+        return 1 - evaluate(METRICS["accuracy"], truth, written)
 
     ours, theirs = error(held.answers), error(usual)
     if ours < theirs:

@@ -1,7 +1,6 @@
 """Checks a caller's tensors, and brings them into the forms that the methods use."""
 
 import warnings
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -14,8 +13,6 @@ from torch import Tensor
 from goodie.errors import UserError
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.features import Features
-
-LARGEST, FAINTEST = 10, 0.01  # the value and the deviation past which a network can't use a column
 
 
 def as_seed(seed: Any) -> int:
@@ -58,29 +55,6 @@ def as_features(x: Any, dtype: torch.dtype, device: torch.device) -> Features:
     if np.isinf(x.data).any() if sp.issparse(x) else x.isinf().any():
         raise UserError("x contains infinity. Mark a missing value with NaN.")
     return Features.from_sparse(x, device) if sp.issparse(x) else Features.from_gaps(x, device)
-
-
-def on_one_scale(features: Features) -> Features:
-    """For a network. A column that is far from unit size is scaled, and centred unless sparse."""
-    x, width = features.values.astype(float), features.width
-    if not x.nnz:
-        return features
-    counts = np.broadcast_to(features.mask.count_nonzero(dim=0).numpy().clip(1), width)
-    means, largest = x.sum(axis=0) / counts, abs(x).max(axis=0).toarray().ravel()
-    zeros = counts - np.bincount(x.indices, minlength=width)
-    squares = np.bincount(x.indices, (x.data - means[x.indices]) ** 2, width) + zeros * means**2
-    deviations = np.sqrt(squares / counts)
-    is_odd = (largest > LARGEST) | (deviations < FAINTEST)
-    centred = is_odd & (2 * zeros < counts) & (deviations > 1e-7 * largest)
-    scales = np.where(centred, deviations, np.where(largest > LARGEST, largest, 1))
-    if (scales == 1).all():
-        return features
-    seen = sp.csr_array(features.mask.expand(x.shape)[:, np.flatnonzero(centred)].numpy())
-    shifts = seen @ sp.diags_array(means, format="csr")[np.flatnonzero(centred)]
-    values = (x - shifts) @ sp.diags_array(1 / scales)
-    return replace(
-        features, values=sp.csr_array(values, dtype=features.values.dtype).sorted_indices()
-    )
 
 
 def as_labels(y: Tensor) -> Tensor:

@@ -9,15 +9,14 @@ import numpy as np
 import pandas as pd
 
 from goodie.api import summary
-from goodie.api.assessment import Assessment, classify, estimate, intervals
 from goodie.api.frames import inputs_of, tables_of
 from goodie.api.inputs import as_seed
-from goodie.api.learner import Learner
 from goodie.api.report import write_report
-from goodie.api.scoring import METRICS
-from goodie.api.selection import usable
 from goodie.errors import UserError, choose, enough_memory
-from goodie.methods.views import Views
+from goodie.fitting.assessment import Assessment, classify, estimate
+from goodie.fitting.classes import CHOICES, Learner
+from goodie.methods.quilt.views import Views
+from goodie.spec.metrics import METRICS
 from goodie.tables.graph import NamedGraph, read_graph
 from goodie.tables.numbers import precision
 from goodie.tables.sheet import Column
@@ -50,26 +49,68 @@ def predict(
     numeric_label: bool = False,
     probabilities: bool = False,
     report: str | Path | None = None,
+    id: str | None = None,
+    ends: Any = (),
+    weight: str | None = None,
+    ignore: Any = (),
+    categorical: Any = (),
+    missing: Any = (),
+    encoding: str | None = None,
     seed: int = 0,
     device: Any = "auto",
     on_note: Callable[[str], None] = lambda line: None,
     on_start: Callable[[str], None] = lambda stage: None,
-    **reading: Any,
 ) -> Prediction:
     """Predict the empty cells of the column `label`. The keywords are the command's options.
 
-    `nodes` and `edges` are frames or paths. `edges` may also be a NetworkX graph, or a SciPy
-    sparse matrix in the order of the rows. `reading` may have `id`, `ends`, `weight`, `ignore`,
-    `categorical`, `missing` and `encoding`.
+    Parameters
+    ----------
+    nodes, edges
+        Frames or paths. `edges` may also be a NetworkX graph, or a SciPy sparse matrix in the
+        order of the rows.
+    label
+        The column to predict.
+    method
+        "quilt", "goodie", "lp", "fp", or "auto": quilt or, past its limit, LP.
+    metric
+        "accuracy", "balanced-accuracy", "macro-f1" or "auc". It also shapes the answers.
+    numeric_label
+        Predict a number, with an interval.
+    probabilities
+        Add a column for each class.
+    report
+        Also write this HTML page.
+    id, ends, weight
+        The columns with the nodes' ids, with an edge's two ends, and with its weight.
+    ignore, categorical
+        Columns to leave out, and numbers that are codes.
+    missing
+        More texts that stand for a missing value.
+    encoding
+        Of the files, if it isn't UTF-8.
+    seed, device
+        The same seed gives the same answer. The device is "auto", "cpu" or "cuda".
+    on_note, on_start
+        Are called with what the command prints, and with the name of each stage.
+
+    Example
+    -------
+    >>> import goodie
+    >>> found = goodie.predict("examples/members.csv", "examples/friendships.csv", "team")
+    >>> list(found.table)
+    ['id', 'prediction', 'probability', 'given']
     """
-    seed, _ = as_seed(seed), usable(method, True)
+    seed, method = as_seed(seed), choose("method", method, CHOICES)
     if numeric_label and (metric or probabilities):
         raise UserError("--metric and --probabilities are for classes, not for --numeric-label.")
-    metric = choose("metric", str(metric or "accuracy").replace("_", "-"), METRICS)
+    offered = {name.replace("_", "-"): one for name, one in METRICS.items() if one.powers}
+    metric = choose("metric", str(metric or "accuracy").replace("_", "-"), offered)
     if report:
         check_output("--report", Path(report), PAGES, nodes, edges)
+    reading: dict[str, Any] = {"id": id, "ends": ends, "weight": weight, "encoding": encoding}
+    reading |= {"ignore": ignore, "categorical": categorical, "missing": missing}
     own = read_graph(
-        tables_of(nodes, edges, reading, label=str(label), numeric_label=numeric_label)
+        tables_of(nodes, edges, label=str(label), numeric_label=numeric_label, **reading)
     )
     assert own.labels
     on_note("\n".join(own.notes))
@@ -79,7 +120,7 @@ def predict(
         found = estimate(Views(graph, features, seed), own.labels.values, method, on_start)
     else:
         learner = Learner(graph, features, own.labels.values, seed, on_start=on_start)
-        found = classify(learner, method, METRICS[metric])
+        found = classify(learner, method, offered[metric])
     findings = summary.findings(found, own.labels)
     on_note("\n".join(said := ["", *summary.score_lines(found), *findings]))
     if report:
@@ -121,7 +162,7 @@ def _table(own: NamedGraph, found: Assessment, every_class: bool, is_frame: bool
         }
     else:
         places, more = precision(labels.values) + 2, {}
-        numbers = (found.answers, *intervals(found.answers, found.score))
+        numbers = (found.answers, *found.score.around(found.answers))
         for name, values in zip(("prediction", "low", "high"), numbers, strict=True):
             columns[name] = np.where(given, labels.values, values.round(places))
     table = pd.DataFrame({"id": cells(own.ids, everyone), **columns, "given": given, **more})

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 
-from goodie.api.assessment import Assessment, intervals
 from goodie.files import write_text
+from goodie.fitting.assessment import Assessment
 from goodie.tables.graph import NamedGraph
 
 MOST_COLUMNS, MOST_CLASSES, MOST_SUSPECTS, MOST_POINTS = 30, 12, 20, 600
@@ -38,9 +38,7 @@ def write_report(path: Path, own: NamedGraph, found: Assessment, findings: list[
         findings=findings,
         score=found.score,
         scores=scores,
-        full=max(one.interval[1] for one in scores.values()) or 1
-        if found.score.metric.is_error
-        else 1,
+        full=max(one.interval[1] for one in scores.values()) or 1 if found.score.of_numbers else 1,
         gaps=sorted(gaps, key=lambda row: -row[2])[:MOST_COLUMNS],
         columns=len(gaps),
         evidence=evidence.to_dict(),
@@ -91,7 +89,7 @@ def _of_numbers(own: NamedGraph, found: Assessment) -> dict[str, Any]:
 
     score = found.score
     said, truth = score.held.answers, score.truth
-    low, high = intervals(said, score)
+    low, high = score.around(said)
     outside = np.maximum(low - truth, truth - high) / (high - low + 1e-30)
     ticks = MaxNLocator(4).tick_values(np.min([said, truth]), np.max([said, truth]))
     start, span = ticks[0], np.ptp(ticks)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from goodie.api.assessment import COLUMNS_ALONE, COMMONEST, GRAPH_ALONE, MEAN, Assessment
-from goodie.api.scoring import BRIER, METRICS, Score
+from goodie.fitting.assessment import COLUMNS_ALONE, COMMONEST, GRAPH_ALONE, MEAN, Assessment
+from goodie.fitting.scores import Score
+from goodie.spec.metrics import METRICS
 from goodie.tables.labels import Labels
-from goodie.tables.sheet import listed
 
 FEW_LABELS = 100
 ADDS = 2  # standard errors
@@ -28,14 +28,12 @@ def score_lines(found: Assessment) -> list[str]:
     rows = {f"{found.method} (used)": score, **found.baselines}
     lines = [f"  {name:<31}{one.metric.spell(one.value):>8}" for name, one in rows.items()]
     lines[0] += f"   95% interval {low} to {high}"
-    return [f"{score.metric.title} on {len(score.truth):,} held-out labels:", *lines]
+    return [f"{score.metric.heading} on {len(score.truth):,} held-out labels:", *lines]
 
 
 def findings(found: Assessment, labels: Labels) -> list[str]:
     score, notes = found.score, []
     level = {name for name, other in found.baselines.items() if not _adds_to(score, other)}
-    if found.rivals:
-        notes.append(f"Also tried, and not clearly better: {listed(found.rivals)}.")
     if found.method == "quilt":
         notes.append("Quilt is this project's method, not the paper's.")
     notes += [f"Note: {words}" for names, words in _LEVEL.items() if set(names) <= level][:1]
@@ -58,7 +56,7 @@ def findings(found: Assessment, labels: Labels) -> list[str]:
 
 def _adds_to(score: Score, other: Score) -> bool:
     """Accuracy alone would miss a model that ranks a rare class well, but seldom above a half."""
-    metrics = [score.metric] + [BRIER] * (not score.metric.is_error)
+    metrics = [score.metric] if score.of_numbers else [score.metric, METRICS["brier"]]
     return any(replace(score, metric=metric).beats(other, ADDS) for metric in metrics)
 
 

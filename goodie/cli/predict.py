@@ -64,16 +64,17 @@ def predict(out: Path, **given: Any) -> None:
 @click.command()
 @_table_options
 @click.option("--column", multiple=True, metavar="NAME", help="Fill only this. Default: all.")
-def impute(out: Path, **given: Any) -> None:
+def impute(out: Path, column: tuple[str, ...], seed: int, device: str, **given: Any) -> None:
     """Fill the gaps of a node table, from the graph and the other columns."""
     from goodie.tables.writing import TABLES, TYPED, check_output, write_table
 
     check_output("--out", out, TABLES, given["nodes"], given["edges"])
+    from goodie.api.frames import tables_of
     from goodie.api.imputing import error_lines, fill_table
     from goodie.cli.progress import training_status
 
     with training_status() as on_start:
-        done = fill_table(**given, on_note=print, on_start=on_start)
+        done = fill_table(tables_of(**given), column, seed, device, print, on_start)
     table = done.table(typed=out.suffix.lower() in TYPED)
     notes = write_table(out, table, done.own.sheet.separator, done.own.sheet.encoding)
     count = sum(one.gaps for one in done.fillings)

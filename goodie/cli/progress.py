@@ -9,7 +9,7 @@ from statistics import fmean
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from goodie.study.cost import duration, trial_seconds
+from goodie.study.cost import duration
 from goodie.study.plan import Plan
 
 LOG_EVERY = 15  # seconds, when the output is not a terminal
@@ -17,8 +17,10 @@ LOG_EVERY = 15  # seconds, when the output is not a terminal
 
 def watch(process: subprocess.Popen[bytes], plan: Plan) -> None:
     """The time left is scaled from the estimated costs of the trials that have ended."""
-    left = [t for t in plan.pending if not (t.search and t.search.covers(t))]
-    costs = {trial.identity: trial_seconds(trial) for trial in left}
+    left = plan.counted(plan.pending)
+    times = {trial.identity: plan.seconds(trial) for trial in left}
+    usual = fmean([time for time in times.values() if time] or [1])  # for a user's new method
+    costs = {identity: time or usual for identity, time in times.items()}
     total, count = sum(costs.values()), len(costs)
     # A trial that awaits a search will end under another name.
     tuned = fmean([costs[trial.identity] for trial in left if trial.search] or [0])
@@ -37,7 +39,7 @@ def watch(process: subprocess.Popen[bytes], plan: Plan) -> None:
             elif done > 0.04 * total:  # before that, the time is mostly start-up
                 status += f", about {duration(elapsed * max(total - done, 0) / done)} left"
             if running := plan.folder.told("running"):
-                status += f". Now: {'; '.join(running[:3])}" + "; …" * (len(running) > 3)
+                status += f". Now: {'; '.join(running[:3])}" + ("; …" if len(running) > 3 else "")
             bar.update(task, completed=done, description=status)
             if not console.is_terminal and time.monotonic() - logged > LOG_EVERY:
                 print(status, flush=True)

@@ -66,10 +66,10 @@ def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) ->
     from goodie.cli.profiles import Profile
     from goodie.cli.progress import watch
     from goodie.study.plan import Plan
-    from goodie.study.steps import note_contents
+    from goodie.study.steps import take_in
     from goodie.study.summary import describe
     from goodie.workflow import launch
-    from goodie.workflow.drawing import outputs
+    from goodie.workflow.drawing import left_out, outputs
 
     chosen, passed = Profile(profile), ctx.meta["snakemake"]
     account = config.pop("account")
@@ -80,6 +80,8 @@ def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) ->
     flags = [*chosen.flags(request, account, only_reads), "--keep-going", *passed]
     plan = Plan(request)
     outputs(plan.study)  # every mistake is found before anything is written
+    for note in left_out(plan.study):
+        click.echo(note, err=True)
     # A dry run needs no dataset but a user's tables, whose size is unknown without them.
     plan.require_files(t.dataset for t in plan.pending if not (only_reads and t.dataset.size.nodes))
     if only_reads:
@@ -91,5 +93,5 @@ def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) ->
     ctx.call_on_close(plan.folder.lock().release)
     plan = plan.anew()  # it may have waited for another run
     click.echo(describe(plan))
-    note_contents(plan)
+    take_in(plan)
     ctx.exit(launch.execute(plan, flags, watch))

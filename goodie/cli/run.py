@@ -14,7 +14,7 @@ from goodie.methods import METHODS
 from goodie.records.store import Store
 from goodie.spec.budget import Budget
 from goodie.spec.metrics import METRICS
-from goodie.spec.settings import TASKS
+from goodie.spec.task import TASKS
 from goodie.spec.trial import make_trial, parse_rate, parse_seeds
 
 

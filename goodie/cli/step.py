@@ -16,15 +16,10 @@ from goodie.files import digest, write_text
 def step(config: dict[str, str], rule: str, words: tuple[str, ...]) -> None:
     """Do one RULE's job for the request in CONFIG. A quick one imports little."""
     folder = Path(config["out"], Path(config["study"]).stem)
-    if rule == "recall":
-        from goodie.records.runs import write_runs
-        from goodie.records.store import Store
-
-        write_runs(Path(words[0]), list(filter(None, map(Store(folder.parent).get, words[1:]))))
-    elif rule == "notebook":
+    if rule == "draw":
         from goodie.analysis.notebooks import execute
 
-        execute(words[0], folder / "runs.csv", folder, list(words[1:]))
+        execute(folder / "runs.csv", folder, json.loads(words[0]))
     elif rule == "report":
         from goodie.workflow.drawing import write_report
 

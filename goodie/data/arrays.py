@@ -38,7 +38,9 @@ def read_arrays(path: Path) -> Graph:
 
 def _graph(arrays: dict[str, np.ndarray]) -> Graph:
     has_splits = any("mask" in name for name in arrays)
-    if absent := [name for name in (*_NEEDED, *[*_MASKS] * has_splits) if name not in arrays]:
+    if absent := [
+        name for name in (*_NEEDED, *([*_MASKS] if has_splits else [])) if name not in arrays
+    ]:
         raise UserError(f"it has no array '{absent[0]}', but {', '.join(arrays) or 'none'}.")
     x, labels = arrays["node_features"], _whole(arrays, "node_labels").squeeze()
     if x.ndim != 2 or labels.shape != x.shape[:1]:

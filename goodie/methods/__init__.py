@@ -1,4 +1,4 @@
-"""A file for each method or family. Every file here is searched for `@Method`."""
+"""Baselines, GOODIE and quilt. Every file under this folder is searched for `@Method`."""
 
 from goodie.paths import PACKAGE
 from goodie.spec.declared import declared

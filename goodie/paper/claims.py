@@ -59,7 +59,9 @@ def _cells(runs: Runs, methods: list[str]) -> Iterator[tuple[str, str, float, st
                 apart = 0 < rate < 1 or any(
                     _is_set_by_mask(runs, dataset, method, rate) for method in methods
                 )
-                places.setdefault(f"{mask}, " * apart + f"observed {1 - rate:.4g}", (mask, rate))
+                places.setdefault(
+                    (f"{mask}, " if apart else "") + f"observed {1 - rate:.4g}", (mask, rate)
+                )
         yield from ((dataset, *place, name) for name, place in places.items())
 
 
@@ -70,10 +72,14 @@ def _compare(
     digits: int = 2,
 ) -> list[Comparison]:
     """Of the pairs that share a seed."""
-    gaps = {
+    differences = {
         f"{method_title(a)} − {method_title(b)}": paired(scores[a], scores[b]) for a, b in pairs
     }
-    return [Comparison(label, gap, bound, digits) for label, gap in gaps.items() if gap]
+    return [
+        Comparison(label, difference, bound, digits)
+        for label, difference in differences.items()
+        if difference
+    ]
 
 
 @claim(
@@ -99,7 +105,7 @@ def holds_up(runs: Runs) -> Iterator[Case]:
     for dataset, mask, rate, name in _cells(runs, grid.METHODS):
         scores = {m: runs.accuracy(dataset, m, mask, rate) for m in grid.METHODS}
         if found := _compare(scores, pairs, bound=-1):
-            note = f"only {len(found)} of {len(pairs)} baselines" * (len(found) < len(pairs))
+            note = f"only {len(found)} of {len(pairs)} baselines" if len(found) < len(pairs) else ""
             yield Case(dataset, name, found, note, is_whole=not note)
 
 
@@ -135,10 +141,10 @@ def attention_moves(runs: Runs) -> Iterator[Case]:
         weights = pd.DataFrame(found, dtype=float).dropna(axis=1, how="all").dropna()
         scarce = weights.columns > SCARCE
         low, high = (weights.loc[:, part].mean(axis=1) for part in (scarce, ~scarce))
-        if gap := paired(high, low):
+        if difference := paired(high, low):
             note = f"from {low.mean():.2f} to {high.mean():.2f}"
             name = f"{mask}, {weights.shape[1]} rates"
-            yield Case(dataset, name, [Comparison("rise in weight", gap)], note)
+            yield Case(dataset, name, [Comparison("rise in weight", difference)], note)
 
 
 @claim(
@@ -218,16 +224,16 @@ def needs_no_features(runs: Runs) -> Iterator[Case]:
             kept = Comparison("change in %", loss, -LOSS_WITHOUT_FEATURES[1])
             case = Case(dataset, name, [kept, Comparison("GOODIE − LP", lead)])
             (other,) = (one for one in case.comparisons if one is not case.deciding)
-            yield replace(case, note=f"{other.label}: {other.gap.text()}")
+            yield replace(case, note=f"{other.label}: {other.difference.text()}")
 
 
 def shown(case: Case) -> dict[str, object]:
-    seeds = case.deciding.gap.seeds
+    seeds = case.deciding.difference.seeds
     return {
         "Case": f"{dataset_title(case.dataset)}, {case.name}",
         "Outcome": case.outcome,
         "Comparison": case.evidence,
-        "Seeds": f"{seeds}" + f" (another has {case.seeds})" * (case.seeds < seeds),
+        "Seeds": f"{seeds}" + (f" (another has {case.seeds})" if case.seeds < seeds else ""),
     }
 
 

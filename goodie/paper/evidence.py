@@ -20,19 +20,19 @@ class Comparison:
     """The claim is that this difference lies above `bound`."""
 
     label: str
-    gap: Difference
+    difference: Difference
     bound: float = 0
     digits: int = 2
 
     @property
     def lead(self) -> float:
-        return round(self.gap.mean - self.bound, 9)
+        return round(self.difference.mean - self.bound, 9)
 
     def outcome(self, among: int = 1) -> str:
         """The worst of many comparisons can look bad by chance, so failing takes more of it."""
-        if self.lead > self.gap.margin:
+        if self.lead > self.difference.margin:
             return HOLDS
-        return FAILS if -self.lead > self.gap.widened(among).margin else OPEN
+        return FAILS if -self.lead > self.difference.widened(among).margin else OPEN
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,11 @@ class Case:
     @property
     def outcome(self) -> str:
         one = self.deciding
-        return one.outcome(len(self.comparisons)) if one.gap.seeds > 1 else LONE
+        return one.outcome(len(self.comparisons)) if one.difference.seeds > 1 else LONE
 
     @property
     def seeds(self) -> int:
-        return min(comparison.gap.seeds for comparison in self.comparisons)
+        return min(comparison.difference.seeds for comparison in self.comparisons)
 
     @property
     def is_final(self) -> bool:
@@ -66,10 +66,10 @@ class Case:
     @property
     def evidence(self) -> str:
         one, among = self.deciding, len(self.comparisons)
-        parts = [f"{one.label}: {one.gap.text(one.digits)}"]
+        parts = [f"{one.label}: {one.difference.text(one.digits)}"]
         if among > 1 and one.outcome() == FAILS:
             parts.append(
-                f"widened for {among} comparisons {one.gap.widened(among).ends(one.digits)}"
+                f"widened for {among} comparisons {one.difference.widened(among).ends(one.digits)}"
             )
         return "; ".join(filter(None, [*parts, self.note]))
 

@@ -74,7 +74,7 @@ def judged_graphs(runs: Runs) -> list[str]:
 def user_methods(runs: Runs) -> list[str]:
     """A user's code joins the paper's methods. A renamed built-in one only joins the rivals."""
     renamed = set(runs.where(algorithm=list(KNOWN))["method"])
-    return [method for method in runs.own_methods if method not in renamed]
+    return [method for method in runs.user_methods if method not in renamed]
 
 
 def on_grid(rates: list[float]) -> list[float]:

@@ -6,6 +6,7 @@ Their cells have more tags than those in `goodie.analysis.outputs`:
     claim:N        the report gives that claim and our verdict after it
     numbers:NAME   and so for the published numbers of that table
     second         it is our second view of the output before it
+    verdict        only a study of the paper may have it
     apart          it is no part of the paper
 """
 
@@ -24,4 +25,4 @@ def topics(records: Iterable[Record]) -> set[str]:
     records = list(records)
     found = outputs.topics(records) - {"datasets", "masks", "splits"}
     beyond = {topic for topic in found if not topic.startswith(("goodie:", "task="))}
-    return beyond | outputs.topics(records, in_appendix=True) - {"goodie:node"}
+    return beyond | outputs.topics(records, in_appendix=True)

@@ -36,14 +36,17 @@ def judge(ours: pd.Series, mean: float, std: float, floor: float) -> dict[str, A
     if ours.empty:
         return {"seeds": 0, "verdict": NOT_MEASURED}
     error = math.sqrt(ours.var(ddof=0) / len(ours) + std**2 / FULL_SEEDS)
-    tolerance, gap = floor if math.isnan(error) else max(floor, 2 * error), ours.mean() - mean
+    tolerance, difference = (
+        floor if math.isnan(error) else max(floor, 2 * error),
+        ours.mean() - mean,
+    )
     # Equal in every printed digit is no luck, however much the seeds differ.
-    is_equal = max(abs(gap), abs(ours.std(ddof=0) - std)) <= floor / 200
+    is_equal = max(abs(difference), abs(ours.std(ddof=0) - std)) <= floor / 200
     verdict = REPRODUCED if tolerance <= WIDE * floor or is_equal else VAGUE
     verdict = qualified(
-        verdict if abs(gap) <= tolerance + _ROUNDING else MISSED, len(ours) >= FULL_SEEDS
+        verdict if abs(difference) <= tolerance + _ROUNDING else MISSED, len(ours) >= FULL_SEEDS
     )
-    return moments(ours) | {"difference": gap, "tolerance": tolerance, "verdict": verdict}
+    return moments(ours) | {"difference": difference, "tolerance": tolerance, "verdict": verdict}
 
 
 def _each(runs: Runs) -> Iterator[dict[str, Any]]:
@@ -63,7 +66,7 @@ def _each(runs: Runs) -> Iterator[dict[str, Any]]:
 def _shown(row: dict[str, Any]) -> dict[str, Any]:
     what = row["metric"] if pd.isna(row["lambda"]) else f"λ = {row['lambda']:g}"
     text = {"Dataset": dataset_title(row["dataset"]), "Method": method_title(row["method"])}
-    text |= {"Mask": row["mask"], "Cell": what, "Paper": f"{row['paper_mean']:g}"}
+    text |= {"Mask": row["mask"], "Condition": what, "Paper": f"{row['paper_mean']:g}"}
     for title, name in (("Ours", "mean"), ("Difference", "difference"), ("Tolerance", "tolerance")):
         text[title] = f"{row[name]:z.{METRICS[row['metric']].digits}f}" if row["seeds"] else ""
     return text | {"Seeds": row["seeds"], "Verdict": row["verdict"]}

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from goodie.errors import UserError
+from goodie.records import migrations
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class About:
     @staticmethod
     def beside(runs: Path) -> "About | None":
         def of(given: dict) -> About:
-            given = {"paper": given.get("is_paper", False)} | given  # its name up to bbb8bb9
+            given = migrations.about(given)
             known = {key: value for key, value in given.items() if key in vars(About())}
             parts = {name: of(part) for name, part in known.get("appendix", {}).items()}
             return replace(About(**known), appendix=parts)

@@ -3,14 +3,14 @@
 import csv
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 from goodie.errors import UserError
 from goodie.files import atomic, write_text
+from goodie.records.migrations import FIRST_COLUMNS
 from goodie.records.schema import (
     COLUMNS,
-    FIRST_COLUMNS,
     REQUIRED,
     Check,
     Record,
@@ -31,8 +31,10 @@ def write_runs(path: Path, records: list[Record]) -> None:
         writer.writerows([_text(record.get(name)) for name in names] for record in records)
 
 
-def read_runs(path: Path, check: Check = impossible_value) -> list[Record]:
-    """The first row in which `check` finds a fault is an error."""
+def read_runs(
+    path: Path, check: Check = impossible_value, skip: Container[str] = ()
+) -> list[Record]:
+    """The first row in which `check` finds a fault is an error. `skip` has keys to pass over."""
     try:
         lines = path.read_text(encoding="utf-8-sig").splitlines()
     except (OSError, UnicodeError) as error:
@@ -44,7 +46,7 @@ def read_runs(path: Path, check: Check = impossible_value) -> list[Record]:
             f"has no column '{absent[0]}'."
         )
     places = ((row, f"{path}, line {rows.line_num}") for row in rows if any(row.values()))
-    return [_parse(row, place, check) for row, place in places]
+    return [_parse(row, place, check) for row, place in places if row["key"] not in skip]
 
 
 def _parse(row: dict[str, str], place: str, check: Check) -> Record:

@@ -1,7 +1,6 @@
 """A record, which is one trial's result.
 
-A new column needs only its line here: earlier records read as empty in it. `FORMAT` is raised only
-when a column changes its meaning, and `complete` then converts the earlier formats.
+A new column needs only its line here: earlier records read as empty in it.
 """
 
 import json
@@ -9,12 +8,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from goodie.errors import UserError
+from goodie.records.migrations import FIRST_MEASURES, upgraded
 from goodie.spec.metrics import MEASURES
 
 Record = dict[str, Any]
 Check = Callable[[Record], str]  # says what is wrong with it, or ""
-FORMAT = 1
 
 # Each column, with the function that reads it from text. An empty one is None or "".
 COLUMNS: dict[str, Callable[[str], Any]] = {
@@ -33,35 +31,23 @@ COLUMNS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("versions", "commit", "source", "revision", "fingerprint", "key"), str),
     "format": int,
 }
-# Every file has the first release's columns, so an absent one of those was renamed or deleted.
-FIRST_COLUMNS = """task dataset method variant mask missing_rate seed val_accuracy test_accuracy
-    test_macro_f1 val_auc test_auc test_ap attention_labels attention_features epochs best_epoch
-    train_seconds train_cpu_seconds seconds cpu_seconds observed_entries nodes edges features
-    classes train_size val_size test_size settings chosen device hardware threads versions commit
-    source revision fingerprint key format""".split()  # noqa: SIM905
 REQUIRED = ("task", "dataset", "method", "seed", "settings", "fingerprint", "key", "format")
-_ALWAYS_MEASURED = {
-    "node": ("val_accuracy", "test_accuracy", "test_macro_f1"),
-    "link": ("val_auc", "test_auc", "test_ap"),
-}
 _EMPTY: Record = {name: "" if read is str else None for name, read in COLUMNS.items()}
 _HIGHEST = {name: math.inf if one.is_loss else one.scale for name, one in MEASURES.items()}
 
 
 def complete(fields: Record, place: object = "A record") -> Record:
     """`fields` with every column in order, and then any that a later goodie added."""
-    if (fields.get("format") or FORMAT) > FORMAT:
-        raise UserError(f"{place} was written by a newer goodie. Upgrade to read it.")
-    return _EMPTY | fields
+    return _EMPTY | upgraded(fields, place)
 
 
 def impossible_value(record: Record) -> str:
     """The first that no trial could give, in words, or ""."""
-    if record["task"] not in _ALWAYS_MEASURED:
+    if record["task"] not in FIRST_MEASURES:
         return f"'{record['task']}' is not a task."
     if not isinstance(record["settings"], dict):
         return "the settings are not a JSON object."
-    for name in _ALWAYS_MEASURED[record["task"]]:
+    for name in FIRST_MEASURES[record["task"]]:
         if record[name] is None:
             return f"the {name} is empty."
     for name, highest in _HIGHEST.items():
@@ -72,5 +58,5 @@ def impossible_value(record: Record) -> str:
 
 
 def is_users(record: Record) -> bool:
-    """A user's method has a hash as its revision. Its name may since have become a built-in one."""
+    """A user's method has a hash as its revision. Its name may be a built-in one too."""
     return len(record["revision"]) == 16

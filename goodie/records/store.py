@@ -5,6 +5,7 @@ another machine's store can be copied over it.
 """
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 from goodie.errors import UserError
 from goodie.files import digest, write_text
+from goodie.records import migrations
 from goodie.records.schema import Check, Record, complete, impossible_value
 
 
@@ -38,6 +40,11 @@ class Store:
     def record_path(self, key: str) -> Path:
         return self.root / "records" / f"{key}.json"
 
+    def keys(self) -> set[str]:
+        with suppress(FileNotFoundError):
+            return {name.removesuffix(".json") for name in os.listdir(self.root / "records")}  # noqa: PTH208
+        return set()
+
     def projection_path(self, key: str) -> Path:
         return self.root / "projections" / f"{key}.csv"
 
@@ -46,11 +53,10 @@ class Store:
 
     def dataset(self, name: str) -> Seen:
         try:
-            seen = Seen(*json.loads((self.root / "datasets" / f"{name}.json").read_bytes()))
+            fingerprints, *rest = json.loads((self.root / "datasets" / f"{name}.json").read_bytes())
+            return Seen(migrations.fingerprints(fingerprints), *rest)
         except (FileNotFoundError, ValueError, TypeError):
             return Seen([])
-        is_one = isinstance(seen.fingerprints, str)  # as the first release wrote it
-        return Seen([str(seen.fingerprints)], seen.origin) if is_one else seen
 
     def note_dataset(self, name: str, seen: Seen) -> None:
         write_text(self.root / "datasets" / f"{name}.json", json.dumps(seen))

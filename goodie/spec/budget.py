@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from goodie.errors import UserError
+from goodie.spec.settings import counted
 
 AS_TRAINING = "train"  # a validation size
 
@@ -32,10 +33,9 @@ class Budget:
 
     def __str__(self) -> str:
         """For readers, and "" for no budget."""
-        labels = f"{self.per_class} label{'s' * (self.per_class != 1)} a class"
+        labels = f"{counted(self.per_class, 'label')} a class" if self.per_class else ""
         size = "as many" if self.validation == AS_TRAINING else self.validation
-        parts = [labels] * bool(self.per_class) + [f"{size} to validate"] * bool(size)
-        return ", ".join(parts)
+        return ", ".join(filter(None, [labels, f"{size} to validate" if size else ""]))
 
 
 def _size(name: str, text: object, words: tuple[str, ...]) -> int | str:

@@ -8,7 +8,8 @@ from typing import Any, Protocol
 
 from goodie.errors import UserError
 from goodie.spec.budget import Budget
-from goodie.spec.settings import SHARED, TASKS
+from goodie.spec.settings import SHARED
+from goodie.spec.task import TASKS
 
 EXACT_UP_TO = 20_000  # nodes; the paper uses the scaled loss on its larger graphs
 
@@ -67,13 +68,15 @@ class Dataset:
         """For a record. `Budget.read` reads it."""
         sizes = asdict(self.split) if self.split else {}
         sizes |= {name: size for name, size in asdict(self.budget).items() if size}
-        return ",".join(["given"] * (not self.split) + [f"{k}={v}" for k, v in sizes.items()])
+        return ",".join(
+            (["given"] if not self.split else []) + [f"{k}={v}" for k, v in sizes.items()]
+        )
 
     def load(self, data: Path | None = None) -> Any:
         return self.source.load(self.title, data)
 
     def defaults(self, task: str, mask: str | None) -> dict[str, Any]:
-        shared = {name: setting.default for name, setting in SHARED.items()} | TASKS[task]
+        shared = {name: setting.default for name, setting in SHARED.items()}
         shared["contrast"] = "exact" if self.size.nodes <= EXACT_UP_TO else "scaled"
-        shared |= {**self.settings, **self.by_mask.get(mask or "", {})}
-        return shared | {"lambda": 0.0} if task == "link" else shared
+        tuned = {**self.settings, **self.by_mask.get(mask or "", {})}
+        return {**shared, **TASKS[task].defaults, **tuned, **TASKS[task].overrides}

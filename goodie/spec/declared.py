@@ -41,7 +41,7 @@ Kind = TypeVar("Kind", bound=Declaration)
 
 def declared(kind: type[Kind], folder: Path) -> dict[str, Kind]:
     found: dict[str, Kind] = {}
-    for file in sorted(folder.glob("[!._]*.py")):
+    for file in sorted(folder.rglob("[!._]*.py")):
         for one in _read(kind.__name__, file):
             if found.setdefault(one.name, one) is not one:
                 raise ValueError(f"{file} and {found[one.name].file} both declare '{one.name}'.")

@@ -5,7 +5,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from goodie.spec.declared import Declaration
-from goodie.spec.settings import FOR_LINKS, FORMER, NETWORK, NETWORK_GRID, SHARED, Setting
+from goodie.spec.settings import NETWORK, NETWORK_GRID, SHARED, Setting
+from goodie.spec.task import TASKS
 
 if TYPE_CHECKING:
     from goodie.spec.trial import Trial
@@ -34,9 +35,13 @@ class Method(Declaration):
     """Describes a function `(problem, settings) → scores or Fit`."""
 
     _: KW_ONLY
+    # A network trains for epochs, and a stack fits weights on the labels that are held out.
+    kind: Literal["network", "stack", "direct"] = "network"
     takes: tuple[str, ...] = NETWORK  # shared settings, with the dataset's and the task's defaults
     settings: Mapping[str, Setting] = field(default_factory=dict)  # its own
     grid: Mapping[str, Sequence[Any]] | None = None  # for a search; None is a network's usual one
+    # For `goodie.fit`, whose folds pick among these values. A lone one is its default there.
+    user_grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     tasks: tuple[str, ...] = ("node",)
     scores: Literal["logits", "shares"] = "logits"
     sees_features: bool = True
@@ -44,7 +49,8 @@ class Method(Declaration):
     embedding: str | None = None  # the random-walk embedding that it reads
     projectable: bool = False  # its `Fit` has an embedding for t-SNE
     unranked: str = ""  # why the leaderboard doesn't rank it
-    folds_itself: bool = False  # given no validation set, it holds out labels of its own
+    # Its sums may run in another order in another release, so `verify` can't ask for equality.
+    rounding_varies: "Callable[[Trial], bool]" = lambda trial: False
     cost: Cost = field(default_factory=Cost)
     look: tuple[str, str] | None = None  # a colour and a Matplotlib marker
 
@@ -54,20 +60,19 @@ class Method(Declaration):
         return self.revision
 
     def settings_for(self, task: str) -> dict[str, Setting]:
-        """A link encoder is trained, even where the node method is not."""
         shared = {name: SHARED[name] for name in self.takes}
-        return shared | (FOR_LINKS if task == "link" else {}) | dict(self.settings)
+        return shared | dict(TASKS[task].settings) | dict(self.settings)
 
     def defaults(self, task: str, shared: Mapping[str, Any]) -> dict[str, Any]:
-        own = {name: setting.default for name, setting in self.settings.items()}
-        return {name: shared.get(name) for name in self.settings_for(task)} | own
+        declared = {name: setting.default for name, setting in self.settings.items()}
+        return {name: shared.get(name) for name in self.settings_for(task)} | declared
 
     def former(self, task: str) -> dict[str, Any]:
         """The defaults that have changed, as they were. Records with those are now variants."""
         changed = {
             k: s.implied for k, s in self.settings.items() if s.implied not in (..., s.default)
         }
-        return FORMER.get(task, {}) | changed
+        return dict(TASKS[task].former) | changed
 
     def grid_for(self, task: str) -> dict[str, Sequence[Any]]:
         grid, known = NETWORK_GRID if self.grid is None else self.grid, self.settings_for(task)

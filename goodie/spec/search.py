@@ -15,12 +15,12 @@ Changes = dict[str, Any]
 MOST_COMBINATIONS = 10_000
 
 
-def candidates(grid: Mapping[str, Sequence[Any]], most: int) -> list[Changes]:
+def candidates(grid: Mapping[str, Sequence[Any]], most: int | None = None) -> list[Changes]:
     """The earlier values first, so that a larger budget only adds candidates."""
     if math.prod(map(len, grid.values())) > MOST_COMBINATIONS:
         raise UserError(f"a grid has more than the limit of {MOST_COMBINATIONS:,} combinations.")
     places = product(*(range(len(values)) for values in grid.values()))
-    ordered = sorted(places, key=lambda one: (max(one), sum(one), one[::-1]))
+    ordered = sorted(places, key=lambda one: (max(one, default=0), sum(one), one[::-1]))
     return [
         {name: values[place] for (name, values), place in zip(grid.items(), one, strict=True)}
         for one in ordered[:most]
@@ -46,8 +46,10 @@ class Search:
 
     def covers(self, trial: Trial) -> bool:
         """Whether a trial that awaits it will turn out to be one of the candidates."""
-        place = (trial.cell, trial.seed, "")
-        return any((one.cell, one.seed, trial.listed[0].variant) == place for one in self.trials[0])
+        place = (trial.condition, trial.seed, "")
+        return any(
+            (one.condition, one.seed, trial.listed[0].variant) == place for one in self.trials[0]
+        )
 
     def pick(self, finished: Callable[[Trial], Mapping[str, Any] | None]) -> Changes | None:
         """None until every trial has its record."""

@@ -35,7 +35,9 @@ class Setting:
             return _FLAGS[choose(f"value of {name}", text, _FLAGS)]
         with suppress(ValueError):
             number, (low, high) = kind(text), map(float, self.within[1:-1].split(","))
-            closed_ends = [low] * (self.within[0] == "[") + [high] * (self.within[-1] == "]")
+            closed_ends = ([low] if self.within[0] == "[" else []) + (
+                [high] if self.within[-1] == "]" else []
+            )
             if low < number < high or number in closed_ends:
                 return number
         wanted = f"a {'whole' if kind is int else 'finite'} number in {self.within}"
@@ -53,6 +55,14 @@ class Free(Setting):
                 if math.isfinite(number := read(word)):
                     return number
         return value
+
+
+class Subset(Setting):
+    """One or more of `choices`, joined by +."""
+
+    def parse(self, name: str, value: object) -> Any:
+        parts = {choose(name, part, self.choices) for part in str(value).split("+")}
+        return "+".join(sorted(parts - {self.default})) or self.default
 
 
 FUSIONS = ("attention", "random-half", "random", "sum", "mean", "concat")
@@ -77,14 +87,14 @@ LOOP = ("learning_rate", "weight_decay", "hidden", "max_epochs", "patience")
 NETWORK = (*LOOP, "dropout")
 # A search takes the earlier values first.
 NETWORK_GRID = {"learning_rate": (0.005, 0.0001, 0.001, 0.02), "weight_decay": (0, 5e-4)}
-FOR_LINKS = {name: SHARED[name] for name in LOOP} | {"self_loops": Setting(True, implied=True)}
-_LINK = {"learning_rate": 0.01, "hidden": 32, "dropout": 0.0, "self_loops": True}
-TASKS: dict[str, dict[str, Any]] = {"node": {}, "link": _LINK}
-FORMER: dict[str, dict[str, Any]] = {"link": {"max_epochs": 1000}}  # an earlier release's defaults
 
 
 def parse(name: str, value: object) -> Any:
     return SHARED[name].parse(name, value)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def spell(value: object) -> str:

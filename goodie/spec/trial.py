@@ -14,6 +14,7 @@ from goodie.spec.listing import Listing
 from goodie.spec.method import Mask, Method
 from goodie.spec.metrics import headline
 from goodie.spec.settings import spell
+from goodie.spec.task import TASKS
 
 if TYPE_CHECKING:
     from goodie.spec.search import Search
@@ -23,7 +24,7 @@ MOST_SEEDS = 1000
 _IMPLIED_SPLITS = {"coauthor-cs": SplitRule(5000), "synthetic": SplitRule(250)}
 
 
-class Cell(NamedTuple):
+class Condition(NamedTuple):
     """A point of a study's grid. Its trials with one seed share their inputs."""
 
     dataset: str
@@ -57,9 +58,9 @@ class Trial:
         return make_trial(*self.place, changes, self.settings)
 
     @cached_property
-    def cell(self) -> Cell:
+    def condition(self) -> Condition:
         mask = self.mask.name if self.mask else None
-        return Cell(self.dataset.name, self.task, mask, self.missing_rate)
+        return Condition(self.dataset.name, self.task, mask, self.missing_rate)
 
     @property
     def observed(self) -> float:
@@ -67,11 +68,11 @@ class Trial:
 
     @property
     def metric(self) -> str:
-        return self.dataset.metric if self.task == "node" else headline(self.task)
+        return self.dataset.metric if TASKS[self.task].on_labels else headline(self.task)
 
     @property
     def self_loops(self) -> bool:
-        return self.task != "link" or self.settings["self_loops"]
+        return self.settings["self_loops"] if "self_loops" in TASKS[self.task].settings else True
 
     @property
     def needs_no_mask(self) -> bool:
@@ -87,10 +88,12 @@ class Trial:
         known = self.method.settings_for(self.task)
         settings = {k: value for k, value in self.settings.items() if value != known[k].implied}
         revision = self.mask.revision if self.mask else "1"
-        axes = key_axes(self.cell, self.dataset.split_text, self.metric, revision)
+        axes = key_axes(self.condition, self.dataset.split_text, self.metric, revision)
         if self.search:
             axes["search"] = [self.search.identity, *self.pinned]
-        return identify(self.cell, self.seed, self.method.name, self.method.version, settings, axes)
+        return identify(
+            self.condition, self.seed, self.method.name, self.method.version, settings, axes
+        )
 
     def key(self, fingerprint: str) -> str:
         """The record's name in the store, for the dataset with that content."""
@@ -113,8 +116,8 @@ class Trial:
 
     def columns(self) -> dict[str, Any]:
         """What a record says of its trial."""
-        return self.cell._asdict() | {
-            "mask": self.cell.mask or "",
+        return self.condition._asdict() | {
+            "mask": self.condition.mask or "",
             "method": self.method.name,
             "revision": self.method.revision,
             "variant": self.variant,
@@ -125,12 +128,12 @@ class Trial:
         }
 
     def __str__(self) -> str:
-        words = [self.dataset.name, self.method.name, self.variant, "link" * (self.task == "link")]
+        words = [self.dataset.name, self.method.name, self.variant, TASKS[self.task].tag]
         words += [self.mask.name, spell(self.missing_rate)] if self.mask else []
         return " ".join(filter(None, [*words, str(self.dataset.budget), f"seed {self.seed}"]))
 
 
-def key_axes(cell: Cell, split: str, metric: str, mask_revision: str) -> dict[str, Any]:
+def key_axes(cell: Condition, split: str, metric: str, mask_revision: str) -> dict[str, Any]:
     """The split's sizes, the metric and the mask's revision, where they aren't the implied ones."""
     axes = dict(_unusual_sizes(cell.dataset, split))
     if metric != headline(cell.task):
@@ -148,7 +151,7 @@ def _unusual_sizes(dataset: str, split: str) -> dict[str, Any]:
 
 
 def identify(
-    cell: Cell, seed: int, method: str, version: str, settings: object, axes: Mapping[str, Any]
+    cell: Condition, seed: int, method: str, version: str, settings: object, axes: Mapping[str, Any]
 ) -> str:
     return digest([*cell, seed], method, version, settings, *([axes] if axes else []))
 
@@ -218,4 +221,4 @@ def spell_seeds(seeds: Iterable[int]) -> str:
     """The shortest form that `parse_seeds` reads."""
     in_a_row = groupby(enumerate(sorted(set(seeds))), lambda pair: pair[1] - pair[0])
     spans = ([seed for _, seed in pairs] for _, pairs in in_a_row)
-    return ",".join(f"{span[0]}" + f"-{span[-1]}" * (len(span) > 1) for span in spans)
+    return ",".join(f"{span[0]}" + (f"-{span[-1]}" if len(span) > 1 else "") for span in spans)

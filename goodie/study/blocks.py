@@ -1,27 +1,31 @@
-"""A block is one job's trials: those of a cell with one seed, or with several cheap ones."""
+"""A block is one job's trials: some seeds of a condition, or several cheap conditions."""
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
+from goodie.errors import UserError
 from goodie.spec.settings import spell
 from goodie.spec.trial import Trial, parse_seeds, spell_seeds
-from goodie.study.cost import total_seconds
+from goodie.study.equivalents import distinct
 
 FEWEST_JOBS = 6  # so that a small study still spreads over cores
 MOST_JOBS = 400  # roughly, so that a large one doesn't flood a cluster's queue
 USUAL_SECONDS = 120
 SHORTEST_SECONDS = 25  # a job spends some seconds on imports
-MOST_SEEDS = 20  # so that a file name stays short
+MOST_SEEDS, MOST_RATES = 20, 14  # so that a file name stays short
 
 
 class Block(NamedTuple):
-    """The workflow's wildcards.
+    """The workflow's wildcards. `mask`, `rate` and `seeds` may each list several, with commas.
 
-    Methods that see no features have the mask `none` at rate `any`, and twins share the mask `any`.
-    Those that wait for a random-walk embedding have jobs of their own, with the task `node+walks`,
-    and so have the candidates that others wait for, with `node+search`.
+    Methods that see no features have the mask `none` at rate `any`, and equivalent trials
+    share the mask `any`. Those that wait for a random-walk embedding have jobs of their own, with
+    the task `node+walks`, and so have a search's candidates, with `node+search`.
     """
 
     task: str
@@ -32,7 +36,8 @@ class Block(NamedTuple):
 
     @staticmethod
     def of(trial: Trial) -> "Block":
-        task = trial.task + "+walks" * bool(trial.method.embedding) + "+search" * trial.is_candidate
+        task = f"{trial.task}+walks" if trial.method.embedding else trial.task
+        task = f"{task}+search" if trial.is_candidate else task
         if trial.mask is None:
             return Block(task, trial.dataset.name, "none", "any", "")
         mask = "any" if trial.needs_no_mask else trial.mask.name
@@ -42,33 +47,70 @@ class Block(NamedTuple):
         return "/".join(self)
 
 
-Cells = Mapping[Block, list[Trial]]  # by blocks that name no seeds
+Conditions = Mapping[Block, list[Trial]]  # by blocks of one mask and rate that name no seeds
 
 
-def by_cell(trials: list[Trial]) -> Cells:
-    cells = defaultdict(list)
+def by_condition(trials: list[Trial]) -> Conditions:
+    conditions = defaultdict(list)
     for trial in trials:
-        cells[Block.of(trial)].append(trial)
-    return dict(cells)
+        conditions[Block.of(trial)].append(trial)
+    return dict(conditions)
 
 
-def members(cells: Cells, block: Block) -> list[Trial]:
-    """Seed by seed, so that neighbours share their inputs. None unless the cell has every seed."""
-    seeds = set(parse_seeds(block.seeds))
-    trials = [trial for trial in cells.get(block._replace(seeds=""), ()) if trial.seed in seeds]
-    return sorted(trials, key=lambda t: t.seed) if {t.seed for t in trials} == seeds else []
+def members(conditions: Conditions, block: Block) -> list[Trial]:
+    """Neighbours share their inputs. There are none unless all that the block names has a trial."""
+    masks, rates = block.mask.split(","), block.rate.split(",")
+    seeds, found = set(parse_seeds(block.seeds)), {}
+    for mask, rate in product(masks, rates):
+        trials = conditions.get(block._replace(mask=mask, rate=rate, seeds=""), ())
+        if wanted := sorted((t for t in trials if t.seed in seeds), key=lambda t: t.seed):
+            found[mask, rate] = wanted
+    trials = [trial for some in found.values() for trial in some]
+    met = {mask for mask, _ in found}, {rate for _, rate in found}, {t.seed for t in trials}
+    return trials if met == (set(masks), set(rates), seeds) else []
 
 
-def divide(cells: Cells) -> list[Block]:
-    """By the trials' costs and not by what is finished, so a file keeps its name between runs."""
-    seconds = {cell: total_seconds(trials) for cell, trials in cells.items()}
+def on_disk(folder: Path, suffix: str) -> dict[Block, Path]:
+    """The blocks that have a file under that folder, the oldest first."""
+    files = sorted(folder.glob(f"*/*/*/*/*{suffix}"), key=lambda file: file.stat().st_mtime)
+    named = {
+        Block._make([*file.parts[-5:-1], file.name.removesuffix(suffix)]): file for file in files
+    }
+    return {block: file for block, file in named.items() if _spells_seeds(block.seeds)}
+
+
+def _spells_seeds(text: str) -> bool:
+    with suppress(UserError):
+        return bool(parse_seeds(text))
+    return False
+
+
+def divide(trials: list[Trial], cost: Callable[[Trial], float]) -> list[Block]:
+    """Into jobs that are long enough to be worth their imports, and short enough to spread."""
+    conditions = by_condition(trials)
+    seconds = {one: sum(map(cost, distinct(some))) for one, some in conditions.items()}
     total = sum(seconds.values())
     longest = max(total / MOST_JOBS, min(total / FEWEST_JOBS, USUAL_SECONDS), SHORTEST_SECONDS)
-    blocks = []
-    for cell, trials in cells.items():
-        seeds = sorted({trial.seed for trial in trials})
-        size = math.ceil(len(seeds) / max(1, round(seconds[cell] / longest)))
-        size = min(size, MOST_SEEDS)
-        parts = (seeds[start : start + size] for start in range(0, len(seeds), size))
-        blocks += [cell._replace(seeds=spell_seeds(part)) for part in parts]
-    return blocks
+
+    def cut(some: list[Block]) -> Iterator[Block]:
+        """One task's conditions on one dataset: by mask, then by rate, and last by seed."""
+        masks, rates = (
+            [*dict.fromkeys(getattr(c, axis) for c in some)] for axis in ("mask", "rate")
+        )
+        seeds = sorted({trial.seed for one in some for trial in conditions[one]})
+        jobs = max(1, round(sum(seconds[one] for one in some) / longest))
+        if len(some) == 1 or (jobs == 1 and len(rates) <= MOST_RATES and len(seeds) <= MOST_SEEDS):
+            whole = some[0]._replace(mask=",".join(masks), rate=",".join(rates))
+            size = min(math.ceil(len(seeds) / jobs), MOST_SEEDS)
+            for start in range(0, len(seeds), size):
+                yield whole._replace(seeds=spell_seeds(seeds[start : start + size]))
+        elif len(masks) > 1:
+            for half in (masks[: len(masks) // 2], masks[len(masks) // 2 :]):
+                yield from cut([one for one in some if one.mask in half])
+        else:
+            yield from (*cut(some[: len(some) // 2]), *cut(some[len(some) // 2 :]))
+
+    groups = defaultdict(list)
+    for one in conditions:
+        groups[one.task, one.dataset].append(one)
+    return [block for some in groups.values() for block in cut(some)]

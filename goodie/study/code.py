@@ -13,12 +13,11 @@ from pathlib import Path
 
 from goodie.files import digest
 from goodie.paths import PACKAGE
+from goodie.records.migrations import CHECKED
 from goodie.spec.trial import Trial
 
 CHECKED_FILE = PACKAGE / "checked.json"
-# The first release's records have a hash of their whole source instead of the word.
-_RELEASED = ("15b8270c2b42f8a8", "4433d934f6ea0c4d", "95322bdc27fd2a56", "a1f3d882770b1cb5")
-_NUMERICAL = [PACKAGE / name for name in ("data", "ops", "training", "methods")]
+_NUMERICAL = [PACKAGE / name for name in ("data", "ops", "training", "tasks", "methods", "fitting")]
 _parse = cache(ast.parse)
 
 
@@ -36,12 +35,6 @@ def with_imports(files: list[Path], root: Path, wanted: Callable[[Path], bool]) 
 def _imports(source: bytes) -> list[ast.Import | ast.ImportFrom]:
     nodes = ast.walk(_parse(source))
     return [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
-
-
-def imported_packages(files: list[Path]) -> set[str]:
-    nodes = (node for file in files for node in _imports(file.read_bytes()))
-    names = (getattr(node, "module", None) or one.name for node in nodes for one in node.names)
-    return {name.partition(".")[0] for name in names}
 
 
 def _named(file: Path, root: Path) -> Iterator[Path]:
@@ -73,15 +66,15 @@ def file_hash(file: Path) -> str:
 
 def numerical_files(*entries: Path) -> dict[str, str]:
     """A hash of each file that runs when the protocol calls `entries`."""
-    start = [PACKAGE / "training" / "exam.py", PACKAGE / "training" / "loop.py", *entries]
-    files = with_imports(start, PACKAGE.parent, lambda f: f.parent in _NUMERICAL)
+    start = [PACKAGE / "fitting" / "trial.py", PACKAGE / "fitting" / "call.py", *entries]
+    files = with_imports(start, PACKAGE.parent, lambda f: any(map(f.is_relative_to, _NUMERICAL)))
     return {file.relative_to(PACKAGE).as_posix(): file_hash(file) for file in sorted(files)}
 
 
 def entries(trial: Trial) -> tuple[Path, ...]:
-    method, methods = trial.method, PACKAGE / "methods"
-    files = [method.file if method.file.parent == methods else methods / "gcn.py"]
-    files += [methods / "skipgram.py"] * bool(method.embedding)
+    method, baselines = trial.method, PACKAGE / "methods" / "baselines"
+    files = [method.file if PACKAGE in method.file.parents else baselines / "gcn.py"]
+    files += [baselines / "skipgram.py"] if method.embedding else []
     return (*files, trial.mask.file) if trial.mask else tuple(files)
 
 
@@ -99,4 +92,4 @@ def source(trial: Trial) -> str:
 
 def may_differ(trial: Trial, recorded: str) -> bool:
     hashed, is_checked = _state(*entries(trial))
-    return recorded != hashed and not (is_checked and recorded in ("checked", *_RELEASED))
+    return recorded != hashed and not (is_checked and recorded in CHECKED)

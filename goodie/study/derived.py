@@ -8,7 +8,7 @@ import numpy as np
 from goodie.data.graph import Graph
 from goodie.files import atomic, digest, write_text
 from goodie.methods import METHODS
-from goodie.methods.skipgram import embed
+from goodie.methods.baselines.skipgram import embed
 from goodie.records.store import Store
 
 MOST_POINTS = 3000

@@ -52,7 +52,7 @@ class _Section(BaseModel):
         return dict(zip(keys, entries.values(), strict=True))
 
 
-class OwnDataset(_Section):
+class UserDataset(_Section):
     name: str
     file: str | None = None  # an .npz, in place of the tables
     nodes: str | None = None
@@ -69,7 +69,7 @@ class OwnDataset(_Section):
     settings: dict[str, str] = {}
 
 
-class OwnMethod(_Section):
+class UserMethod(_Section):
     name: str
     file: str | None = None
     method: str | None = None  # a built-in one, in place of the file
@@ -88,15 +88,15 @@ class SearchSection(_Section):
     seeds: Annotated[Values, Field(min_length=1)] = ["0"]
 
 
-_NAME_OR_OWN = Discriminator(lambda entry: "(name)" if isinstance(entry, str) else "(own)")
+_NAME_OR_ENTRY = Discriminator(lambda entry: "(name)" if isinstance(entry, str) else "(entry)")
 _Name = Annotated[str, Tag("(name)")]
 
 
 class Experiment(_Section):
     """A grid of trials. What it leaves out comes from the top of the file."""
 
-    datasets: Many[Annotated[_Name | Annotated[OwnDataset, Tag("(own)")], _NAME_OR_OWN]] = []
-    methods: Many[Annotated[_Name | Annotated[OwnMethod, Tag("(own)")], _NAME_OR_OWN]] = []
+    datasets: Many[Annotated[_Name | Annotated[UserDataset, Tag("(entry)")], _NAME_OR_ENTRY]] = []
+    methods: Many[Annotated[_Name | Annotated[UserMethod, Tag("(entry)")], _NAME_OR_ENTRY]] = []
     task: str = "node"
     masks: Many[str] = ["uniform"]
     missing_rates: Values = ["0.9999"]
@@ -121,11 +121,6 @@ class StudyFile(Experiment):
     appendix: Many[str] = []
     figures: Many[str] = ["all"]
     tables: Many[str] = ["all"]
-
-    @model_validator(mode="after")
-    def _verdicts_need_the_paper(self) -> "StudyFile":
-        self.paper |= any(name.lower() in ("verdicts", "claims") for name in self.tables)
-        return self
 
     def grids(self) -> list[Experiment]:
         """Each with only the settings that it gives itself."""

@@ -1,7 +1,7 @@
-"""Calls a method so that its result depends on its problem and its seed, and on nothing else.
+"""Gives a user's method a new process for each trial.
 
-A user's method gets a new process for each trial. That process is given a copy of the problem, and
-gives back numbers. So it holds no test label, and nothing that it changes outlives the trial.
+That process is given a copy of the problem, and gives back numbers. So it holds no test label, and
+nothing that it changes outlives the trial.
 """
 
 import atexit
@@ -16,56 +16,42 @@ import signal
 import sys
 import tempfile
 import threading
-import time
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 
 from goodie.data.graph import UNLABELLED, Graph
 from goodie.errors import is_out_of_memory
-from goodie.methods.skipgram import embed
-from goodie.study.code import imported_packages
+from goodie.fitting.call import Called, call
+from goodie.methods.baselines.skipgram import embed
 from goodie.study.script import ScriptMethod, files_of, load_script
-from goodie.training.loop import isolated
 from goodie.training.problem import Fit, Problem, Settings
 
-# Imported before the clock starts. torch's optimisers take a second to import `_dynamo`.
-_PRELOADED = [__name__, "goodie.api.functions", "goodie.methods.gcn", "torch._dynamo"]
-_SLOW_IMPORTS = {"torch_geometric", "sklearn"}  # also these, for a method that uses them
-
-
-class Timed(NamedTuple):
-    fit: Fit
-    seconds: float
-    cpu_seconds: float
-    threads: int
+# Imported before the clock starts.
+_PRELOADED = [__name__, "goodie.api.functions", "goodie.methods.baselines.gcn"]
+# Also these, if a method's files have the word. torch's optimisers take a second to import theirs.
+_SLOW_IMPORTS = {
+    "torch_geometric": "torch_geometric",
+    "sklearn": "sklearn",
+    "optim": "torch._dynamo",
+}
 
 
 class MethodError(Exception):
     """A user's method failed. The message has its traceback."""
 
 
-def call(method: Callable[..., Any], problem: Problem, settings: Settings) -> Timed:
-    """In this process."""
-    random.seed(problem.seed)  # for a user's method; the built-in ones use neither
-    np.random.seed(problem.seed)  # noqa: NPY002
-    started, started_cpu = time.perf_counter(), time.process_time()
-    with isolated(problem.seed, problem.device):
-        result = method(problem, dict(settings))
-    seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - started_cpu
-    return Timed(Fit.of(result), seconds, cpu_seconds, torch.get_num_threads())
-
-
-def call_apart(method: ScriptMethod, problem: Problem, settings: Settings) -> Timed:
+def call_apart(
+    method: ScriptMethod, problem: Problem, settings: Settings, pairs: np.ndarray | None
+) -> Called:
     context = _context(method)
     # The study's own embeddings come from the whole graph, with its labels and held-out edges.
     problem = replace(problem, embeddings=partial(_embedding, problem.graph, problem.seed))
@@ -78,7 +64,7 @@ def call_apart(method: ScriptMethod, problem: Problem, settings: Settings) -> Ti
     try:
         with ours, suppress(EOFError, ConnectionError):
             # Plain pickle copies a tensor. That of `multiprocessing` would share its memory.
-            ours.send_bytes(pickle.dumps((problem, dict(settings), torch.get_num_threads())))
+            ours.send_bytes(pickle.dumps((problem, dict(settings), pairs, torch.get_num_threads())))
             if ours in wait([ours, process.sentinel]):  # its workers may keep the pipe open
                 answer = torch.load(io.BytesIO(ours.recv_bytes()), "cpu", weights_only=True)
     finally:
@@ -90,7 +76,7 @@ def call_apart(method: ScriptMethod, problem: Problem, settings: Settings) -> Ti
         raise died(f"The process of {method.name} ended with status {process.exitcode}.")
     if "error" in answer:
         raise (MemoryError if answer["is_out_of_memory"] else MethodError)(answer["error"])
-    return Timed(Fit(**answer["fit"]), *answer["times"])
+    return Called(Fit(**answer["fit"]), *answer["facts"])
 
 
 def _context(method: ScriptMethod) -> Any:
@@ -100,7 +86,8 @@ def _context(method: ScriptMethod) -> Any:
     """
     can_fork = sys.platform == "linux" and len(os.fsencode(tempfile.gettempdir())) < 70
     context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
-    slow = _SLOW_IMPORTS & imported_packages(files_of(method.file))
+    text = b"".join(file.read_bytes() for file in files_of(method.file))
+    slow = (module for word, module in _SLOW_IMPORTS.items() if word.encode() in text)
     context.set_forkserver_preload([*_PRELOADED, *slow])
     return context
 
@@ -115,15 +102,18 @@ def _serve(parent: Connection, file: Path, revision: str) -> None:
     multiprocessing.set_start_method(None, force=True)  # and start in the usual way
     answer: dict[str, Any]
     try:
-        problem, settings, threads = pickle.loads(parent.recv_bytes())
+        problem, settings, pairs, threads = pickle.loads(parent.recv_bytes())
         threading.Thread(target=_end_with, args=[parent], daemon=True).start()
         torch.set_num_threads(threads)
         for name in _PRELOADED:
             import_module(name)
         gc.freeze()
-        fit, *times = call(load_script(file, revision), problem, settings)
-        kept = (one.name for one in fields(fit) if one.name not in ("embedding", "held_out"))
-        answer = {"fit": {name: _plain(getattr(fit, name)) for name in kept}, "times": times}
+        method = load_script(file, revision)
+        random.seed(problem.seed)
+        np.random.seed(problem.seed)  # noqa: NPY002
+        fit, *facts = call(method, problem, settings, pairs)
+        kept = (one.name for one in fields(Fit) if one.name != "embedding")
+        answer = {"fit": {name: _plain(getattr(fit, name)) for name in kept}, "facts": facts}
     except BaseException as error:
         answer = {"error": traceback.format_exc(), "is_out_of_memory": is_out_of_memory(error)}
     _finish_writing()

@@ -5,15 +5,17 @@ from functools import partial
 import torch
 
 from goodie.data.graph import Graph
+from goodie.fitting.call import call
+from goodie.fitting.trial import TrialData
 from goodie.records import provenance
-from goodie.records.schema import FORMAT, Record, complete
+from goodie.records.migrations import FORMAT
+from goodie.records.schema import Record, complete
 from goodie.records.store import Store
 from goodie.spec.trial import Trial
 from goodie.study import code
 from goodie.study.derived import embedding
-from goodie.study.isolation import call, call_apart
+from goodie.study.isolation import call_apart
 from goodie.study.script import ScriptMethod
-from goodie.training.exam import Exam
 from goodie.training.problem import Fit
 
 
@@ -22,35 +24,37 @@ class Runner:
 
     def __init__(self, graph: Graph, device: torch.device, store: Store | None = None) -> None:
         self.graph, self.device, self.store = graph, device, store
-        self._exams: dict[object, Exam] = {}
+        self._data: dict[object, TrialData] = {}
 
-    def exam(self, trial: Trial) -> Exam:
-        inputs = (trial.cell, trial.seed, trial.dataset.split_text, trial.self_loops)
-        if inputs not in self._exams:
-            self._exams.clear()  # free the last one before building the next
+    def data(self, trial: Trial) -> TrialData:
+        inputs = (trial.condition, trial.seed, trial.dataset.split_text, trial.self_loops)
+        if inputs not in self._data:
+            self._data.clear()  # free the last one before building the next
             walks = partial(embedding, self.graph, seed=trial.seed, store=self.store)
-            self._exams[inputs] = Exam(self.graph, trial, self.device, walks)
-        return self._exams[inputs]
+            self._data[inputs] = TrialData(self.graph, trial, self.device, walks)
+        return self._data[inputs]
 
     def run(self, trial: Trial) -> tuple[Record, Fit]:
-        exam, method = self.exam(trial), trial.method
+        data, method = self.data(trial), trial.method
+        given = (data.problem, trial.settings, data.task.pairs)
         if isinstance(method, ScriptMethod):
-            fit, seconds, cpu_seconds, threads = call_apart(method, exam.problem, trial.settings)
+            called = call_apart(method, *given)
         else:
-            fit, seconds, cpu_seconds, threads = call(method.load(), exam.problem, trial.settings)
+            called = call(method.load(), *given)
+        fit, kind = called.fit, "pairs" if called.scored_pairs else method.scores
 
-        record = exam.measure(fit.scores, trial.method.scores) | trial.columns()
+        record = data.measure(fit.scores, kind) | trial.columns()
         record |= {
             "epochs": fit.epochs,
             "best_epoch": fit.best_epoch,
             "train_seconds": round(fit.train_seconds, 3),
             "train_cpu_seconds": round(fit.train_cpu_seconds, 3),
-            "seconds": round(seconds, 3),
-            "cpu_seconds": round(cpu_seconds, 3),
+            "seconds": round(called.seconds, 3),
+            "cpu_seconds": round(called.cpu_seconds, 3),
             "chosen": dict(fit.chosen) or None,
             "device": self.device.type,
             "hardware": hardware(self.device),
-            "threads": threads,
+            "threads": called.threads,
             "versions": provenance.versions(),
             "commit": provenance.commit(),
             "source": code.source(trial),

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -45,9 +44,5 @@ class ScriptMethod(Method):
     @property
     def version(self) -> str:
         """The kind of its scores shapes the AUC, and `goodie.train` once ignored a weight_decay."""
-        return self.revision + " shares" * (self.scores == "shares") + " decays" * self._decays
-
-    @cached_property
-    def _decays(self) -> bool:
-        texts = (file.read_bytes() for file in files_of(self.file))
-        return "weight_decay" in self.settings and any(b"goodie" in text for text in texts)
+        marks = {" shares": self.scores == "shares", " decays": "weight_decay" in self.settings}
+        return self.revision + "".join(mark for mark, applies in marks.items() if applies)

@@ -8,8 +8,9 @@ from goodie.files import digest
 from goodie.methods import METHODS
 from goodie.records.schema import Record, impossible_value, is_users
 from goodie.spec.metrics import headline
-from goodie.spec.settings import FOR_LINKS
-from goodie.spec.trial import Cell, identify, key_axes
+from goodie.spec.settings import SHARED
+from goodie.spec.task import TASKS
+from goodie.spec.trial import Condition, identify, key_axes
 from goodie.study.script import MARKS
 
 _MASK_REVISIONS = [str(number) for number in range(1, 30)]  # no column has it
@@ -35,11 +36,15 @@ def fault(record: Record) -> str:
 def _possible_keys(record: Record) -> Iterator[str]:
     """The usual one first. The others differ in what a key has and the columns don't."""
     name, task, settings = record["method"], record["task"], record["settings"]
-    known = FOR_LINKS | dict(METHODS[name].settings if name in METHODS else {})
+    known = {
+        **SHARED,
+        **TASKS[task].settings,
+        **(METHODS[name].settings if name in METHODS else {}),
+    }
     # A user's setting of the same name has no implied value, and stays in the key.
     implied = [key for key in settings if key in known and settings[key] == known[key].implied]
     omitted = [some for n in range(len(implied), -1, -1) for some in combinations(implied, n)]
-    cell = Cell(record["dataset"], task, record["mask"] or None, record["missing_rate"])
+    cell = Condition(record["dataset"], task, record["mask"] or None, record["missing_rate"])
     metric = record["metric"] or headline(task)
     for mask_revision, mark, left_out in product(_MASK_REVISIONS, MARKS, omitted):
         kept = {key: value for key, value in settings.items() if key not in left_out}

@@ -16,36 +16,36 @@ from goodie.spec.trial import Trial
 from goodie.study.blocks import Block, members
 from goodie.study.cards import claim_card, seats_needed, visible_cards
 from goodie.study.contents import origin, seen_in
-from goodie.study.cost import card_megabytes
 from goodie.study.derived import embedding, embedding_path, project
 from goodie.study.folder import Folder
+from goodie.study.memory import card_megabytes
 from goodie.study.plan import Plan
 from goodie.study.request import Request
 from goodie.study.soundness import fault
 from goodie.study.study import load_study
 
 
-def note_contents(plan: Plan) -> None:
-    """So that jobs count the same records as the plan, and no later plan reads the files again."""
+def take_in(plan: Plan) -> None:
+    """Store what was imported, and note the datasets, so that jobs count the same records."""
     for name in plan.datasets:
         if (seen := plan.content(name).seen).fingerprints and seen != plan.last_seen(name):
             plan.store.note_dataset(name, seen)
+    store, (records, projections) = plan.store, plan.imported
+    store.put_all([one for key, one in records.items() if not store.record_path(key).exists()])
+    for key in projections:
+        if store.record_path(key).exists() and not store.projection_path(key).exists():
+            write_text(store.projection_path(key), projections[key])
 
 
 def adopt(plan: Plan) -> None:
-    """Take in what arrived, and move aside what is to be trained again."""
-    note_contents(plan)
-    store, (records, projections) = plan.store, plan.arrived
-    store.put_all([one for key, one in records.items() if not store.record_path(key).exists()])
-    for key in projections.keys() & records:
-        if not store.projection_path(key).exists():
-            write_text(store.projection_path(key), projections[key])
+    """Take in what was imported, and move aside what is to be trained again."""
+    take_in(plan)
     redone = (plan.record(trial) for trial in plan.pending if plan.is_stale(trial))
     stale = [record["key"] for record in redone if record and plan.request.retrain_stale]
     for reason, keys in (("damaged", plan.damaged), ("stale", stale)):
         for key in keys:
             with suppress(FileNotFoundError):  # another study's run got there first
-                store.set_aside(key, reason)
+                plan.store.set_aside(key, reason)
 
 
 def _plan(request: Request, dataset: str, graph: Graph | None = None) -> Plan:
@@ -93,9 +93,10 @@ def train(request: Request, *words: str) -> None:
     A trial that raises an error leaves a gap in the file. Only a lack of memory is retried.
     """
     block, is_retry = Block(*words[:5]), words[5:] not in ((), ("1",))
-    graph = Graph.load(Folder(request.out / request.study.stem).graph(block.dataset))
+    file = Folder(request.out / request.study.stem).graph(block.dataset)
+    graph = Graph.load(file) if file.exists() else None  # a block that is stored whole needs none
     plan = _plan(request, block.dataset, graph)
-    if not (wanted := members(plan.cells, block)):
+    if not (wanted := members(plan.conditions, block)):
         raise UserError(f"{request.study} changed during the run, and lost {block}. Run again.")
     # A trial still awaits its search only if one of the candidates failed.
     trials = [trial for trial in plan.unfinished(wanted) if not trial.search]
@@ -113,7 +114,7 @@ def train(request: Request, *words: str) -> None:
             os.environ["CUDA_VISIBLE_DEVICES"] = stack.enter_context(seat)
         print(f"{len(trials)} trials, CUDA_VISIBLE_DEVICES={os.getenv('CUDA_VISIBLE_DEVICES', '')}")
         if trials:
-            _run(plan, graph, trials)
+            _run(plan, graph or Graph.load(file), trials)
     plan.record.cache_clear()
     write_runs(plan.folder.cell(block), list(filter(None, map(plan.record, wanted))))
 
@@ -132,8 +133,8 @@ def _run(plan: Plan, graph: Graph, trials: list[Trial]) -> None:
         write_text(marker, str(trial))
         print(f"{trial}: ", end="", flush=True)
         try:
-            plan.record.cache_clear()  # its twin may just have ended
-            if not (record := plan.stand_in(trial)):
+            plan.record.cache_clear()  # an equivalent trial may just have ended
+            if not (record := plan.copy_record(trial)):
                 record, fit = runner.run(trial)
                 if wrong := fault(record):
                     raise ValueError(f"Its record can't be kept: {wrong}")

@@ -15,17 +15,17 @@ from goodie.records.schema import Record
 from goodie.spec.metrics import METRICS, choose_metric
 from goodie.spec.search import settled
 from goodie.spec.trial import Trial, parse_rate, parse_seeds
-from goodie.study.entrants import Entrant, Expansion
+from goodie.study.expansion import Expansion, MethodEntry
 from goodie.study.file import StudyFile, read_study_file
-from goodie.study.own_datasets import dataset_from
-from goodie.study.own_methods import entrant_from
+from goodie.study.user_datasets import dataset_from
+from goodie.study.user_methods import entry_from
 
 # The values that each key finds in a trial.
 NARROWING: dict[str, Callable[[Trial], set[Any]]] = {
     "datasets": lambda trial: {trial.dataset.name},
     "methods": lambda trial: {trial.method.name, *(one.name for one in trial.listed)},
     "tasks": lambda trial: {trial.task},
-    "masks": lambda trial: {trial.cell.mask},
+    "masks": lambda trial: {trial.condition.mask},
     "missing_rates": lambda trial: {trial.missing_rate},
     "seeds": lambda trial: {trial.seed},
 }
@@ -145,13 +145,17 @@ def _expand(path: Path, data: Path | None, only: str, graph: Any) -> Study:
             if not isinstance(entry, str):
                 read = only in ("", entry.name) and dataset_from(entry, path.parent, data, graph)
                 _define(datasets, entry.name, read)
-        for own in section.methods:
-            if not isinstance(own, str):
-                _define(defined, (entrant := entrant_from(own, path.parent)).name, entrant)
-    entrants = {name: Entrant(name, method) for name, method in METHODS.items()} | defined
+        for method in section.methods:
+            if not isinstance(method, str):
+                _define(defined, (one := entry_from(method, path.parent)).name, one)
+    # A user's name shadows a built-in one. A verdict would then be on the wrong thing.
+    names = [*datasets, *(n for n, one in defined.items() if one.method not in METHODS.values())]
+    if file.paper and (taken := [n for n in names if n.lower() in (*DATASETS, *METHODS)]):
+        raise UserError(f"'{taken[0]}' is a built-in name, which a study of the paper can't reuse.")
+    entries = {name: MethodEntry(name, method) for name, method in METHODS.items()} | defined
     datasets = DATASETS | datasets
 
-    grids = [(grid, _chosen("method", grid.methods, entrants)) for grid in file.grids()]
+    grids = [(grid, _chosen("method", grid.methods, entries)) for grid in file.grids()]
     expansion, trials = Expansion(file, grids), list[Trial]()
     for grid, used in grids:
         graphs = _chosen("dataset", grid.datasets, datasets)

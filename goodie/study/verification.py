@@ -26,10 +26,9 @@ def trial_of(record: Record) -> Trial:
 def same_rounding(stored: Record, fresh: Record, content: str) -> bool:
     """`content` is the hash of the graph just read, which may be another copy of the dataset."""
     is_copy = stored["fingerprint"] != content and fresh["fingerprint"] != content
-    # Releases sum GCNMF's terms in different orders, and PseudoCon's on large graphs. At rate 0,
-    # `gcn-mask` rounds by the shape of its mask, and the record may be a twin's.
-    method, trial = stored["method"], trial_of(stored)
-    varies = method == "gcnmf" or (method == "gcn-mask" and stored["missing_rate"] == 0)
+    trial = trial_of(stored)
+    varies = trial.method.rounding_varies(trial)
+    # So does that of a loss over all pairs, on a large graph.
     varies |= bool(trial.method.cost.pairs(trial)) and stored["nodes"] >= LOW_RANK_FROM
     return not (is_copy or varies) and all(stored[name] == fresh[name] for name in _ROUNDING)
 

@@ -36,7 +36,7 @@ def sentinel_notes(column: Column, numbers: np.ndarray) -> list[str]:
     suspects = [values[0]] if values[0] == -1 and values[1] > 0 else []
     for value, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
         is_far = np.abs(rest - value).min() > np.ptp(rest) or value < 0 <= rest[0]
-        suspects += [value] * bool(is_far and re.fullmatch(r"-?99+(\.9+)?", f"{value:.12g}"))
+        suspects += [value] if is_far and re.fullmatch(r"-?99+(\.9+)?", f"{value:.12g}") else []
     return [
         f"Note: '{column.name}' has {value:.12g} in {np.sum(numbers == value):,} rows, outside "
         f"its other values. If that means missing, add --missing={value:.12g}."

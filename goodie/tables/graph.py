@@ -107,9 +107,13 @@ def read_graph(tables: Tables, expects_gaps: bool = True) -> NamedGraph:
         *(labels.notes if labels else []),
         *edge_notes,
         *describe(found),
-        *[f"Left out, as asked: {listed([column.name for column in ignored])}."] * bool(ignored),
+        *(
+            [f"Left out, as asked: {listed([column.name for column in ignored])}."]
+            if ignored
+            else []
+        ),
     ]
-    notes += [f"Left out, as splits: {listed([column.name for column in idle])}."] * bool(idle)
+    notes += [f"Left out, as splits: {listed([column.name for column in idle])}."] if idle else []
     parts = np.squeeze([read_parts(split, known) for split in splits]) if splits else None
     return NamedGraph(nodes, ids, edges, weights, labels, parts, found, encoded, notes)
 
@@ -118,7 +122,9 @@ def _sheet(given: Any, wanted: Wanted, encoding: str | None) -> Sheet:
     if isinstance(given, str | os.PathLike):
         return read_sheet(Path(given), wanted, encoding)
     if not isinstance(given, pd.DataFrame):
-        kinds = "a frame" + ", a NetworkX graph, a SciPy sparse matrix" * (wanted.role == "edge")
+        kinds = "a frame" + (
+            ", a NetworkX graph, a SciPy sparse matrix" if wanted.role == "edge" else ""
+        )
         raise UserError(f"{wanted.role}s must be {kinds} or a path, not {type(given).__name__}.")
     return Sheet.of(f"{wanted.role}s", given)
 

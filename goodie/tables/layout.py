@@ -75,7 +75,7 @@ def sheet_of(
             skipped += 1
             continue
         if len(row) > width and _reach(row) > width:
-            quotes = f" Put quotes around a value that contains {separator!r}." * bool(separator)
+            quotes = f" Put quotes around a value that contains {separator!r}." if separator else ""
             problem = f"it has {len(row)} cells, but the table has {width} columns.{quotes}"
             raise UserError(f"{source}, row {number}: {problem}")
         if len(row) < width:
@@ -84,7 +84,7 @@ def sheet_of(
         numbers.append(number)
         cells += row[:width]
     file = Path(source).name  # notes reach the report, which gets passed on
-    notes = [f"Rows of {file} skipped as titles or comments: {skipped:,}."] * bool(skipped)
+    notes = [f"Rows of {file} skipped as titles or comments: {skipped:,}."] if skipped else []
     if short:
         notes.append(
             f"Note: {len(short):,} rows of {file} are short, the first being row {short[0]}. "

@@ -90,7 +90,7 @@ def _read_workbook(path: Path, wanted: Wanted) -> Sheet:
     )
     rows = ((n, [None if cell == "" else cell for cell in row]) for n, row in sheets[name])
     sheet = sheet_of(str(path), rows, wanted)
-    notes = [f"{path.name}: read the sheet '{name}'."] * (len(sheets) > 1)
+    notes = [f"{path.name}: read the sheet '{name}'."] if len(sheets) > 1 else []
     return replace(sheet, notes=(*notes, *sheet.notes))
 
 

@@ -1,1 +1,1 @@
-"""What a method is given, the two tasks, and the one early-stopping loop."""
+"""What a method is given, and the one early-stopping loop."""

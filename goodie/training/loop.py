@@ -80,6 +80,19 @@ def train(model: nn.Module, problem: Problem, settings: Settings, *inputs: Any) 
     """Train `model`, whose `forward(*inputs)` gives a row for each node, by the protocol.
 
     It ends with the weights of its best validation epoch or, with no validation nodes, of its last.
+
+    Parameters
+    ----------
+    model, *inputs
+        Any module, and what it is called with. It has `problem.num_outputs` columns.
+    problem, settings
+        As a method's `fit` gets them.
+
+    Example
+    -------
+    >>> def fit(problem, settings):
+    ...     x = problem.x.nan_to_num()
+    ...     return train(torch.nn.Linear(x.shape[1], problem.num_outputs), problem, settings, x)
     """
     model = model if isinstance(model, Model) else Wrapped(model, inputs, problem)
     model.to(problem.device)

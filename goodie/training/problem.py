@@ -1,9 +1,9 @@
 """What a method is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -14,9 +14,26 @@ from goodie.ops.adjacency import Adjacency
 from goodie.ops.constant import Constant
 from goodie.ops.features import Features
 from goodie.ops.propagation import propagated_input
-from goodie.training.tasks import LinkTask, NodeTask
 
 Settings = Mapping[str, Any]
+Fold = tuple[np.ndarray, np.ndarray]  # the nodes to train on, and those held out
+
+
+class Loss(Protocol):
+    """A task's, for the loop. `loss` takes the outputs of `train_rows`, and `score` `val_rows`."""
+
+    outputs: int
+    train_rows: np.ndarray
+    val_rows: np.ndarray
+
+    def loss(self, outputs: Tensor, /) -> Tensor: ...
+
+    def score(self, outputs: Tensor, /) -> Tensor: ...
+
+
+class Labels(Loss, Protocol):
+    train_labels: Tensor
+    val_labels: Tensor
 
 
 @dataclass(frozen=True)
@@ -28,10 +45,11 @@ class Problem:
 
     graph: Adjacency
     features: Features
-    labels: NodeTask  # the training and validation nodes with their labels
-    task: NodeTask | LinkTask
+    labels: Labels  # the training and validation nodes
+    task: Loss
     seed: int
     embeddings: Callable[[str], np.ndarray] | None = None
+    folds: Sequence[Fold] = ()  # of the training labels, where there is no validation set
 
     def embedding(self, kind: str) -> np.ndarray:
         """The N × 64 "deepwalk" or "node2vec" embedding, which a study computes once."""
@@ -52,7 +70,7 @@ class Problem:
 
     @property
     def is_link(self) -> bool:
-        return isinstance(self.task, LinkTask)
+        return self.task is not self.labels
 
     @property
     def num_outputs(self) -> int:
@@ -105,6 +123,8 @@ class Problem:
 
 @dataclass(frozen=True)
 class Fit:
+    """What a method may return in place of its scores alone."""
+
     scores: Tensor  # a row for each node: class scores, or a link embedding
     epochs: int = 0
     best_epoch: int = 0
@@ -113,12 +133,3 @@ class Fit:
     embedding: Tensor | None = None
     attention: Tensor | None = None  # N × 2: the weights on the label and the feature branch
     chosen: Settings = field(default_factory=dict)  # what the method picked on validation
-    # Held-out nodes, and scores that their labels didn't fit. Studies don't pay for this.
-    held_out: Callable[[], tuple[np.ndarray, Tensor]] | None = None
-
-    @staticmethod
-    def of(result: "Fit | Tensor") -> "Fit":
-        """A method may return its scores alone."""
-        if result is None:
-            raise ValueError("The method returned nothing. It must return scores, or a Fit.")
-        return result if isinstance(result, Fit) else Fit(torch.as_tensor(result))

@@ -43,7 +43,7 @@ def _attach(workflow: Any, request: Request) -> tuple[Dag, list[Output]]:
         return dag, drawn
     if getattr(workflow.execution_settings, "no_hooks", False):
         raise UserError("The workflow adopts records in a hook, so it can't run with --no-hooks.")
-    plan.arrived  # noqa: B018  a faulty record is found now, and not while the DAG is built
+    plan.imported  # noqa: B018  a faulty record is found now, and not while the DAG is built
     for note in () if is_launched(plan) else plan.notes:
         print(note, file=sys.stderr)
     deployment, run = workflow.deployment_settings, Run(plan, dag.asked)

@@ -5,6 +5,7 @@ import math
 import os
 import shlex
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -20,21 +21,15 @@ from goodie.data.graph import Graph
 from goodie.errors import UserError
 from goodie.paths import python_path
 from goodie.records.about import About
-from goodie.records.runs import read_runs
 from goodie.spec.trial import Trial
+from goodie.study import memory
 from goodie.study.blocks import Block, members
-from goodie.study.cost import (
-    CUDA_HOST_MEGABYTES,
-    PROCESS_MEGABYTES,
-    embedding_seconds,
-    planning_megabytes,
-    total_seconds,
-    trial_megabytes,
-)
+from goodie.study.cost import embedding_seconds
+from goodie.study.equivalents import distinct
 from goodie.study.folder import Folder
 from goodie.study.plan import Plan
 from goodie.workflow import deployment
-from goodie.workflow.leftovers import leftovers
+from goodie.workflow.leftovers import current_blocks, holds, leftovers
 from goodie.workflow.run import is_launched
 
 
@@ -73,17 +68,12 @@ class Dag:
             self.workflow.dag.forcefiles.add(str(file))
 
     def trials(self, wildcards: Any) -> list[Trial]:
-        if not (trials := members(self.plan.cells, block := Block(**wildcards))):
+        if not (trials := members(self.plan.conditions, block := Block(**wildcards))):
             sys.exit(f"Error: The study has no cell {block}. --summary lists its files.")
         return trials
 
-    def _is_stored(self, wildcards: Any) -> bool:
-        return not self.plan.unfinished(self.trials(wildcards))
-
-    def _holds(self, file: Path, records: list[Any]) -> bool:
-        with suppress(UserError):
-            return read_runs(file) == records
-        return False
+    def _left(self, wildcards: Any) -> list[Trial]:
+        return self.plan.unfinished(self.trials(wildcards))
 
     def _check_graph(self, name: str) -> bool:
         with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):
@@ -94,71 +84,67 @@ class Dag:
         files = self.plan.datasets[wildcards.dataset].source.files(self.plan.request.data)
         return [ancient(os.path.normpath(file)) for file in files if file.is_file()]
 
-    def _shared_inputs(self, dataset: str) -> list[str]:
-        """The graph and, unless the device is the CPU, this run's own check of the cards.
+    def inputs(self, pattern: str, is_current: Callable[[Any], bool]) -> Callable[[Any], list[str]]:
+        """A file that `embed` and `train` read. It is built again unless it `is_current`."""
 
-        A job that has to run takes them as they are. Were they `ancient` and built again,
-        Snakemake would pass over that job, even if it is forced.
-        """
-        if not self._is_prepared(dataset):
-            self._outdated(self.folder.graph(dataset))
-        if self.plan.request.device == "cpu":
-            return [str(self.folder.graph(dataset))]
-        self._outdated(self.folder.device)
-        return [str(self.folder.graph(dataset)), str(self.folder.device)]
-
-    def embed_inputs(self, wildcards: Any) -> list[Any]:
-        files = self._shared_inputs(wildcards.dataset)
-        return list(map(ancient, files)) if self.folder.embedding(**wildcards).exists() else files
-
-    def train_inputs(self, wildcards: Any) -> list[Any]:
-        if self._is_stored(wildcards):  # then `recall` mends its file
-            return [ancient(str(self.folder.graph(wildcards.dataset)))]
-        self.asked.add(block := Block(**wildcards))
-        self._outdated(self.folder.cell(block))
-        left = self.plan.unfinished(self.trials(wildcards))
-        walks = {(kind, trial.seed) for trial in left if (kind := trial.method.embedding)}
-        files = (self.folder.embedding(block.dataset, *walk) for walk in sorted(walks))
-        return [*self._shared_inputs(block.dataset), *map(str, files), *self._searches(left)]
-
-    def _searches(self, trials: list[Trial]) -> list[str]:
-        """The files of the candidates that these trials await."""
-        searches = {trial.search for trial in trials if trial.search}
-        cells = {Block.of(t) for search in searches for some in search.trials for t in some}
-        blocks = (
-            block for block in self.plan.blocks if cells and block._replace(seeds="") in cells
-        )
-        return [str(self.folder.cell(block)) for block in blocks]
-
-    def recall_inputs(self, wildcards: Any) -> list[str]:
-        """An input that no rule makes has Snakemake turn to `train`."""
-        if self._is_stored(wildcards):
-            file = self.folder.cell(Block(**wildcards))
-            if not self._holds(file, list(map(self.plan.record, self.trials(wildcards)))):
+        def files(wildcards: Any) -> list[str]:
+            file = Path(pattern.format_map(wildcards))
+            if not self._has_work(wildcards):
+                return [ancient(str(file))] if file.exists() and is_current(wildcards) else []
+            if not is_current(wildcards):
                 self._outdated(file)
-                return []
-            if not self._is_prepared(wildcards.dataset):
-                return []
-        return [self.path("nothing to recall")]
+            # Were it `ancient` and built again, Snakemake would pass over the job, even if forced.
+            return [str(file)]
+
+        return files
+
+    def _has_work(self, wildcards: Any) -> bool:
+        """Also marks a block's file as outdated, if it lacks a trial or differs from the store."""
+        if wildcards.get("kind"):
+            return not self.folder.embedding(**wildcards).exists()
+        file = self.folder.cell(block := Block(**wildcards))
+        if left := self._left(wildcards):
+            self.asked.add(block)
+        elif holds(file, list(map(self.plan.record, self.trials(wildcards)))):
+            return False
+        self._outdated(file)
+        # With nothing left, the job copies from the store. It reads the graph only if that exists.
+        return bool(left) or self.folder.graph(block.dataset).exists()
+
+    def is_prepared(self, wildcards: Any) -> bool:
+        return self._is_prepared(wildcards.dataset)
+
+    def walks(self, wildcards: Any) -> list[tuple[str, int]]:
+        """The kinds and seeds of the embeddings that a block waits for."""
+        left = self._left(wildcards)
+        return sorted({(kind, trial.seed) for trial in left if (kind := trial.method.embedding)})
+
+    def candidates(self, wildcards: Any) -> list[Block]:
+        """The blocks of the searches that a block waits for."""
+        searches = {trial.search for trial in self._left(wildcards) if trial.search}
+        awaited = {t.identity for search in searches for some in search.trials for t in some}
+        left = ((block, self._left(block._asdict())) for block in self.plan.blocks if awaited)
+        return [
+            b for b, some in left if any(t.is_candidate and t.identity in awaited for t in some)
+        ]
 
     def report_inputs(self, outputs: list[Output]) -> list[str]:
         if reported(self.folder.path) != set(map(str, outputs)) or leftovers(self.plan, outputs):
             self._outdated(self.folder.path / "report.html")
         return [self.path(file) for output in outputs for file in output.files]
 
-    def keys(self, wildcards: Any) -> list[str]:
-        return [record["key"] for record in map(self.plan.record, self.trials(wildcards)) if record]
-
-    def cells(self, wildcards: Any) -> list[str]:
-        plan, (records, projections) = self.plan, self.plan.arrived
+    def blocks(self) -> list[Block]:
+        """Those behind `runs.csv`. What the store has whole needs no job."""
+        plan, (records, projections) = self.plan, self.plan.imported
         self.gathers = True
-        unknown = any(not plan.store.record_path(key).exists() for key in records)
+        unknown = not records.keys() <= plan.store.keys()
         unknown |= any(plan.projection(key) != rows for key, rows in projections.items())
         with suppress(OSError):
             unknown |= About.path(plan.folder.runs).read_text("utf-8") != plan.study.about.text()
-        if unknown or plan.pending or not self._holds(self.folder.runs, plan.results):
+        if unknown or plan.pending or not holds(self.folder.runs, plan.results):
             self._outdated(self.folder.runs)
-        return [str(self.folder.cell(block)) for block in plan.blocks]
+        done = (block for block in current_blocks(plan) if not plan.request.only)
+        return sorted({*plan.blocks, *done})
 
     def place(self, trains: bool) -> dict[str, object]:
         """A job's card and partition. One that needs no card stays out of the cards' partition."""
@@ -166,7 +152,7 @@ class Dag:
         on_card = request.device != "cpu"
         partition = request.partition
         if not trains:
-            partition = request.cpu_partition or partition * (not on_card)
+            partition = request.cpu_partition or ("" if on_card else partition)
         resources: dict[str, object] = {"slurm_partition": partition}
         if trains and on_card:  # Slurm's plugin would pass both on
             resources |= {"gres": request.gres} if request.gres else {"gpu": 1}
@@ -183,7 +169,7 @@ class Dag:
             )
             return embedding_seconds(dataset), [next(walks)]
         trials = self.trials(wildcards)
-        return total_seconds(self.plan.unfinished(trials)), trials
+        return sum(map(self.plan.allowance, distinct(self.plan.unfinished(trials)))), trials
 
     def seconds(self, wildcards: Any) -> int:
         return round(self._work(wildcards)[0])
@@ -192,15 +178,19 @@ class Dag:
         return (10 + math.ceil(3 * self.seconds(wildcards) / 60)) * 2 ** (attempt - 1)
 
     def megabytes(self, wildcards: Any, attempt: int) -> int:
-        return self._with_overhead(max(map(trial_megabytes, self._work(wildcards)[1])), attempt)
+        return self._with_overhead(
+            max(map(memory.trial_megabytes, self._work(wildcards)[1])), attempt
+        )
 
     def probe_megabytes(self, wildcards: Any, attempt: int) -> int:
-        return self._with_overhead(PROCESS_MEGABYTES, attempt)
+        return self._with_overhead(memory.PROCESS_MEGABYTES, attempt)
 
     def _with_overhead(self, megabytes: int, attempt: int) -> int:
         """A cluster's job also holds two Snakemake processes, which each expand the study."""
         if self.plan.request.device != "cpu":
-            megabytes += CUDA_HOST_MEGABYTES
+            megabytes += memory.CUDA_HOST_MEGABYTES
         if self.workflow.non_local_exec:
-            megabytes += 2 * planning_megabytes(len(self.plan.study.trials + self.plan.study.shown))
+            megabytes += 2 * memory.planning_megabytes(
+                len(self.plan.study.trials + self.plan.study.shown)
+            )
         return megabytes * 2 ** (attempt - 1)

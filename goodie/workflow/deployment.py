@@ -28,7 +28,7 @@ def apptainer_flags(plan: Plan) -> str:
     folders = {request.out, request.data or download_folder().absolute(), PACKAGE, ROOT}
     # A dataset's file may be a link to elsewhere.
     folders |= {place.parent for file in files if file.exists() for place in (file, file.resolve())}
-    words = ["--nv"] * (request.device != "cpu")
+    words = ["--nv"] if request.device != "cpu" else []
     for folder in sorted(one for one in folders if folders.isdisjoint(one.parents)):
         quoted = str(folder).replace('"', '""')  # a line of CSV; --bind would split at , and :
         words += ["--mount", f'type=bind,"source={quoted}","destination={quoted}"']

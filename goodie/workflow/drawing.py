@@ -32,24 +32,35 @@ def usual(records: Iterable[Record], has_tsne: bool, reproduces: bool) -> list[O
 
 def outputs(study: Study) -> list[Output]:
     file, trials = study.file, (*study.trials, *study.shown)
-    kinds = {(t.cell, t.dataset.budget, t.listed): t for t in trials}.values()  # one seed of each
+    kinds = {
+        (t.condition, t.dataset.budget, t.listed): t for t in trials
+    }.values()  # one seed of each
     records = (t.columns() | {"listed_as": spell_listings(t.listed)} for t in kinds)
     for_all = usual(records, bool(study.projected), file.paper)
     try:
-        return general.chosen(file.figures, file.tables, available(file.paper), for_all)
+        named = general.chosen(file.figures, file.tables, available(file.paper), for_all)
     except UserError as error:
         raise UserError(f"In the study {study.name}.yaml: {error}") from None
+    return [one for one in named if file.paper or "verdict" not in one.tags]
+
+
+def left_out(study: Study) -> list[str]:
+    """A note, if it names verdicts. They hold only for the paper's settings."""
+    judging = {one.name for one in paper.OUTPUTS.values() if "verdict" in one.tags}
+    names = [name for name in study.file.tables if name.lower() in judging and not study.file.paper]
+    return [f"The table {name} is left out. It needs `paper: true` in the study." for name in names]
 
 
 def write_report(runs_csv: Path, out: Path, names: Iterable[str]) -> None:
-    from goodie.analysis import report
     from goodie.analysis.runs import Runs
-    from goodie.paper import report as reproduction
     from goodie.paper.grid import is_reproduction
 
     reproduces = is_reproduction(runs := Runs.read(runs_csv))
-    drawn = [available(reproduces)[name] for name in names]
-    (reproduction if reproduces else report).write_report(runs, out, drawn)
+    if reproduces:
+        from goodie.paper.report import write_report as write
+    else:
+        from goodie.analysis.report import write_report as write
+    write(runs, out, [available(reproduces)[name] for name in names])
 
 
 def draw_all(runs_csv: Path, out: Path, drawn: list[Output]) -> None:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,7 @@ def inspect(plan: Plan, flags: list[str]) -> int:
 
 
 def execute(plan: Plan, flags: list[str], watch: Callable[..., None]) -> int:
+    plan.request = replace(plan.request, reuse=None)  # those records are in the store by now
     (log := plan.folder.path / "logs" / "snakemake.log").parent.mkdir(exist_ok=True)
     with log.open("wb") as file:
         started = log.stat().st_mtime  # by the file system's clock
@@ -69,7 +71,7 @@ def _headline(plan: Plan) -> str:
     )
     texts = [file.read_text(encoding="utf-8") for file in files if file.exists()]
     text = min(texts, key=lambda text: max(text.count("\n"), _LINES), default="")
-    return f"\n{text}\n" * bool(text)
+    return f"\n{text}\n" if text else ""
 
 
 def _conclude(plan: Plan, status: int, log: Path, started: float) -> int:

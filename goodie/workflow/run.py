@@ -90,7 +90,9 @@ class Run:
             )
             write_text(plan.folder.live("errors") / "other-data", text)
             sys.exit(text)
-        if text := failures(plan, [t for b in sorted(self.asked) for t in members(plan.cells, b)]):
+        if text := failures(
+            plan, [t for b in sorted(self.asked) for t in members(plan.conditions, b)]
+        ):
             sys.exit(text)
 
     def _was_other(self, now: Plan, name: str) -> bool:

@@ -1,11 +1,12 @@
 # What every rule shares. Reading it changes no file.
 
+import json
 import re
 from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-from goodie.analysis.outputs import by_notebook
+from goodie.analysis.outputs import by_notebook, by_series
 from goodie.paths import NOTEBOOKS, PACKAGE, ROOT
 from goodie.study.blocks import Block
 from goodie.workflow.attach import attach
@@ -16,9 +17,8 @@ if Path("config/config.yaml").exists() and Path("workflow/Snakefile").exists():
 
 
 dag, OUTPUTS = attach(workflow, config)
-plan = dag.plan
+plan, path = dag.plan, dag.path  # paths are in the study's folder
 
-BLOCK = Block("{task}", "{dataset}", "{mask}", "{rate}", "{seeds}")
 ENVIRONMENT = str(ROOT / "envs" / "environment.yaml")
 DEPLOYMENT = workflow.deployment_settings.deployment_method
 DRAWING_CODE = sorted(
@@ -39,15 +39,20 @@ def step(wildcards):
     return dag.command(bool(DEPLOYMENT))
 
 
+def cards(file):
+    """Each run tries its cards anew."""
+    return [] if plan.request.device == "cpu" else dag.inputs(file, lambda wildcards: False)
+
+
 def history(wildcards, output):
     """Snakemake deletes a job's log before each attempt. This one keeps them all."""
     name = Path(output[0]).relative_to(dag.folder.path).with_suffix(".all.log")
-    return dag.path(f"logs/{name}")
+    return path(f"logs/{name}")
 
 
 def reported(output):
     """An output's files. The first goes into `snakemake --report`."""
-    shown, *others = map(dag.path, output.files)
+    shown, *others = map(path, output.files)
     caption = str(ROOT / "workflow" / "report" / "output.rst")
     labels = {"title": output.title}
     return [report(shown, caption=caption, category=output.kind.title(), labels=labels), *others]

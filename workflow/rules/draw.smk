@@ -1,42 +1,42 @@
 # From runs.csv to figures, tables and the report.
 
-for notebook, drawn in by_notebook(OUTPUTS).items():
+for series, drawn in by_series(OUTPUTS).items():
 
     rule:
         name:
-            f"draw_{notebook}"
+            f"draw_{series}"
         input:
-            dag.path("runs.csv"),
-            dag.path("projections.csv"),
-            dag.path("study.json"),
-            str(NOTEBOOKS / f"{notebook}.ipynb"),
+            path("runs.csv"),
+            path("projections.csv"),
+            path("study.json"),
+            [str(NOTEBOOKS / f"{name}.ipynb") for name in by_notebook(drawn)],
             DRAWING_CODE,
         output:
-            dag.path(f"notebooks/{notebook}.ipynb"),
+            [path(f"notebooks/{name}.ipynb") for name in by_notebook(drawn)],
             *[file for output in drawn for file in reported(output)],
         log:
-            dag.path(f"logs/notebooks/{notebook}.log"),
+            path(f"logs/notebooks/{series}.log"),
         localrule: True
         conda:
             ENVIRONMENT
         params:
             step=step,
-            names=[notebook, *map(str, drawn)],
+            wanted=[json.dumps(by_notebook(drawn))],
             captions=" ".join(f"{output.title}: {output.caption}" for output in drawn),
         shell:
-            "{params.step} notebook {params.names:q} > {log:q} 2>&1"
+            "{params.step} draw {params.wanted:q} > {log:q} 2>&1"
 
 
 rule report_page:
     input:
-        dag.path("runs.csv"),
+        path("runs.csv"),
         lambda wildcards: dag.report_inputs(OUTPUTS),
         DRAWING_CODE,
     output:
-        dag.path("report.html"),
-        dag.path("drawn.txt"),
+        path("report.html"),
+        path("drawn.txt"),
     log:
-        dag.path("logs/report.log"),
+        path("logs/report.log"),
     localrule: True
     conda:
         ENVIRONMENT

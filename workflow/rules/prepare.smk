@@ -5,9 +5,9 @@ rule prepare:
     input:
         dag.dataset_files,
     output:
-        dag.folder.graph("{dataset}"),
+        path("graphs/{dataset}.npz"),
     log:
-        dag.path("logs/graphs/{dataset}.log"),
+        path("logs/graphs/{dataset}.log"),
     localrule: True
     conda:
         ENVIRONMENT
@@ -20,9 +20,9 @@ rule prepare:
 # One operation on the cards, in the place and the environment of the training jobs.
 rule probe:
     output:
-        dag.folder.device,
+        path("device.txt"),
     log:
-        dag.path("logs/device.log"),
+        path("logs/device.log"),
     conda:
         ENVIRONMENT
     resources:
@@ -37,11 +37,12 @@ rule probe:
 
 rule embed:
     input:
-        dag.embed_inputs,
+        graph=dag.inputs(path("graphs/{dataset}.npz"), dag.is_prepared),
+        cards=cards(path("device.txt")),
     output:
-        dag.folder.embedding("{dataset}", "{kind}", "{seed}"),
+        path("embeddings/{dataset}/{kind}/{seed}.npy"),
     log:
-        dag.path("logs/embeddings/{dataset}/{kind}/{seed}.log"),
+        path("logs/embeddings/{dataset}/{kind}/{seed}.log"),
     priority: 10**9  # training jobs wait for it
     retries: 2
     conda:

@@ -1,16 +1,21 @@
-# A cell's file has the records of all its methods, for one seed or a block of cheap ones.
-
-
-ruleorder: recall > train
+# A block's file has the records of all its methods. {mask}, {rate} and {seeds} may list several.
 
 
 rule train:
     input:
-        dag.train_inputs,
+        graph=dag.inputs(path("graphs/{dataset}.npz"), dag.is_prepared),
+        cards=cards(path("device.txt")),
+        embeddings=lambda wildcards: [
+            path(f"embeddings/{wildcards.dataset}/{kind}/{seed}.npy")
+            for kind, seed in dag.walks(wildcards)
+        ],
+        candidates=lambda wildcards: [
+            path(f"cells/{block}.csv") for block in dag.candidates(wildcards)
+        ],
     output:
-        dag.folder.cell(BLOCK),
+        path("cells/{task}/{dataset}/{mask}/{rate}/{seeds}.csv"),
     log:
-        dag.path(f"logs/cells/{BLOCK}.log"),
+        path("logs/cells/{task}/{dataset}/{mask}/{rate}/{seeds}.log"),
     priority: dag.seconds  # the longest first, so that cores end together
     retries: 2  # each with twice the memory and time, and a card to itself
     conda:
@@ -29,33 +34,15 @@ rule train:
         " | tee -a {params.history:q} > {log:q}"
 
 
-# A cell that the store has whole needs no dataset, and doesn't wait in a cluster's queue.
-rule recall:
-    input:
-        dag.recall_inputs,
-    output:
-        dag.folder.cell(BLOCK),
-    log:
-        dag.path(f"logs/cells/{BLOCK}.log"),
-    localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        step=step,
-        stored=dag.keys,
-    shell:
-        "{params.step} recall {output:q} {params.stored} > {log:q} 2>&1"
-
-
 rule aggregate:
     input:
-        dag.cells,
+        lambda wildcards: [path(f"cells/{block}.csv") for block in dag.blocks()],
     output:
-        dag.path("runs.csv"),
-        dag.path("projections.csv"),
-        dag.path("study.json"),
+        path("runs.csv"),
+        path("projections.csv"),
+        path("study.json"),
     log:
-        dag.path("logs/aggregate.log"),
+        path("logs/aggregate.log"),
     localrule: True
     conda:
         ENVIRONMENT

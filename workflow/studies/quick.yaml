@@ -1,4 +1,5 @@
 description: the paper's headline comparison on Cora and CiteSeer
+paper: true
 datasets: [cora, citeseer]
 
 experiments:

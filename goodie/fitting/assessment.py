@@ -1,0 +1,93 @@
+"""An answer for every node, with its held-out score beside the baselines."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from goodie.errors import UserError, choose
+from goodie.fitting.classes import CHOICES, NOBODY, Answer, Learner
+from goodie.fitting.folds import HeldOut
+from goodie.fitting.numbers import regress
+from goodie.fitting.scores import Score
+from goodie.methods import METHODS
+from goodie.methods.quilt.views import Views
+from goodie.ops.adjacency import Adjacency
+from goodie.ops.features import Features
+from goodie.spec.metrics import METRICS, Metric
+
+COMMONEST, MEAN = "the commonest class", "the mean"
+COLUMNS_ALONE, GRAPH_ALONE = "the columns without the graph", "the graph without the columns"
+SMALL = 100_000  # nodes, or their like in work; past it LP stands for the graph
+
+
+@dataclass(frozen=True)
+class Assessment:
+    method: str
+    answers: np.ndarray  # for each node: the classes' probabilities, or a number
+    blind: np.ndarray  # True for a node with no evidence
+    score: Score
+    baselines: dict[str, Score]
+    weights: dict[str, float]  # of quilt's experts, or GOODIE's branches
+
+
+def _is_small(graph: Adjacency, features: Features, classes: int = 1) -> bool:
+    return (
+        graph.nodes * (1 + features.width / 200 + classes / 50) + graph.binary.csr.nnz / 40 <= SMALL
+    )
+
+
+def classify(learner: Learner, method: str, metric: Metric) -> Assessment:
+    answer = learner.answer(method)
+    learner.on_start("the baselines")
+    baselines = {
+        name: Score(metric, held.at(answer.held.rows), learner.labels)
+        for name, held in _baselines(learner, answer)
+    }
+    weights = dict(answer.fit.chosen)
+    if answer.fit.attention is not None:
+        weights["label_branch"], weights["feature_branch"] = answer.fit.attention.mean(0).tolist()
+    score = Score(metric, answer.held, learner.labels)
+    return Assessment(answer.method, answer.probabilities, answer.blind, score, baselines, weights)
+
+
+def _baselines(learner: Learner, answer: Answer) -> Iterator[tuple[str, HeldOut]]:
+    rows, graph, features = answer.held.rows, learner.graph, learner.features
+    yield COMMONEST, HeldOut(rows, np.tile(learner.shares(learner.train), (len(rows), 1)))
+    if len(features.live) and learner.quilt_fits(len(learner.train)):
+        yield COLUMNS_ALONE, learner.without_graph()
+    if len(features.live) and METHODS[answer.method].sees_features:
+        bare = replace(
+            learner,
+            features=features.columns(NOBODY),
+            changes={"without": "boosting+forest"},  # they live on columns
+            on_start=lambda stage: None,
+        )
+        is_small = _is_small(graph, features, learner.classes)
+        yield GRAPH_ALONE, bare.answer("quilt" if is_small else "lp").held
+
+
+def estimate(
+    views: Views, y: np.ndarray, method: str, on_start: Callable[[str], None]
+) -> Assessment:
+    """For a numeric label."""
+    method = "quilt" if (method := choose("method", method, CHOICES)) == "auto" else method
+    if METHODS[method].kind == "network":
+        raise UserError(f"{method} predicts classes only. For a number, use quilt or lp.")
+    on_start(method)
+    sees_features, known = METHODS[method].sees_features, np.flatnonzero(~np.isnan(y))
+    fitted = regress(views, y, sees_features)
+
+    on_start("the baselines")
+    others = {MEAN: fitted.held_mean}
+    if len(views.features.live):
+        graph = Adjacency(NOBODY.reshape(2, 0), len(known))
+        alone = regress(Views(graph, views.features.rows(known), views.seed), y[known])
+        others[COLUMNS_ALONE] = replace(alone.held, rows=known[alone.held.rows])
+        if sees_features:
+            is_small = _is_small(views.graph, views.features)
+            bare = regress(views.seeing(views.features.columns(NOBODY)), y, is_small)
+            others[GRAPH_ALONE] = bare.held
+    score = Score(METRICS["rmse"], fitted.held, y)
+    baselines = {name: Score(METRICS["rmse"], held, y) for name, held in others.items()}
+    return Assessment(method, fitted.predictions, fitted.blind, score, baselines, fitted.weights)

@@ -1,0 +1,197 @@
+"""Fits a method to a user's classes, and scores it on labels that chose nothing of it."""
+
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from goodie.errors import UserError, choose
+from goodie.fitting.call import call
+from goodie.fitting.folds import HeldOut, folds
+from goodie.fitting.scaling import on_one_scale
+from goodie.fitting.stacks import held_out_logits
+from goodie.methods import METHODS
+from goodie.methods.quilt.method import MOST_SCORES
+from goodie.methods.quilt.stack import StackedFit
+from goodie.ops.adjacency import Adjacency
+from goodie.ops.features import Features
+from goodie.spec.method import Method
+from goodie.spec.search import best, candidates
+from goodie.spec.settings import SHARED
+from goodie.tasks.node import NodeLoss
+from goodie.training.loop import isolated
+from goodie.training.problem import Fit, Fold, Problem, Settings
+
+ENOUGH_FOR_A_NETWORK = 300  # held-out labels, in two folds or more
+MOST_EXACT = 5000  # nodes; past this the exact loss would take most of the time
+DEFAULTS: dict[str, Any] = {name: setting.default for name, setting in SHARED.items()}
+DEFAULTS |= {"learning_rate": 0.01, "max_epochs": 300, "patience": 100}
+_EXACT, _SCALED = {"contrast": "exact", "lambda": 0.1}, {"contrast": "scaled", "lambda": 0.001}
+NOBODY = np.empty(0, dtype=int)
+CHOICES = ("auto", "quilt", "goodie", "lp", "fp")
+
+
+class _FineScored(NodeLoss):
+    def score(self, logits: Tensor) -> Tensor:
+        """The loss breaks ties. With few labels, the first of equal epochs is barely trained."""
+        return super().score(logits) + F.cross_entropy(logits, self.val_labels).double().neg().exp()
+
+
+@dataclass(frozen=True)
+class Answer:
+    method: str
+    settings: Settings
+    fit: Fit
+    probabilities: np.ndarray  # N × C
+    blind: np.ndarray  # True for a node with no evidence
+    held: HeldOut
+
+
+@dataclass(frozen=True)
+class Learner:
+    graph: Adjacency
+    features: Features
+    labels: np.ndarray  # classes from 0, and −1
+    seed: int
+    val: np.ndarray = field(default_factory=NOBODY.copy)  # these take the folds' place
+    changes: Settings = field(default_factory=dict)
+    on_start: Callable[[str], None] = lambda stage: None
+
+    @cached_property
+    def train(self) -> np.ndarray:
+        return np.setdiff1d(np.flatnonzero(self.labels >= 0), self.val)
+
+    @cached_property
+    def classes(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        parts = (
+            [(self.train, self.val)] if len(self.val) else folds(self.labels, self.train, self.seed)
+        )
+        if not parts:
+            raise UserError(
+                "There are too few labels to hold out: no class has two. Give a val_mask."
+            )
+        return parts
+
+    def shares(self, train: np.ndarray) -> np.ndarray:
+        return np.bincount(self.labels[train], minlength=self.classes) / len(train)
+
+    def quilt_fits(self, nodes: int) -> bool:
+        return nodes * self.classes * len(self.folds) <= MOST_SCORES
+
+    def answer(self, name: str) -> Answer:
+        """`auto` is quilt or, past its limit, LP."""
+        if (name := choose("method", name, CHOICES)) == "auto":
+            name = "quilt" if self.quilt_fits(self.graph.nodes) else "lp"
+        if (method := METHODS[name]).needs_features and not len(self.features.live):
+            raise UserError(f"{name} needs features, and there are none. Use quilt, goodie or lp.")
+        settings, fit, held = (self._stacked if method.kind == "stack" else self._tuned)(method)
+        probabilities, blind = self._probabilities(method, fit.scores, self.train, slice(None))
+        return Answer(name, settings, fit, probabilities, blind, held)
+
+    def without_graph(self) -> HeldOut:
+        """Quilt on the labelled rows alone."""
+        known = np.flatnonzero(self.labels >= 0)
+        graph = Adjacency(NOBODY.reshape(2, 0), len(known))
+        alone = Learner(graph, self.features.rows(known), self.labels[known], self.seed)
+        held = alone.answer("quilt").held
+        return replace(held, rows=known[held.rows])
+
+    def _stacked(self, method: Method) -> tuple[Settings, Fit, HeldOut]:
+        """A stack averages its folds, and so needs neither a search nor a last fit."""
+        self.on_start(method.name)
+        parts, settings = self.folds, self._settings(method, {})
+        problem = replace(self._problem(method, self.train, self.val), folds=parts)
+        fit = call(method.load(), problem, settings).fit
+        assert isinstance(fit, StackedFit)
+        with isolated(self.seed, self.features.device):
+            rows, scores = held_out_logits(problem, fit)
+        inside = ((train, np.flatnonzero(np.isin(rows, held))) for train, held in parts)
+        return settings, fit, self._held_out(method, [(t, rows[i], scores[i]) for t, i in inside])
+
+    def _tuned(self, method: Method) -> tuple[Settings, Fit, HeldOut]:
+        """Each fold is scored as the last fit is made: with the α and epochs of other folds."""
+        parts = self.folds
+        if method.kind == "network":
+            parts = parts[: max(2, -(-ENOUGH_FOR_A_NETWORK // len(parts[0][1])))]
+        tried = (self._settings(method, one) for one in candidates(method.user_grid))
+        grid = list({str(settings): settings for settings in tried}.values())
+        right, epochs = np.zeros((2, len(grid), len(parts)))
+        kept = {}
+        for at, number in np.ndindex(right.shape):
+            self.on_start(f"{method.name}, search {at * len(parts) + number + 1} of {right.size}")
+            train, held = parts[number]
+            fit = self._fit(method, grid[at], train, held)
+            said = self._probabilities(method, fit.scores[held], train, held)[0].argmax(axis=1)
+            right[at, number] = np.sum(said == self.labels[held])
+            epochs[at, number] = fit.best_epoch
+            kept[at] = fit if len(self.val) else None
+
+        def chosen(by: list[int]) -> tuple[int, Settings]:
+            at = best(right[:, by].tolist())
+            if method.kind != "network":
+                return at, grid[at]
+            return at, grid[at] | {"max_epochs": max(1, round(statistics.mean(epochs[at, by])))}
+
+        at, settings = chosen(everyone := list(range(len(parts))))
+        if validated := kept[at]:
+            scored = [(self.train, self.val, validated.scores[self.val])]
+            return grid[at], validated, self._held_out(method, scored)
+        scored = []
+        for number, (train, held) in enumerate(parts):
+            self.on_start(f"{method.name}, fold {number + 1} of {len(parts)}")
+            blind_choice = chosen([other for other in everyone if other != number])[1]
+            scored.append((train, held, self._fit(method, blind_choice, train).scores[held]))
+        self.on_start(f"{method.name}, on all labels")
+        return settings, self._fit(method, settings, self.train), self._held_out(method, scored)
+
+    def _settings(self, method: Method, given: Settings) -> dict[str, Any]:
+        loss = _EXACT if self.graph.nodes <= MOST_EXACT else _SCALED
+        known = method.settings_for("node")
+        asked = {k: v for k, v in self.changes.items() if k in known and v != known[k].default_word}
+        wanted = DEFAULTS | loss | dict(given) | asked
+        return {name: wanted.get(name, setting.default) for name, setting in known.items()}
+
+    def _problem(self, method: Method, train: np.ndarray, val: np.ndarray) -> Problem:
+        device = self.features.device
+        known = (torch.as_tensor(self.labels[rows], device=device) for rows in (train, val))
+        labels = _FineScored(self.classes, train, val, next(known), next(known))
+        features = self._scaled if method.kind == "network" else self.features
+        return Problem(self.graph, features, labels, labels, self.seed)
+
+    def _fit(
+        self, method: Method, settings: Settings, train: np.ndarray, val: np.ndarray = NOBODY
+    ) -> Fit:
+        return call(method.load(), self._problem(method, train, val), settings).fit
+
+    def _held_out(
+        self, method: Method, scored: list[tuple[np.ndarray, np.ndarray, Tensor]]
+    ) -> HeldOut:
+        answers = [self._probabilities(method, s, train, held)[0] for train, held, s in scored]
+        return HeldOut(np.concatenate([held for _, held, _ in scored]), np.vstack(answers))
+
+    def _probabilities(
+        self, method: Method, scores: Tensor, train: np.ndarray, rows: np.ndarray | slice
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Those of `rows`, and which of them have no evidence and so get the classes' shares."""
+        sources = NOBODY if method.needs_features else train
+        if method.sees_features:
+            sources = np.append(sources, self.features.observed_rows)
+        scores = scores if method.scores == "shares" else scores.softmax(dim=1)
+        p = scores.detach().cpu().numpy().copy()
+        blind = ~self.graph.reached(sources)[rows] | ~p.any(axis=1)
+        p[blind] = self.shares(train)
+        return p / p.sum(axis=1, keepdims=True), blind
+
+    @cached_property
+    def _scaled(self) -> Features:
+        return on_one_scale(self.features)

@@ -1,0 +1,1 @@
+"""The published rivals of GOODIE, and controls."""

@@ -1,0 +1,191 @@
+"""Quilt's experts. Each scores every node and class, up to a factor that the pool finds.
+
+The first ones learn from the training labels. The later ones read Q, the pool's probabilities.
+"""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn import config_context
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import gen_batches
+from torch import Tensor
+
+from goodie.methods.quilt.views import Views
+from goodie.ops.solvers import kernel_ridge, ridge, ridge_of_others
+
+MOST_BOOSTED = 5  # classes; boosting grows a tree for each in every step
+TREE_SCORES = 200_000  # the most that the leaves of one tree hold, which bounds its memory
+ROWS_AT_ONCE = 2**15
+
+
+@dataclass(frozen=True)
+class Known:
+    """The training labels."""
+
+    rows: np.ndarray
+    y: Tensor  # N × C: one-hot in those rows, and zero elsewhere
+
+    @cached_property
+    def centred(self) -> Tensor:
+        return self.y[self.rows] - self.y[self.rows].mean(dim=0)
+
+    @cached_property
+    def shares(self) -> Tensor:
+        return (self.y.sum(dim=0) + 1) / (len(self.rows) + self.y.shape[1])
+
+
+def base_rates(views: Views, known: Known) -> Tensor:
+    """How common each class is among the labels."""
+    return known.shares.log().expand_as(known.y)
+
+
+def near_labels(views: Views, known: Known) -> Tensor:
+    return _spread_labels(views, known, 0.8, 15)
+
+
+def far_labels(views: Views, known: Known) -> Tensor:
+    return _spread_labels(views, known, 0.97, 50)
+
+
+def structure(views: Views, known: Known) -> Tensor:
+    """Nodes are alike if short walks from them end in the same places."""
+
+    def cosines(weights: Tensor) -> Tensor:
+        z = torch.zeros_like(known.y)
+        z[known.rows] = weights
+        return views.reach(views.reach(z / views.reach_lengths)) / views.reach_lengths
+
+    return cosines(kernel_ridge(lambda a: cosines(a)[known.rows], known.centred, 1))
+
+
+def communities(views: Views, known: Known) -> Tensor:
+    return ridge(views.communities, known.rows, known.centred, 0.3)
+
+
+def own(views: Views, known: Known) -> Tensor:
+    """Ridge regression on all of U, since a rare column may be the telling one."""
+    given, penalty = views.u.rows(known.rows), float(views.u.lengths[known.rows].mean()) + 1e-6
+    weights = kernel_ridge(lambda a: given.times(given.transposed_times(a)), known.centred, penalty)
+    return views.u.times(given.transposed_times(weights))
+
+
+def hop(views: Views, known: Known) -> Tensor:
+    return ridge(views.hop, known.rows, known.centred, 1)
+
+
+def smooth(views: Views, known: Known) -> Tensor:
+    return ridge(views.smooth, known.rows, known.centred, 1)
+
+
+def linear(views: Views, known: Known) -> Tensor:
+    """Ridge regression on the trees' table, for the sums that trees are poor at."""
+    z = torch.empty(views.table.shape, dtype=torch.float32)
+    with np.errstate(invalid="ignore"):  # of a column with no value
+        for columns in gen_batches(z.shape[1], 16):  # the scaler makes several copies
+            z.numpy()[:, columns] = StandardScaler().fit_transform(views.table[:, columns])
+    return ridge(z.nan_to_num_().clamp_(-3, 3).to(known.y), known.rows, known.centred, 1)
+
+
+def forest(views: Views, known: Known) -> Tensor:
+    """Extra trees, which also see where in the graph a node lies."""
+    leaf = max(3, len(known.rows) * known.y.shape[1] // TREE_SCORES)
+    model = ExtraTreesClassifier(60, min_samples_leaf=leaf, max_features=1 / 3)
+    return _trees(views, known, model, views.places)
+
+
+def boosting(views: Views, known: Known) -> Tensor:
+    if not 2 <= int(known.y.any(dim=0).sum()) <= MOST_BOOSTED:
+        return torch.zeros_like(known.y)
+    model = HistGradientBoostingClassifier(
+        max_iter=60, learning_rate=0.08, max_depth=4, min_samples_leaf=10, early_stopping=False
+    )
+    return _trees(views, known, model)
+
+
+def prior(views: Views, q: Tensor) -> Tensor:
+    """The classes' sizes, which an equal number of labels for each hides."""
+    return q.mean(dim=0).log().expand_as(q)
+
+
+def volume(views: Views, q: Tensor) -> Tensor:
+    """Their sizes in edges, which is what dilutes a propagated label."""
+    return (q * views.degrees).sum(dim=0).log().expand_as(q)
+
+
+def neighbours(views: Views, q: Tensor) -> Tensor:
+    """Their vote, in which a hub counts for less."""
+    return _log_shares(views.links.times(q / views.degrees.sqrt()))
+
+
+def evidence(views: Views, q: Tensor) -> Tensor:
+    """What the other nodes' classes say of each value that a node has, as in naive Bayes."""
+    u, t = views.u, _surprise(q, 0.5)
+    return u.times(u.rarity * u.transposed_times(t)) - u.rare_lengths * t
+
+
+def far_evidence(views: Views, q: Tensor) -> Tensor:
+    return views.diffused(evidence(views, q)) / views.degrees.sqrt()
+
+
+def communities_echo(views: Views, q: Tensor) -> Tensor:
+    """An echo learns from every node's Q, and so finds the edges of a class far from its labels."""
+    return ridge_of_others(views.communities, _surprise(q, 0.25), 0.3)
+
+
+def own_echo(views: Views, q: Tensor) -> Tensor:
+    return ridge_of_others(views.own, _surprise(q, 0.25), 0.3)
+
+
+def smooth_echo(views: Views, q: Tensor) -> Tensor:
+    return ridge_of_others(views.smooth, _surprise(q, 0.25), 0.3)
+
+
+def _surprise(q: Tensor, power: float) -> Tensor:
+    """(Q − π) / π^power, which gives a small class more say."""
+    sizes = q.mean(dim=0)
+    return (q - sizes) / sizes**power
+
+
+def _log_shares(z: Tensor) -> Tensor:
+    z = z + 1e-20  # a row of zeros becomes an even one
+    return (z / z.sum(dim=1, keepdim=True) + 0.01).log()
+
+
+def _spread_labels(views: Views, known: Known, alpha: float, steps: int) -> Tensor:
+    """Label propagation, with the same mass for every label and then for every class."""
+    root = views.degrees.sqrt()
+    z = views.diffused(known.y / root, alpha, steps)
+    return _log_shares(z / (z * root).sum(dim=0).clamp(min=1e-20))
+
+
+def tree_table(views: Views, known: Known, *more: np.ndarray) -> Callable[[Any], np.ndarray]:
+    """Gives rows of the table, less the columns that no labelled node has, beside `more`."""
+    used = ~np.isnan(views.table[known.rows]).all(axis=0)
+
+    def table(rows: np.ndarray | slice) -> np.ndarray:
+        parts = [views.table[rows][:, used], *(part[rows] for part in more)]
+        return np.hstack(parts, dtype="float32")
+
+    return table
+
+
+def _trees(views: Views, known: Known, model: Any, *more: np.ndarray) -> Tensor:
+    """Log-probabilities, from the table and the shares of the neighbours' labels."""
+    y, shares = known.y.cpu().numpy(), known.shares.cpu().numpy()
+    votes = views.links.csr @ y + shares
+    votes /= votes.sum(axis=1, keepdims=True)
+    table = tree_table(views, known, votes, *more)
+    # It would warn of classes with very few labels, and check the same parameters for each tree.
+    with warnings.catch_warnings(action="ignore"), config_context(skip_parameter_validation=True):
+        model.set_params(random_state=views.seed).fit(table(known.rows), y[known.rows].argmax(1))
+    p = np.zeros_like(y)
+    for rows in gen_batches(len(y), ROWS_AT_ONCE):
+        p[rows, model.classes_] = model.predict_proba(table(rows))
+    return torch.as_tensor(np.log(p + 0.02 * shares)).to(known.y)

@@ -1,0 +1,116 @@
+"""Quilt for a number: its ridge experts, neighbours' means and trees, in a weighted sum."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
+from sklearn.utils import gen_batches
+from torch import Tensor
+
+from goodie.methods.quilt import experts
+from goodie.methods.quilt.experts import ROWS_AT_ONCE, Known, tree_table
+from goodie.methods.quilt.views import Views
+from goodie.ops.solvers import ridge
+from goodie.tasks.number import NumberTask
+
+MOST_LEAVES = 1500  # of a tree in the forest
+
+Expert = Callable[[Views, Known], Tensor]
+
+
+def _mean_by(
+    views: Views, known: Known, spread: Callable[[Tensor], Tensor], doubt: float
+) -> Tensor:
+    """A weighted mean of the labels, drawn towards their overall mean where they weigh little."""
+    both = known.y.new_zeros(len(known.y), 2)
+    both[known.rows] = torch.cat([known.centred, torch.ones_like(known.centred)], dim=1)
+    sums, masses = spread(both).split(1, dim=1)
+    return sums / (masses + doubt * masses.mean() + 1e-30)
+
+
+def neighbours(views: Views, known: Known) -> Tensor:
+    return _mean_by(views, known, views.links.times, 0.01)
+
+
+def near_labels(views: Views, known: Known) -> Tensor:
+    return _mean_by(views, known, lambda z: views.diffused(z, 0.5, 10), 1e-4)
+
+
+def far_labels(views: Views, known: Known) -> Tensor:
+    return _mean_by(views, known, lambda z: views.diffused(z, 0.95, 40), 0.01)
+
+
+def own_linear(views: Views, known: Known) -> Tensor:
+    """Nearly least squares on the node's own values, for a label that is a sum of them."""
+    z = torch.as_tensor(views.values).double()
+    z = (z - z[known.rows].nanmean(dim=0)).nan_to_num()
+    z = z / z.norm(dim=0).clamp(min=1e-30)
+    return ridge(z.to(known.y), known.rows, known.centred, 0.1)
+
+
+def forest(views: Views, known: Known) -> Tensor:
+    leaf = max(3, len(known.rows) // MOST_LEAVES)
+    model = ExtraTreesRegressor(50, min_samples_leaf=leaf, max_features=1 / 3)
+    return _trees(views, known, model, views.places)
+
+
+def boosting(views: Views, known: Known, loss: str = "squared_error") -> Tensor:
+    leaf = int(np.clip(len(known.rows) // 10, 2, 15))
+    model = HistGradientBoostingRegressor(
+        loss, learning_rate=0.08, max_depth=5, min_samples_leaf=leaf, early_stopping=False
+    )
+    return _trees(views, known, model)
+
+
+def _trees(views: Views, known: Known, model: Any, *more: np.ndarray) -> Tensor:
+    table = tree_table(views, known, neighbours(views, known).cpu().numpy(), *more)
+    y = known.centred[:, 0].cpu().numpy()
+    floor = y.min() - 1e-6  # the Poisson loss needs positive labels
+    model.set_params(random_state=views.seed).fit(table(known.rows), y - floor)
+    said = [model.predict(table(rows)) for rows in gen_batches(len(known.y), ROWS_AT_ONCE)]
+    return torch.as_tensor(np.concatenate(said) + floor).to(known.y)[:, None]
+
+
+OF_LABELS: dict[str, Expert] = {
+    expert.__name__: expert for expert in (neighbours, near_labels, far_labels)
+}
+ALL: dict[str, Expert] = {
+    **OF_LABELS,
+    **{
+        name: getattr(experts, name)
+        for name in ("structure", "communities", "own", "smooth", "linear")
+    },
+    "own_linear": own_linear,
+    "forest": forest,
+    "boosting": boosting,
+    "skewed_boosting": partial(boosting, loss="poisson"),  # for counts and prices
+}
+
+
+@dataclass(frozen=True)
+class NumberExperts:
+    views: Views
+    task: NumberTask
+    sees_features: bool = True
+
+    @property
+    def names(self) -> list[str]:
+        return list(ALL if self.sees_features else OF_LABELS)
+
+    def reached(self, train: np.ndarray) -> np.ndarray:
+        """True for the nodes that have some evidence."""
+        values = [self.views.features.observed_rows] if self.sees_features else []
+        return self.views.graph.reached(np.concatenate([train, *values]))
+
+    def ask(self, train: np.ndarray, names: list[str]) -> np.ndarray:
+        """A column for each expert, from the labels of `train`."""
+        given = np.zeros((self.views.graph.nodes, 1))
+        given[train, 0] = self.task.standard(train, train)
+        labels = Known(train, torch.as_tensor(given).to(self.views.degrees))
+        said = [ALL[name](self.views, labels) for name in names]
+        scores = torch.cat([labels.y[:, :0], *said], dim=1).cpu().double().numpy()
+        return scores * self.reached(train)[:, None]

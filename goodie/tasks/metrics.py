@@ -1,0 +1,45 @@
+"""The value of a metric, and those of its functions that scikit-learn lacks."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn import metrics
+from torch import Tensor
+
+from goodie.spec.metrics import Metric
+
+
+def evaluate(metric: Metric, truth: np.ndarray, said: np.ndarray, **options: Any) -> float:
+    """`said` is in the form that the metric reads."""
+    function = globals().get(metric.function) or getattr(metrics, metric.function)
+    return float(function(truth, said, **metric.options, **options))
+
+
+def accuracy(truth: np.ndarray, answers: np.ndarray) -> float:
+    return float(np.mean(truth == answers))
+
+
+def auc(truth: np.ndarray, scores: np.ndarray) -> float:
+    """Of scores for each class, it is the mean over the classes of each against the rest."""
+    if len(classes := np.unique(truth)) < 2:
+        return 0.5
+    if scores.ndim == 1:
+        return metrics.roc_auc_score(truth, scores)
+    classes = classes[1:] if scores.shape[1] == 2 else classes
+    return float(np.mean([metrics.roc_auc_score(truth == c, scores[:, c]) for c in classes]))
+
+
+def log_loss(truth: np.ndarray, probabilities: np.ndarray) -> float:
+    return metrics.log_loss(truth, probabilities, labels=np.arange(probabilities.shape[1]))
+
+
+def one_less_brier(truth: np.ndarray, probabilities: np.ndarray) -> float:
+    right = probabilities[np.arange(len(truth)), truth]
+    return float(np.mean(2 * right - np.square(probabilities).sum(axis=1)))
+
+
+def ordered_pairs(high: Tensor, low: Tensor) -> Tensor:
+    """It rises with the AUC, on any device: twice the pairs in the right order, a tie as half."""
+    ranked = low.sort().values
+    return (torch.searchsorted(ranked, high) + torch.searchsorted(ranked, high, right=True)).sum()
