@@ -43,10 +43,11 @@ def test_a_profile_keeps_its_device_beside_a_config(more, device, tmp_path):
 
 @pytest.fixture(scope="module")
 def narrowed(tmp_path_factory):
-    """A run of two rates out of three. The cards are only names here, so it trains on the CPU."""
+    """Two jobs, for two rates out of three. The cards are only names, so it trains on the CPU."""
     folder = tmp_path_factory.mktemp("narrowed")
     (folder / "mine.yaml").write_text(
-        "datasets: synthetic\nmethods: gcn\nmissing_rates: 0, 0.5, 1\nseeds: 0"
+        "datasets: synthetic\nmethods: gcn\nmissing_rates: 0, 0.5, 1\nseeds: 0\n"
+        "experiments: [{}, {task: link, missing_rates: 0, settings: {max_epochs: 5}}]"
     )
     flags = ["--rates", "0,1", "--device", "auto", "--", "--cores", "2", "aggregate"]
     shell("reproduce", "mine.yaml", *flags, cwd=folder, CUDA_VISIBLE_DEVICES="92,95")

@@ -20,6 +20,7 @@ from goodie.fitting.folds import HeldOut
 from goodie.fitting.scores import Score, Z
 from goodie.spec.metrics import METRICS
 from goodie.tables.graph import Tables, read_graph
+from goodie.tasks.metrics import evaluate
 from tests.helpers import club, goodie, refused
 
 METHODS = ["quilt", "goodie", "lp", "fp"]
@@ -193,7 +194,7 @@ def test_scores_and_intervals_equal_the_libraries():
     auc = Score(METRICS["auc"], held, truth)
     assert auc.value == pytest.approx(metrics.roc_auc_score(truth, held.answers, multi_class="ovr"))
     draws = random.integers(300, size=(60, 300))
-    spread = np.std([METRICS["auc"].function(truth[rows], held.answers[rows]) for rows in draws])
+    spread = np.std([evaluate(METRICS["auc"], truth[rows], held.answers[rows]) for rows in draws])
     assert np.ptp(auc.interval) == pytest.approx(2 * Z * spread, rel=0.35)
 
 

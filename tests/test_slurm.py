@@ -91,12 +91,12 @@ def test_a_study_through_the_slurm_profile(tmp_path):
     assert sorted((rule, went[number]["Partition"]) for number, rule in submitted) == [
         ("embed", "cores"),
         ("probe", "cards"),
-        *[("train", "cards")] * 3,
+        *[("train", "cards")] * 2,
     ]
     assert "gres=gpu:1" in (logs / "snakemake.log").read_text()
     printed = "".join(map(Path.read_text, logs.rglob("*.all.log")))
     cards = re.findall(r"CUDA_VISIBLE_DEVICES=(.*)", printed)
-    assert (len(cards), set(cards)) == (3, {"0", "1"})
+    assert (len(cards), set(cards)) == (2, {"0", "1"})
     expected = {record["key"]: [record[name] for name in (*MEASURES, "epochs")] for record in local}
     assert metrics(logs.parent / "runs.csv") == expected
 

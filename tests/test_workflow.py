@@ -100,7 +100,13 @@ def test_snakemake_builds_one_cell_when_asked(finished, tmp_path):
     study, out, *_ = finished
     config, cell = ["--config", f"study={study}"], "cells/node/synthetic/uniform/0.5/1.csv"
     picture = snakemake("--dag", *config, cwd=tmp_path)
-    for axis in ("task: node", "dataset: synthetic", "mask: uniform", "rate: 0.5", "seeds: 0-2"):
+    for axis in (
+        "task: node",
+        "dataset: synthetic",
+        "seeds: 0-2",
+        "mask: none,uniform",
+        "rate: any,0.5,0.9999",
+    ):
         assert axis in picture
     assert "Traceback" not in picture
     assert not (tmp_path / "results").exists()
@@ -187,7 +193,7 @@ def test_a_failing_trial_stops_no_other_and_a_dead_job_is_retried(faulty):
     assert "a fault in the method" in log.read_text()
     done = {(record["method"], record["seed"]) for record in read_runs(folder / "runs.csv")}
     assert done == {("lp", 0), ("lp", 1), ("faulty", 1)}
-    attempts = (folder / "logs/cells/node/synthetic/uniform/0.9999/0-1.all.log").read_text()
+    attempts = next(folder.glob("logs/cells/node/synthetic/*/*/0-1.all.log")).read_text()
     assert attempts.count("CUDA_VISIBLE_DEVICES=") == 2
 
 
@@ -289,8 +295,8 @@ def test_rates_0_and_1_are_trained_once_for_both_masks(tmp_path):
     )
     ends = plan(study, tmp_path, missing_rates="0,1")
     assert len(distinct(ends.selected)) == len(ends.selected) / 2
-    assert [block.mask for block in ends.blocks] == ["any", "any"]
-    # Rate 1 meets its twin in the store, and rate 0 in its own job.
+    assert [block.mask for block in ends.blocks] == ["any"]
+    # Rate 1 meets its equivalent in the store, and rate 0 in its own job.
     for only in ({"masks": "structural", "missing_rates": "1"}, {}):
         request = plan(study, tmp_path, **only).request
         steps.prepare(request, "synthetic")

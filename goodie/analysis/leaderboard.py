@@ -6,14 +6,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from goodie.analysis import style
-from goodie.analysis.ranking import entrants, standings
+from goodie.analysis.ranking import contenders, standings
 from goodie.analysis.runs import Runs, seconds
 from goodie.analysis.statistics import seed_count
 from goodie.analysis.titles import dataset_title
 
 
 def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
-    data, asked = standings(runs), runs.known(methods or entrants(runs))
+    data, asked = standings(runs), runs.known(methods or contenders(runs))
     absent = [f"{runs.title(m)} in these regimes" for m in asked if m not in set(data["method"])]
     data = data[(data["outcome"] != "") & data["method"].isin(asked)]
     regimes = list(data.groupby(["mask", "missing_rate"], sort=False))

@@ -52,29 +52,29 @@ def weights(runs: Runs, datasets: list[str], masks: list[str], rates: list[float
     return style.finish(figure, style.absent_places(datasets, masks, grids))
 
 
-def _mean_by_seed(runs: Runs, entrant: Variant, places: Iterable[Place]) -> pd.Series:
+def _mean_by_seed(runs: Runs, entry: Variant, places: Iterable[Place]) -> pd.Series:
     """For the seeds that all the places have."""
-    method, variant = entrant
+    method, variant = entry
     cells = [runs.accuracy(name, method, mask, rate, variant) for name, mask, rate in places]
     return pd.concat(cells, axis=1).dropna().mean(axis=1)
 
 
-def _title(entrant: Variant) -> str:
-    return f"{method_title(entrant[0])} {entrant[1]}".strip()
+def _title(entry: Variant) -> str:
+    return f"{method_title(entry[0])} {entry[1]}".strip()
 
 
-def _against(runs: Runs, entrants: list[Variant], places: list[Place]) -> list[dict[str, object]]:
-    """Each entrant's accuracy and quilt's lead over it, on each dataset and on their mean."""
+def _against(runs: Runs, entries: list[Variant], places: list[Place]) -> list[dict[str, object]]:
+    """Each entry's accuracy and quilt's lead over it, on each dataset and on their mean."""
     groups = {dataset_title(p[0]): [o for o in places if o[0] == p[0]] for p in places}
     groups |= {"Mean": places} if len(groups) > 1 else {}
     rows: list[dict[str, object]] = []
-    for entrant, (name, some) in product([QUILT, *entrants], groups.items()):
-        ours, theirs = (_mean_by_seed(runs, one, some) for one in (QUILT, entrant))
-        if entrant == QUILT:  # on the seeds that it is compared on, if there are any
-            seeds = {seed for one in entrants for seed in _mean_by_seed(runs, one, some).index}
+    for entry, (name, some) in product([QUILT, *entries], groups.items()):
+        ours, theirs = (_mean_by_seed(runs, one, some) for one in (QUILT, entry))
+        if entry == QUILT:  # on the seeds that it is compared on, if there are any
+            seeds = {seed for one in entries for seed in _mean_by_seed(runs, one, some).index}
             ours = ours[ours.index.isin(seeds or ours.index)]
         if difference := paired(ours, theirs):
-            row = {"entrant": _title(entrant), "dataset": name, "seeds": difference.seeds}
+            row = {"entrant": _title(entry), "dataset": name, "seeds": difference.seeds}
             row |= {"accuracy": theirs[theirs.index.isin(ours.index)].mean()}
             rows.append(
                 row
@@ -88,10 +88,10 @@ def _against(runs: Runs, entrants: list[Variant], places: list[Place]) -> list[d
 
 
 def controls(runs: Runs, comparisons: dict[str, tuple[list[Variant], list[Place]]]) -> Table:
-    """A part for each heading, which has its entrants and the places that it averages."""
+    """A part for each heading, which has its entries and the places that it averages."""
     tidy, parts = [], {}
-    for heading, (entrants, places) in comparisons.items():
-        if not (rows := places and _against(runs, entrants, places)):
+    for heading, (entries, places) in comparisons.items():
+        if not (rows := places and _against(runs, entries, places)):
             continue
         tidy += [{"set": heading} | row for row in rows]
         frame, most = pd.DataFrame(rows), max(int(str(row["seeds"])) for row in rows)

@@ -64,14 +64,14 @@ def _regime(runs: Runs, methods: list[str], mask: str, rate: float) -> list[dict
     return rows
 
 
-def entrants(runs: Runs) -> list[str]:
+def contenders(runs: Runs) -> list[str]:
     """The methods of the main task, and those that have no record at all."""
     run = set(runs.where(task=runs.task, variant="")["method"])
     return [method for method in runs.methods if method in run or method in runs.ranked]
 
 
 def standings(runs: Runs) -> pd.DataFrame:
-    methods = entrants(runs)
+    methods = contenders(runs)
     regimes = [(mask, rate) for mask in runs.masks for rate in runs.rates(mask=mask)]
     rows = (row for regime in regimes or [("", 0)] for row in _regime(runs, methods, *regime))
     return pd.DataFrame(rows if len(runs.frame) else [], columns=_COLUMNS)
@@ -101,7 +101,7 @@ def leaderboard(runs: Runs) -> Table:
         means[rows["rank"].isna().to_numpy()] = float("nan")
         first = {(int(row), 2 + means.shape[1]) for row in np.flatnonzero(rows["rank"] == 1)}
         bold[heading] = {*best_cells(means, runs.digits - 1, 2), *first}
-        absent = [runs.title(m) for m in entrants(runs) if m not in set(rows["method"])]
+        absent = [runs.title(m) for m in contenders(runs) if m not in set(rows["method"])]
         run = runs.where(task=runs.task, mask=mask, missing_rate=rate)["dataset"].unique()
         partial = (name for name in run if name not in rows["by_dataset"].iloc[0])
         absent += [f"some method on {dataset_title(name)}" for name in partial]

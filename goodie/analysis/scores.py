@@ -24,15 +24,15 @@ def table(runs: Runs, task: str, methods: list[str] | None = None) -> Table:
     rows = rows[
         (rows["variant"] == "") | ~rows["method"].isin(rows["method"][rows["variant"] == ""])
     ]
-    entrants = [(m, v) for m in methods for v in rows["variant"][rows["method"] == m].unique()]
+    entries = [(m, v) for m in methods for v in rows["variant"][rows["method"] == m].unique()]
     # A method with no record at all has failed, and keeps its row.
-    entrants += [(m, "") for m in methods if m not in set(runs.frame["method"])]
+    entries += [(m, "") for m in methods if m not in set(runs.frame["method"])]
     for mask, rate in _regimes(runs, task):
         here = set(runs.where(task=task, mask=mask, missing_rate=rate)["dataset"])
         datasets = [name for name in runs.datasets if name in here]
         cells = {
-            (entrant, name): runs.scores(name, entrant[0], mask, rate, entrant[1], task)
-            for entrant, name in product(entrants, datasets)
+            (entry, name): runs.scores(name, entry[0], mask, rate, entry[1], task)
+            for entry, name in product(entries, datasets)
         }
         if not any(map(len, cells.values())):
             continue
@@ -43,12 +43,12 @@ def table(runs: Runs, task: str, methods: list[str] | None = None) -> Table:
             )
         most = max(map(len, cells.values()))
         text = [
-            [summary(cells[one, name], runs.digits, most) for name in datasets] for one in entrants
+            [summary(cells[one, name], runs.digits, most) for name in datasets] for one in entries
         ]
         grid = pd.DataFrame(text, columns=[runs.column_title(name, task) for name in datasets])
-        grid.insert(0, "Method", [f"{runs.title(m)} {v}".strip() for m, v in entrants], True)
-        means = pd.DataFrame([[cells[one, name].mean() for name in datasets] for one in entrants])
-        means[[bool(runs.unranked(method)) for method, _ in entrants]] = float("nan")
+        grid.insert(0, "Method", [f"{runs.title(m)} {v}".strip() for m, v in entries], True)
+        means = pd.DataFrame([[cells[one, name].mean() for name in datasets] for one in entries])
+        means[[bool(runs.unranked(method)) for method, _ in entries]] = float("nan")
         heading = f"{runs.label(task)}, {regime_title(mask, rate)}; {seed_count([most])}"
         parts[heading], bold[heading] = grid, best_cells(runs.sign * means, runs.digits, 1)
     notes = ["Mean ± standard deviation over seeds, with the best mean in bold."]

@@ -5,7 +5,7 @@ Any other study's records are left as they are.
 
 from dataclasses import replace
 
-from goodie.analysis.ranking import entrants
+from goodie.analysis.ranking import contenders
 from goodie.analysis.runs import Runs
 from goodie.paper import grid
 
@@ -17,7 +17,7 @@ def benchmark(runs: Runs) -> Runs:
     if not grid.is_reproduction(runs):
         return runs
     left_out = set(grid.METHODS).difference(KEPT, [runs.reference])
-    methods = [method for method in entrants(runs) if method not in left_out]
+    methods = [method for method in contenders(runs) if method not in left_out]
     rows = runs.where(task=runs.task, variant="", method=methods)
     sighted = rows["method"].where(rows["mask"] != "")
     present = sighted.groupby([rows["mask"], rows["missing_rate"]]).transform("nunique")

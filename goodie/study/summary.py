@@ -57,7 +57,11 @@ def _estimate(plan: Plan, left: list[Trial]) -> list[str]:
         return [f"Training runs in {jobs}. Its time is unknown until {unknown} has run here."]
     line = f"Training takes roughly {duration(seconds)} of one CPU core, in {jobs}."
     lines = [f"{line} Start-up and drawing come on top."]
-    return [*lines, f"So does the time of {unknown}, which has not run here yet."] if unknown else lines
+    return (
+        [*lines, f"So does the time of {unknown}, which has not run here yet."]
+        if unknown
+        else lines
+    )
 
 
 def _candidates(plan: Plan) -> list[str]:
