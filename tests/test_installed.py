@@ -34,7 +34,7 @@ def test_an_own_method_and_dataset_reach_the_report(tmp_path):
         in (results / "logs/snakemake.log").read_text()
     )
     page = (results / "report.html").read_text()
-    assert "<td>synthetic-club</td>\n<td>smoothed</td>" in page
+    assert "<td>synthetic-club<td>smoothed<td>" in page
     assert "Minus GOODIE" in page
     assert "Verdicts" not in page
 

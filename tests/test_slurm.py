@@ -21,7 +21,7 @@ STUDY = """
 datasets: [synthetic]
 methods: [fp, goodie, {name: own, file: own.py}]
 missing_rates: [0, 0.5, 0.9]
-seeds: 0-1
+seeds: 0,2
 settings: {max_epochs: 30}
 experiments: [{}, {methods: [node2vec-feat], missing_rates: [0.5], seeds: 0}]
 figures: []

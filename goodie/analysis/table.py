@@ -75,7 +75,7 @@ class Table:
         for heading, part in self.parts.items():
             text = self._escaped(heading, latex_text, r"\textbf{{{}}}")
             for start in range(0, len(part), _ROWS_ON_A_PAGE):
-                floats += 1
+                floats, end = floats + 1, start + _ROWS_ON_A_PAGE
                 caption = ". ".join(
                     filter(None, [self.title, heading, "Continued" if start else ""])
                 )
@@ -83,10 +83,10 @@ class Table:
                     r"\begin{table}[htbp]",
                     rf"\caption{{{latex_text(caption)}.}}",
                     rf"\label{{tab:{self.label}{f'-{floats}' if floats > 1 else ''}}}",
-                    _tabular(text[start : start + _ROWS_ON_A_PAGE], part),
+                    _tabular(text[start:end], part),
                     notes if floats == 1 else "",
                     r"\end{table}",
-                    r"\clearpage" if floats % _FLOATS_AT_ONCE == 0 else "",
+                    r"\clearpage" if end < len(part) or floats % _FLOATS_AT_ONCE == 0 else "",
                 ]
                 blocks.append("\n".join(filter(None, lines)))
         return "\n\n".join(blocks + ([notes] if not floats else [])) + "\n"

@@ -18,10 +18,11 @@ MOST_JOBS = 400  # roughly, so that a large one doesn't flood a cluster's queue
 USUAL_SECONDS = 120
 SHORTEST_SECONDS = 25  # a job spends some seconds on imports
 MOST_SEEDS, MOST_RATES = 20, 14  # so that a file name stays short
+AND = "+"  # Snakemake can't hand a wildcard that has a comma to a cluster's job
 
 
 class Block(NamedTuple):
-    """The workflow's wildcards. `mask`, `rate` and `seeds` may each list several, with commas.
+    """The workflow's wildcards. `mask`, `rate` and `seeds` may each list several, with `+`.
 
     Methods that see no features have the mask `none` at rate `any`, and equivalent trials
     share the mask `any`. Those that wait for a random-walk embedding have jobs of their own, with
@@ -43,6 +44,9 @@ class Block(NamedTuple):
         mask = "any" if trial.needs_no_mask else trial.mask.name
         return Block(task, trial.dataset.name, mask, spell(trial.missing_rate), "")
 
+    def listed_seeds(self) -> list[int]:
+        return parse_seeds(self.seeds.replace(AND, ","))
+
     def __str__(self) -> str:
         return "/".join(self)
 
@@ -59,8 +63,8 @@ def by_condition(trials: list[Trial]) -> Conditions:
 
 def members(conditions: Conditions, block: Block) -> list[Trial]:
     """Neighbours share their inputs. There are none unless all that the block names has a trial."""
-    masks, rates = block.mask.split(","), block.rate.split(",")
-    seeds, found = set(parse_seeds(block.seeds)), {}
+    masks, rates = block.mask.split(AND), block.rate.split(AND)
+    seeds, found = set(block.listed_seeds()), {}
     for mask, rate in product(masks, rates):
         trials = conditions.get(block._replace(mask=mask, rate=rate, seeds=""), ())
         if wanted := sorted((t for t in trials if t.seed in seeds), key=lambda t: t.seed):
@@ -76,12 +80,12 @@ def on_disk(folder: Path, suffix: str) -> dict[Block, Path]:
     named = {
         Block._make([*file.parts[-5:-1], file.name.removesuffix(suffix)]): file for file in files
     }
-    return {block: file for block, file in named.items() if _spells_seeds(block.seeds)}
+    return {block: file for block, file in named.items() if _spells_seeds(block)}
 
 
-def _spells_seeds(text: str) -> bool:
+def _spells_seeds(block: Block) -> bool:
     with suppress(UserError):
-        return bool(parse_seeds(text))
+        return bool(block.listed_seeds())
     return False
 
 
@@ -100,10 +104,11 @@ def divide(trials: list[Trial], cost: Callable[[Trial], float]) -> list[Block]:
         seeds = sorted({trial.seed for one in some for trial in conditions[one]})
         jobs = max(1, round(sum(seconds[one] for one in some) / longest))
         if len(some) == 1 or (jobs == 1 and len(rates) <= MOST_RATES and len(seeds) <= MOST_SEEDS):
-            whole = some[0]._replace(mask=",".join(masks), rate=",".join(rates))
+            whole = some[0]._replace(mask=AND.join(masks), rate=AND.join(rates))
             size = min(math.ceil(len(seeds) / jobs), MOST_SEEDS)
             for start in range(0, len(seeds), size):
-                yield whole._replace(seeds=spell_seeds(seeds[start : start + size]))
+                listed = spell_seeds(seeds[start : start + size])
+                yield whole._replace(seeds=listed.replace(",", AND))
         elif len(masks) > 1:
             for half in (masks[: len(masks) // 2], masks[len(masks) // 2 :]):
                 yield from cut([one for one in some if one.mask in half])

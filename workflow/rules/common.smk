@@ -32,7 +32,7 @@ container: str(plan.request.container) if DeploymentMethod.APPTAINER in DEPLOYME
 
 wildcard_constraints:
     dataset="|".join(map(re.escape, plan.datasets)),
-    seeds=r"[\d,-]+",
+    seeds=r"[\d,+-]+",
 
 
 def step(wildcards):
