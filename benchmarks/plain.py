@@ -125,7 +125,7 @@ class Goodie(Plain):
     def penalty(self):
         z, train, tau = self.z, self.is_train, self.settings["tau"]
         labels = self.y.argmax(dim=1)
-        temperature = tau if self.settings["confidence"] == "tempered" else 1
+        temperature = tau if self.settings["tempered_confidence"] else 1
         confidence = torch.where(train, 1, (self.y / temperature).softmax(dim=1).amax(dim=1))
         match self.settings["contrast"] if self.settings["lambda"] else "none":
             case "none":

@@ -83,7 +83,7 @@ def test_training_steps(method, mask, rate):
     "variant",
     [{"fusion": name} for name in FUSIONS[1:]]
     + [{"contrast": name} for name in CONTRASTS[1:]]
-    + [{"confidence": "tempered", "contrast": name} for name in ("exact", "repulsion")]
+    + [{"tempered_confidence": True, "contrast": name} for name in ("exact", "repulsion")]
     + [{"output_activation": True, "output_slope": slope} for slope in (0, 0.3)],
     ids=str,
 )

@@ -140,7 +140,7 @@ def test_rates_that_hide_the_same_under_both_masks_count_once():
     places = [{"mask": mask, "rate": rate} for mask in MASKS for rate in (0, 0.5)]
     records = [record for place in places for record in cell("goodie", 70, **place)]
     names = [case.name for case in cases(2, Runs.of(records + cell("lp", 60)))]
-    assert names == ["uniform, observed 0.5", "observed 1", "structural, observed 0.5"]
+    assert names == ["uniform, 50% observed", "100% observed", "structural, 50% observed"]
 
 
 @pytest.mark.parametrize("rate", [0, 1])
@@ -150,10 +150,10 @@ def test_but_twice_where_a_compared_method_is_set_by_mask(rate):
     for method, mask in product(("gcnmf", "pagnn"), MASKS):
         records += cell(method, 30, rate=rate, mask=mask)
     assert [(case.name, case.outcome) for case in cases(2, Runs.of(records))] == [
-        (f"uniform, observed {1 - rate}", "holds"),
-        (f"structural, observed {1 - rate}", "fails"),
+        (f"uniform, {100 * (1 - rate)}% observed", "holds"),
+        (f"structural, {100 * (1 - rate)}% observed", "fails"),
     ]
-    assert [case.name for case in cases(1, Runs.of(records))] == ["observed 0"] * rate
+    assert [case.name for case in cases(1, Runs.of(records))] == ["0% observed"] * rate
 
 
 def test_validation_picks_the_scaled_lambda_and_time_counts():
@@ -181,8 +181,8 @@ def test_an_ablation_is_judged_under_each_mask_on_the_rates_that_have_every_valu
     records += cell("goodie", 69, mask="structural")
     records += variants("fusion", FUSIONS[1:], 70, mask="structural")
     assert [(case.name, case.outcome) for case in cases(3, Runs.of(records))] == [
-        ("uniform, observed 0.0001", "holds"),
-        ("structural, observed 0.0001", "fails"),
+        ("uniform, 0.01% observed", "holds"),
+        ("structural, 0.01% observed", "fails"),
     ]
 
 

@@ -145,7 +145,7 @@ CASES = {
     ),
     **{f" with fusion={one}": case(awkward_graph, GOODIE, fusion=one) for one in FUSIONS[1:]},
     **{f" with contrast={one}": case(awkward_graph, GOODIE, contrast=one) for one in CONTRASTS[1:]},
-    " with the tempered confidence": case(awkward_graph, GOODIE, confidence="tempered"),
+    " with the tempered confidence": case(awkward_graph, GOODIE, tempered_confidence=True),
 }
 PASSED = set()
 

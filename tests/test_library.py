@@ -75,7 +75,7 @@ def test_the_module_is_the_plain_network():
 
 @pytest.mark.parametrize("method", ["goodie", "lp", "fp", "auto"])
 def test_fit_reads_no_other_label_and_changes_nothing(graph, method):
-    settings, before = {} if method == "lp" else QUICK, graph.clone()
+    settings, before = {} if method in ("lp", "auto") else QUICK, graph.clone()
     states = (torch.get_rng_state(), np.random.get_state()[1].copy(), random.getstate())  # noqa: NPY002
     result = goodie.fit(graph, method, **settings)
     assert torch.equal(states[0], torch.get_rng_state())
@@ -227,3 +227,9 @@ def test_a_public_function_explains_each_keyword_and_its_example_runs(name, monk
     example = doctest.DocTestParser().get_doctest(function.__doc__, {}, name, None, None)
     failed, tried = doctest.DocTestRunner().run(example)
     assert tried > failed == 0
+
+
+def test_auto_refuses_the_settings_of_methods_that_it_never_runs():
+    data = Data(edge_index=torch.tensor([[0, 1], [1, 2]]), y=torch.tensor([0, 1, -1]))
+    with pytest.raises(goodie.UserError, match="max_epochs"):
+        goodie.fit(data, "auto", max_epochs=10)

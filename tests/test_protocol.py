@@ -28,7 +28,7 @@ def test_counts_and_lp(name, data):
         assert records[0][count] == expected[count]
     for part in ("train", "val", "test"):
         assert records[0][f"{part}_size"] == expected[part]
-    assert records[0]["settings"] == {"alpha": expected["lp_alpha"], "clip": True}
+    assert records[0]["settings"] == {"alpha": expected["lp_alpha"], "clip_scores": True}
     assert split_nodes(graph, dataset.split, 0).train.sum() == expected["sum_of_train_ids_seed_0"]
     accuracies = [round(record["test_accuracy"], 2) for record in records]
     assert accuracies == expected["lp_test_accuracy_seeds_0_to_9"]

@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from goodie.analysis import searches
 from goodie.analysis.runs import Runs
+from goodie.data.generated import generate
 from goodie.data.graph import TEST, TRAIN, VAL
 from goodie.errors import UserError
 from goodie.records.runs import write_runs
@@ -20,7 +21,7 @@ from goodie.study.isolation import MethodError
 from goodie.study.runner import Runner
 from goodie.study.summary import describe, failures
 from goodie.study.verification import is_built_in
-from goodie.tasks.link import split_edges
+from goodie.tasks.link import LinkTask, split_edges
 from goodie.workflow import drawing
 from tests.helpers import club, plan
 
@@ -134,6 +135,16 @@ def test_a_users_name_shadows_a_built_in_one_but_gets_no_verdict(tmp_path):
     assert own.datasets["actor"].size.nodes == 60
 
 
+def test_a_users_dataset_leaves_the_records_of_its_built_in_namesake_alone(tmp_path):
+    np.savez(tmp_path / "g.npz", **arrays())
+    own = planned(tmp_path, "datasets: [{name: cora, file: g.npz}]\nmethods: lp\nseeds: 0")
+    steps.adopt(own)
+    steps.prepare(own.request, "cora")
+    trained(own)
+    text = "datasets: cora\nmethods: lp\nseeds: 0-1"
+    assert not planned(tmp_path, text, reuse="measured", data=tmp_path).pending
+
+
 def test_a_users_weight_decay_keeps_its_keys_apart_from_those_that_ignored_it(tmp_path):
     entry = "methods: [{name: a, file: own.py, settings: {weight_decay: 0.5}}]"
     method = planned(tmp_path, STUDY + entry).selected[0].method
@@ -187,6 +198,17 @@ def test_a_users_method_may_score_pairs(tmp_path):
     nodes = planned(tmp_path, text.replace("task: link", ""), seeds=0)
     with pytest.raises(MethodError, match="only the task link takes"):
         trained(nodes)
+
+
+def test_a_scorer_gains_nothing_from_rounding_noise():
+    task = LinkTask(generate(), None, None, 0)
+    edges = set(map(frozenset, task.split.test.T.tolist()))
+    is_edge = torch.tensor([frozenset(pair) in edges for pair in task.pairs.T.tolist()])
+
+    def auc(lift):
+        return roc_auc_score(*task.read(3 + lift * is_edge, "pairs", "", "test"))
+
+    assert (auc(1e-6), auc(1e-3)) == (0.5, 1)
 
 
 def test_a_users_method_predicts_links(tmp_path):

@@ -90,7 +90,8 @@ def fit(
     if len(features.mask) != nodes:
         raise UserError(f"data.x has {len(features.mask)} rows and data.y has {nodes}.")
 
-    methods = CHOICES[1:] if (method := choose("method", method, CHOICES)) == "auto" else [method]
+    method = choose("method", method, CHOICES)
+    methods = ["quilt", "lp"] if method == "auto" else [method]
     known = {k: v for name in methods for k, v in METHODS[name].settings_for("node").items()}
     given = {choose("setting", key.rstrip("_"), sorted(known)): v for key, v in settings.items()}
     changes = {key: known[key].parse(key, value) for key, value in given.items()}

@@ -43,6 +43,11 @@ def _rates(runs: Runs, dataset: str, mask: str) -> list[float]:
     ]
 
 
+def _observed(missing_rate: float) -> str:
+    """In percent, as on the figures' axes."""
+    return f"{100 * (1 - missing_rate):.4g}% observed"
+
+
 def _is_set_by_mask(runs: Runs, dataset: str, method: str, rate: float) -> bool:
     """As GOODIE is, where the paper gives it another λ under each mask."""
     rows = (runs.rows(dataset, method, mask, rate) for mask in grid.MASKS)
@@ -59,9 +64,7 @@ def _cells(runs: Runs, methods: list[str]) -> Iterator[tuple[str, str, float, st
                 apart = 0 < rate < 1 or any(
                     _is_set_by_mask(runs, dataset, method, rate) for method in methods
                 )
-                places.setdefault(
-                    (f"{mask}, " if apart else "") + f"observed {1 - rate:.4g}", (mask, rate)
-                )
+                places.setdefault((f"{mask}, " if apart else "") + _observed(rate), (mask, rate))
         yield from ((dataset, *place, name) for name, place in places.items())
 
 
@@ -83,7 +86,7 @@ def _compare(
 
 
 @claim(
-    "Below an observed rate of 0.1, structure-only methods beat GNN-based ones",
+    "With under 10% observed, structure-only methods beat GNN-based ones",
     "the graph alone beats GNNs when little is observed",
     "DeepWalk and Node2Vec both beat GCNMF and PaGNN",
 )
@@ -114,7 +117,7 @@ def _first_is_best(runs: Runs, key: str, values: tuple[str, ...]) -> Iterator[Ca
         by_rate = sweeps.ablation(runs, dataset, mask, key, values)
         means, rates = sweeps.over_rates(by_rate, values)
         if len(means):
-            over = f"mean over {len(rates)} rates" if rates[1:] else f"observed {1 - rates[0]:.4g}"
+            over = f"mean over {len(rates)} rates" if rates[1:] else _observed(rates[0])
             found = _compare(dict(means), product(values[:1], values[1:]))
             yield Case(dataset, f"{mask}, {over}", found)
 
@@ -131,7 +134,7 @@ def attention_is_best(runs: Runs) -> Iterator[Case]:
 @claim(
     "Attention moves to the feature branch as more is observed",
     "attention follows the features",
-    "its mean weight is higher at observed rates from 0.1 up than below",
+    "its mean weight is higher with 10% or more observed than with less",
 )
 def attention_moves(runs: Runs) -> Iterator[Case]:
     for dataset, mask in product(judged_graphs(runs), grid.MASKS):

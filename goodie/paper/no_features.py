@@ -59,7 +59,9 @@ def goodie_by_rate(runs: Runs) -> Table:
     low, high = LOSS_WITHOUT_FEATURES
     notes = [
         "A row of accuracies uses the seeds that all its rates have. The paper's own table could "
-        f"not be read. Its text gives a loss of {low} to {high}% at rate 1, and names no mask."
+        f"not be read. Its text gives a loss of {low} to {high}% at rate 1, and names no mask.",
+        "At rates 0 and 1 the masks hide the same. Where their rows differ there, it is because "
+        "the paper gives each mask its own λ.",
     ]
     if names := ", ".join(dataset_title(d) for d in dict.fromkeys(absent) if absent.count(d) > 1):
         notes.append(f"{names}: {NOT_MEASURED}.")

@@ -50,7 +50,7 @@ def hyperparameters(runs: Runs) -> Table:
 def _as_in_manuscript(runs: Runs, dataset: str) -> list[tuple[str, str, Any, Any]]:
     """What differs, its mask, and the settings of the manuscript's side and of the code's."""
     found: list[tuple[str, str, Any, Any]] = [
-        ("Confidence, with τ", mask, {"confidence": "tempered"}, {}) for mask in grid.MASKS
+        ("Confidence, with τ", mask, {"tempered_confidence": True}, {}) for mask in grid.MASKS
     ]
     forms = ("repulsion", "scaled")
     theirs, code = (sweeps.best_lambda(runs, dataset, grid.LAMBDAS, form) for form in forms)

@@ -80,6 +80,6 @@ def sentences(runs: Runs, counts: pd.DataFrame, verdicts: Sequence[str]) -> list
     return [
         f"Of the {nodes.sum()} numbers in the paper's main table, {counted(nodes)}.",
         _accuracy(runs),
-        f"Of its {links.sum()} numbers on link prediction, {counted(links)}.",
+        f"Of the paper's {links.sum()} numbers on link prediction, {counted(links)}.",
         *_claims(verdicts),
     ]

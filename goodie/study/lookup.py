@@ -4,11 +4,12 @@ from collections import defaultdict
 from functools import cache, cached_property
 from itertools import islice
 
+from goodie.data.datasets import DATASETS
 from goodie.data.graph import Graph
 from goodie.errors import UserError
 from goodie.records.runs import read_projections, read_runs
 from goodie.records.schema import Record
-from goodie.records.store import DamagedRecordError, Store
+from goodie.records.store import DamagedRecordError, Seen, Store
 from goodie.spec.trial import Trial
 from goodie.study.contents import Content, content_of, notes, seen_in
 from goodie.study.folder import Folder
@@ -26,7 +27,7 @@ class Lookup:
         self.store, self.folder = Store(request.out), Folder(request.out / study.name)
         self.datasets = {t.dataset.name: t.dataset for t in (*study.shown, *study.trials)}
         self.damaged: set[str] = set()  # the keys met so far
-        self.last_seen, self.content = cache(self.store.dataset), cache(self._content)
+        self.last_seen, self.content = cache(self._last_seen), cache(self._content)
         self.record = cache(self._record)
 
     @cached_property
@@ -55,6 +56,17 @@ class Lookup:
         """By dataset, the fingerprints of the records that come in."""
         pairs = dict.fromkeys((r["dataset"], r["fingerprint"]) for r in self.imported[0].values())
         return {name: [one for of, one in pairs if of == name] for name in self.datasets}
+
+    def _noted_as(self, name: str) -> str:
+        """Studies share the store, so a user's dataset keeps off the built-in one's note."""
+        shadows = name in DATASETS and self.datasets[name].source != DATASETS[name].source
+        return f"{name} (own)" if shadows else name
+
+    def _last_seen(self, name: str) -> Seen:
+        return self.store.dataset(self._noted_as(name))
+
+    def note(self, name: str, seen: Seen) -> None:
+        self.store.note_dataset(self._noted_as(name), seen)
 
     def _content(self, name: str) -> Content:
         dataset, last = self.datasets[name], self.last_seen(name)

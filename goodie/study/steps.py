@@ -29,7 +29,7 @@ def take_in(plan: Plan) -> None:
     """Store what was imported, and note the datasets, so that jobs count the same records."""
     for name in plan.datasets:
         if (seen := plan.content(name).seen).fingerprints and seen != plan.last_seen(name):
-            plan.store.note_dataset(name, seen)
+            plan.note(name, seen)
     store, (records, projections) = plan.store, plan.imported
     store.put_all([one for key, one in records.items() if not store.record_path(key).exists()])
     for key in projections:
@@ -59,7 +59,7 @@ def prepare(request: Request, name: str) -> None:
     """Put the graph in the study's folder, so that compute jobs need no network and no reader."""
     plan = _plan(request, name)
     graph = plan.datasets[name].load(request.data)
-    plan.store.note_dataset(name, seen_in(graph, origin(plan.datasets[name].source, request.data)))
+    plan.note(name, seen_in(graph, origin(plan.datasets[name].source, request.data)))
     graph.save(plan.folder.graph(name))
 
 

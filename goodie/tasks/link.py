@@ -41,13 +41,13 @@ def split_edges(graph: Graph, seed: int) -> tuple[Split, Split]:
     return Split(train, val, test), Split(none, absent_val, absent_test)
 
 
-def ranking_scores(z: Tensor, pairs: np.ndarray) -> Tensor:
-    """Inner products, in steps just above float32's rounding around their median.
+def ranking_scores(scores: Tensor) -> Tensor:
+    """Pairs' scores, in steps just above float32's rounding around their median.
 
     Nodes that no feature reaches share one embedding. Rounding would order their pairs by degree,
     and so lift the AUC of a model that knows nothing from 0.5 to as much as 0.66.
     """
-    scores = inner_products(z, pairs).double()
+    scores = scores.double()
     middle = scores.median()
     return (scores - middle).div_((1e-5 * middle.abs()).clamp(min=1e-30)).round_()
 
@@ -71,7 +71,7 @@ class LinkLoss:
         return F.binary_cross_entropy_with_logits(logits, is_edge.to(logits))
 
     def score(self, z: Tensor) -> Tensor:
-        return ordered_pairs(*ranking_scores(z, self.val).chunk(2))
+        return ordered_pairs(*ranking_scores(inner_products(z, self.val)).chunk(2))
 
 
 class LinkTask:
@@ -99,5 +99,6 @@ class LinkTask:
         """Which of that part's pairs are edges, and their scores: from an embedding, or given."""
         is_edge = np.repeat([True, False], getattr(self.split, part).shape[1])
         if kind == "pairs":
-            return is_edge, scores[self._places[part]].double().nan_to_num().numpy()
-        return is_edge, ranking_scores(scores, self._asked[part]).numpy()
+            given = scores[self._places[part]].double().nan_to_num()
+            return is_edge, ranking_scores(given).nan_to_num().numpy()
+        return is_edge, ranking_scores(inner_products(scores, self._asked[part])).numpy()

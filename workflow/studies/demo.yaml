@@ -20,7 +20,7 @@ experiments:
       contrast: [none, supcon, strong-only, neutral, weak, strong]
   - settings: {contrast: scaled}
     vary: {lambda: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]}
-  - settings: {confidence: tempered}
+  - settings: {tempered_confidence: true}
   - seeds: 0
     vary: {contrast: [pseudocon, none]}
     tsne: true

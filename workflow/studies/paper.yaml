@@ -49,7 +49,7 @@ experiments:
 
   # Where the authors' manuscript differs from their code
   - datasets: [cora, citeseer]
-    settings: {confidence: tempered}
+    settings: {tempered_confidence: true}
   - datasets: [cora, citeseer]
     masks: [uniform]
     settings: {contrast: repulsion}

@@ -21,17 +21,17 @@ LABELS_ONLY: dict[str, Any] = {"kind": "direct", "sees_features": False, "scores
     "lp",
     "LP",
     takes=("alpha",),
-    settings={"clip": Setting(True, implied=True)},
+    settings={"clip_scores": Setting(True, implied=True)},
     grid=GRID,
     # The paper clips the scores at 1. A hub's classes then tie, so a user's graph gets no clip.
-    user_grid={"alpha": TUNED_ALPHAS, "clip": (False,)},
+    user_grid={"alpha": TUNED_ALPHAS, "clip_scores": (False,)},
     tasks=BOTH_TASKS,
     look=(BLACK, "D"),
     **LABELS_ONLY,
 )
 def fit(problem: Problem, settings: Settings) -> Tensor | Fit:
     """For links it is GOODIE's label branch alone."""
-    most, known = 1 if settings["clip"] else None, problem.one_hot(problem.train_mask)
+    most, known = 1 if settings["clip_scores"] else None, problem.one_hot(problem.train_mask)
     y = spread(problem.graph, known, settings["alpha"], lambda y: y.clamp_(0, most))
     if problem.is_link:
         return train_gcn(problem, y, {**settings, "dropout": 0})

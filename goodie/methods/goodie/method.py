@@ -24,7 +24,7 @@ STEPS, AGGREGATIONS = ("residual", "restore"), ("mean", "symmetric")
 AS_RELEASED = {
     "fusion": Setting("attention", choices=FUSIONS),
     # The authors' manuscript divides by τ inside the confidence's softmax.
-    "confidence": Setting("plain", choices=("plain", "tempered"), implied="plain"),
+    "tempered_confidence": Setting(False, implied=False),
     "label_step": Setting("residual", choices=STEPS),
     "aggregation": Setting("mean", choices=AGGREGATIONS),
     "output_activation": Setting(False),
@@ -50,7 +50,7 @@ def contrast_loss(y: Tensor, is_train: Tensor, settings: Settings) -> Callable[[
     A pair is strong if both nodes have training labels, neutral if one has, and weak if neither.
     """
     labels, tau = y.argmax(dim=1), settings["tau"]
-    sharpened = y / tau if settings["confidence"] == "tempered" else y
+    sharpened = y / tau if settings["tempered_confidence"] else y
     confidence = sharpened.softmax(dim=1).amax(dim=1).masked_fill(is_train, 1)
     match settings["contrast"]:
         case "scaled":
