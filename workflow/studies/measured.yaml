@@ -16,15 +16,27 @@ experiments:
   - methods: [gcn]
     seeds: 0-9
 
-  # OGBN-Arxiv's edges, labels and official split, without its features
+  # The two graphs whose features we lack, under the paper's settings for them
+  - datasets:
+      - name: wikics-structure
+        nodes: wikics-structure/nodes.csv.gz
+        edges: wikics-structure/edges.csv.gz
+        label: label
+        settings: {alpha: 0.9, tau: 0.01, lambda: 10, contrast: exact}
+    methods: [mlp, gcn, gcn-nm, gcnmf, pagnn, node2vec-gnn, gcn-lpa, correct-smooth, lp, fp, goodie]
+    missing_rates: [1]
+    seeds: 0-9
   - datasets:
       - name: arxiv-structure
         nodes: arxiv-structure/nodes.csv.gz
         edges: arxiv-structure/edges.csv.gz
         label: label
         split: split
-        settings: {alpha: 0.8}
-    methods: [lp, quilt]
+        settings: {alpha: 0.8, tau: 0.01, lambda: 0.001, contrast: scaled}
+    methods: [correct-smooth, lp, goodie]
+    missing_rates: [1]
+  - datasets: [arxiv-structure]
+    methods: [quilt]
     seeds: 0
 
   # Link prediction
