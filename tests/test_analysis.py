@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
-from goodie.analysis import ablations, ranking, scores
+from goodie.analysis import ablations, ranking, scores, titles
 from goodie.analysis.publish import Publisher
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import paired, seed_count
@@ -131,7 +131,7 @@ def test_synthetic_results_say_so_in_every_form(tmp_path):
     runs = Runs.of(cell("goodie", 70, "synthetic"))
     publish, figure = (
         Publisher(runs, tmp_path),
-        ablations.bars(runs, "fusion", ablations.FUSIONS, [("synthetic", "uniform")]),
+        ablations.bars(runs, "fusion", titles.FUSIONS, [("synthetic", "uniform")]),
     )
     publish.table("verdicts", verdicts.table(runs))
     publish.figure("fusion", figure)

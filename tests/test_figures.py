@@ -2,7 +2,7 @@
 
 import pytest
 
-from goodie.analysis import ablations, lambdas, leaderboard, quilt
+from goodie.analysis import ablations, lambdas, leaderboard, quilt, titles
 from goodie.analysis.runs import Runs
 from goodie.errors import UserError
 from goodie.paper import curves as papers
@@ -52,7 +52,7 @@ def test_published_values_are_ringed():
 
 def test_an_ablations_bars_are_on_the_seeds_that_all_of_its_values_have():
     records = cell("goodie", 70, spread=3) + variants("fusion", ["sum"], 60, seeds=1)
-    (ax,) = ablations.bars(Runs.of(records), "fusion", ablations.FUSIONS, CORA).axes
+    (ax,) = ablations.bars(Runs.of(records), "fusion", titles.FUSIONS, CORA).axes
     assert [bar.get_width() for bar in ax.patches] == [73, 60]
     assert ax.get_title("right") == "1 seed"
 
@@ -64,6 +64,9 @@ def test_the_attentions_band_is_over_nodes_and_says_how_many_seeds_have_it():
     (ax,) = ablations.attention(Runs.of(records), ["cora"], ["uniform"]).axes
     assert ax.collections[0].get_segments()[0][:, 1].tolist() == [0.625, 0.875]
     assert ax.get_title("right") == "10 seeds; band: 1 seed"
+    records += cell("goodie", 70, rate=0.5, **weights)
+    (ax,) = ablations.attention(Runs.of(records), ["cora"], ["uniform"]).axes
+    assert ax.get_title("right") == "10 seeds; band: 1 seed, in part"
 
 
 def test_the_heat_map_marks_cells_with_few_seeds():
@@ -105,7 +108,7 @@ def test_what_was_not_measured_is_a_line_of_the_caption(tmp_path):
     runs, datasets = Runs.of(records), ["cora", "wikics"]
     drawn = {
         "accuracy_by_rate_uniform": curves(records, datasets),
-        "fusion": ablations.bars(runs, "fusion", ablations.FUSIONS, CORA),
+        "fusion": ablations.bars(runs, "fusion", titles.FUSIONS, CORA),
         "embeddings": ablations.embeddings(runs, datasets),
         "scaled_pseudocon": lambdas.scaled_bars(runs, datasets, grid.LAMBDAS),
         "lambda_sensitivity": lambdas.heat_maps(runs, datasets, grid.MASKS, grid.LAMBDAS),

@@ -15,13 +15,6 @@ from goodie.analysis.titles import dataset_title
 from goodie.spec.colours import INDIGO, SKY
 
 Place = tuple[str, str]  # a dataset and a mask
-# A setting's values with their titles. GOODIE's own comes first.
-FUSIONS = {"attention": "Attention", "random-half": "Random half", "random": "Random weights"}
-FUSIONS |= {"sum": "Sum", "mean": "Mean", "concat": "Concat"}
-LOSSES = {"pseudocon": "PseudoCon", "none": "No contrast", "supcon": "SupCon"}
-LOSSES |= {"strong-only": "Strong pairs", "neutral": "Neutral pairs", "weak": "Weak pairs"}
-LOSSES |= {"strong": "Strong and neutral", "exact": "Exact", "scaled": "Scaled"}
-LOSSES |= {"repulsion": "Repulsion alone"}
 
 
 def _panels(
@@ -121,7 +114,9 @@ def _band_note(by_rate: dict[float, pd.DataFrame], spreads: dict[float, pd.Serie
     counts = [int(spread.count()) for spread in spreads.values()]
     if counts == list(map(len, by_rate.values())):
         return ""
-    return f"; band: {seed_count(counts)}" if any(counts) else "; no band"
+    if not any(counts):
+        return "; no band"
+    return f"; band: {seed_count(counts)}" + ("" if all(counts) else ", in part")
 
 
 def embeddings(runs: Runs, datasets: list[str]) -> Figure:

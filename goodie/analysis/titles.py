@@ -4,6 +4,13 @@ from goodie.data.datasets import DATASETS
 from goodie.methods import METHODS
 
 NOT_MEASURED = "not measured"
+# A setting's values with their titles. GOODIE's own comes first.
+FUSIONS = {"attention": "Attention", "random-half": "Random half", "random": "Random weights"}
+FUSIONS |= {"sum": "Sum", "mean": "Mean", "concat": "Concat"}
+LOSSES = {"pseudocon": "PseudoCon", "none": "No contrast", "supcon": "SupCon"}
+LOSSES |= {"strong-only": "Strong pairs", "neutral": "Neutral pairs", "weak": "Weak pairs"}
+LOSSES |= {"strong": "Strong and neutral", "exact": "Exact", "scaled": "Scaled"}
+LOSSES |= {"repulsion": "Repulsion alone"}
 
 
 def dataset_title(name: str) -> str:

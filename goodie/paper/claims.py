@@ -12,7 +12,7 @@ from goodie.analysis import sweeps
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import paired
 from goodie.analysis.table import Table
-from goodie.analysis.titles import dataset_title, method_title
+from goodie.analysis.titles import FUSIONS, LOSSES, dataset_title, method_title
 from goodie.paper import grid
 from goodie.paper.evidence import FAILS, HOLDS, LONE, OPEN, Case, Comparison, verdict
 from goodie.paper.grid import judged_graphs
@@ -112,13 +112,17 @@ def holds_up(runs: Runs) -> Iterator[Case]:
             yield Case(dataset, name, found, note, is_whole=not note)
 
 
-def _first_is_best(runs: Runs, key: str, values: tuple[str, ...]) -> Iterator[Case]:
+def _first_is_best(
+    runs: Runs, key: str, values: tuple[str, ...], titles: dict[str, str]
+) -> Iterator[Case]:
     for dataset, mask in product(judged_graphs(runs), grid.MASKS):
         by_rate = sweeps.ablation(runs, dataset, mask, key, values)
         means, rates = sweeps.over_rates(by_rate, values)
         if len(means):
             over = f"mean over {len(rates)} rates" if rates[1:] else _observed(rates[0])
-            found = _compare(dict(means), product(values[:1], values[1:]))
+            scores = {titles[value]: means[value] for value in values}
+            first, *others = scores
+            found = _compare(scores, product([first], others))
             yield Case(dataset, f"{mask}, {over}", found)
 
 
@@ -128,7 +132,7 @@ def _first_is_best(runs: Runs, key: str, values: tuple[str, ...]) -> Iterator[Ca
     "it beats random-half, sum, mean and concat",
 )
 def attention_is_best(runs: Runs) -> Iterator[Case]:
-    return _first_is_best(runs, "fusion", grid.FUSIONS)
+    return _first_is_best(runs, "fusion", grid.FUSIONS, FUSIONS)
 
 
 @claim(
@@ -156,7 +160,7 @@ def attention_moves(runs: Runs) -> Iterator[Case]:
     "it beats no contrast, SupCon, each kind of pair alone, and strong with neutral",
 )
 def all_pairs_help(runs: Runs) -> Iterator[Case]:
-    return _first_is_best(runs, "contrast", grid.CONTRASTS)
+    return _first_is_best(runs, "contrast", grid.CONTRASTS, LOSSES)
 
 
 @claim(

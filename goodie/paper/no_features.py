@@ -87,4 +87,6 @@ def nearest_evidence(runs: Runs) -> Table:
             lines.append((dataset_title(dataset), runs.title(method), measured, quoted))
     columns = ["Graph", "Method", "Ours, on its structure at rate 1", "Paper, at rate 0.9999"]
     heading = "Test accuracy in percent. The two columns are different experiments: no verdict"
-    return Table(pd.DataFrame(tidy), {heading: pd.DataFrame(lines, columns=columns)}, [CREDIT])
+    splits = "Our copy of WikiCS numbers its nodes differently, so its splits aren't the paper's."
+    parts = {heading: pd.DataFrame(lines, columns=columns)}
+    return Table(pd.DataFrame(tidy), parts, [splits, CREDIT])

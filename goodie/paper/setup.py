@@ -34,12 +34,14 @@ def datasets(runs: Runs) -> Table:
 def hyperparameters(runs: Runs) -> Table:
     """As trained, or else as the dataset declares them."""
     trained = setup.goodie_settings(runs, _graphs(runs), grid.MASKS).set_index(["dataset", "mask"])
-    rows = []
+    rows, whole = [], {structure: name for name, structure in grid.STRUCTURES.items()}
     for name, mask in product(_graphs(runs), grid.MASKS):
         declared = DATASETS[name].defaults("node", mask) if name in DATASETS else {}
         settings = dict(trained.loc[name, mask]) if (name, mask) in trained.index else declared
         if values := {key: settings[key] for key in setup.SETTINGS if settings}:
-            is_theirs = name in grid.DATASETS and values.items() <= declared.items()
+            graph = whole.get(name, name)
+            theirs = DATASETS[graph].defaults("node", mask) if graph in grid.DATASETS else {}
+            is_theirs = values.items() <= theirs.items()
             source = {"source": "paper" if is_theirs else "ours"}
             rows.append({"dataset": name, "mask": mask} | values | source)
     data = pd.DataFrame(rows, columns=["dataset", "mask", *setup.SETTINGS, "source"])
