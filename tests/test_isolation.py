@@ -1,5 +1,7 @@
 """A user's method can change no other trial, and can read no test label."""
 
+import subprocess
+import sys
 import tempfile
 from contextlib import nullcontext, suppress
 
@@ -150,3 +152,10 @@ def test_an_unlabelled_node_has_no_class():
     y, known = problem.one_hot(torch.ones(120, dtype=torch.bool)), problem.y >= 0
     assert torch.equal(y.sum(dim=1), known.float())
     assert y[known].argmax(dim=1).tolist() == awkward_graph().labels[known].tolist()
+
+
+def test_the_fork_server_has_the_tasks_and_no_slow_library():
+    code = "import sys, goodie.study.preloaded; print(*sys.modules)"
+    modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert {"goodie.tasks.node", "goodie.tasks.link"} <= modules  # else each trial imports them
+    assert not modules & {"sklearn", "torch_geometric", "scipy.stats"}

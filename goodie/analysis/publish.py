@@ -32,18 +32,21 @@ class Publisher:
     declared: ClassVar[Mapping[str, Output]] = OUTPUTS
     shows_titles: ClassVar[bool] = False  # else the page that a file goes into gives its caption
 
+    def wants(self, output: str) -> bool:
+        return self.wanted is None or output in self.wanted
+
     def table(self, name: str, table: Table) -> Table:
         table = replace(table, title=self._title(f"tables/{name}"), label=name.replace("_", "-"))
         if self.runs.is_synthetic:
             # Also in the CSV, whose rows may name no dataset.
             data = table.data.assign(note="the study's data includes a synthetic graph")
             table = replace(table, data=data, notes=[SYNTHETIC_NOTE, *table.notes])
-        if self.wanted is None or f"tables/{name}" in self.wanted:
+        if self.wants(f"tables/{name}"):
             table.save(Path(self.out, "tables", name), self.shows_titles)
         return table
 
     def figure(self, name: str, figure: Figure) -> Any:
-        if self.wanted is not None and f"figures/{name}" not in self.wanted:
+        if not self.wants(f"figures/{name}"):
             return None
         if self.runs.is_synthetic:
             style.footer(

@@ -35,8 +35,7 @@ from goodie.methods.baselines.skipgram import embed
 from goodie.study.script import ScriptMethod, files_of, load_script
 from goodie.training.problem import Fit, Problem, Settings
 
-# Imported before the clock starts.
-_PRELOADED = [__name__, "goodie.api.functions", "goodie.methods.baselines.gcn"]
+_PRELOADED = "goodie.study.preloaded"
 # Also these, if a method's files have the word. torch's optimisers take a second to import theirs.
 _SLOW_IMPORTS = {
     "torch_geometric": "torch_geometric",
@@ -88,7 +87,7 @@ def _context(method: ScriptMethod) -> Any:
     context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
     text = b"".join(file.read_bytes() for file in files_of(method.file))
     slow = (module for word, module in _SLOW_IMPORTS.items() if word.encode() in text)
-    context.set_forkserver_preload([*_PRELOADED, *slow])
+    context.set_forkserver_preload([_PRELOADED, *slow])
     return context
 
 
@@ -105,8 +104,7 @@ def _serve(parent: Connection, file: Path, revision: str) -> None:
         problem, settings, pairs, threads = pickle.loads(parent.recv_bytes())
         threading.Thread(target=_end_with, args=[parent], daemon=True).start()
         torch.set_num_threads(threads)
-        for name in _PRELOADED:
-            import_module(name)
+        import_module(_PRELOADED)
         gc.freeze()
         method = load_script(file, revision)
         random.seed(problem.seed)

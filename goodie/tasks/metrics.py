@@ -1,18 +1,23 @@
 """The value of a metric, and those of its functions that scikit-learn lacks."""
 
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 import torch
-from sklearn import metrics
 from torch import Tensor
 
 from goodie.spec.metrics import Metric
 
 
+def _sklearn(name: str) -> Any:
+    """Imported late: that takes most of a second, and a user's method runs where none is needed."""
+    return getattr(import_module("sklearn.metrics"), name)
+
+
 def evaluate(metric: Metric, truth: np.ndarray, said: np.ndarray, **options: Any) -> float:
     """`said` is in the form that the metric reads."""
-    function = globals().get(metric.function) or getattr(metrics, metric.function)
+    function = globals().get(metric.function) or _sklearn(metric.function)
     return float(function(truth, said, **metric.options, **options))
 
 
@@ -24,14 +29,15 @@ def auc(truth: np.ndarray, scores: np.ndarray) -> float:
     """Of scores for each class, it is the mean over the classes of each against the rest."""
     if len(classes := np.unique(truth)) < 2:
         return 0.5
+    area = _sklearn("roc_auc_score")
     if scores.ndim == 1:
-        return metrics.roc_auc_score(truth, scores)
+        return area(truth, scores)
     classes = classes[1:] if scores.shape[1] == 2 else classes
-    return float(np.mean([metrics.roc_auc_score(truth == c, scores[:, c]) for c in classes]))
+    return float(np.mean([area(truth == c, scores[:, c]) for c in classes]))
 
 
 def log_loss(truth: np.ndarray, probabilities: np.ndarray) -> float:
-    return metrics.log_loss(truth, probabilities, labels=np.arange(probabilities.shape[1]))
+    return _sklearn("log_loss")(truth, probabilities, labels=np.arange(probabilities.shape[1]))
 
 
 def one_less_brier(truth: np.ndarray, probabilities: np.ndarray) -> float:
