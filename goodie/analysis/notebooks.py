@@ -18,6 +18,8 @@ from goodie.analysis.outputs import Output, by_notebook, by_series, published_by
 from goodie.files import atomic
 from goodie.paths import NOTEBOOKS, python_path
 
+_AT_START = "from goodie.allocator import collect_rarely; collect_rarely()"
+
 
 def _trimmed(name: str, wanted: list[str], folder: str) -> Path:
     """Without the cells of other outputs, and without the names that the last notebook left."""
@@ -54,6 +56,7 @@ def execute(runs: Path, out: Path, wanted: Mapping[str, list[str]]) -> None:
                         request_save_on_cell_execute=False,
                         start_timeout=300,
                         km=kernel,
+                        extra_arguments=[f"--IPKernelApp.exec_lines={_AT_START}"],
                     )
         finally:
             if kernel.has_kernel:  # a graceful stop is slow, and may print a false error
