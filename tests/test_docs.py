@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from functools import cache
+from itertools import product
 
 import pandas as pd
 import pytest
@@ -13,9 +14,11 @@ import pytest
 from benchmarks import tables as user_tables
 from benchmarks.impute import impute_rows
 from benchmarks.predict import honesty_rows, predict_rows
+from goodie.analysis import sweeps
 from goodie.analysis.runs import Runs
+from goodie.analysis.statistics import paired
 from goodie.analysis.table import Table
-from goodie.paper import tables, verdicts
+from goodie.paper import grid, tables, verdicts
 from goodie.paper.grid import HEADLINE_METHODS
 from goodie.paper.outputs import OUTPUTS
 from goodie.paths import ROOT
@@ -168,8 +171,8 @@ def test_each_of_the_papers_outputs_is_mapped_to_its_notebook():
 def test_the_readmes_numbers_are_the_records():
     runs = Runs.of(drawn())
     headline = tables.node_classification(runs, HEADLINE_METHODS)
-    grid = next(iter(headline.parts.values())).rename(columns=lambda name: name.split(": ")[-1])
-    assert Table(headline.data, {"": grid}).markdown() in PAGES["README.md"]
+    cells = next(iter(headline.parts.values())).rename(columns=lambda name: name.split(": ")[-1])
+    assert Table(headline.data, {"": cells}).markdown() in PAGES["README.md"]
     counts = verdicts.table(runs).parts["Counts"]
     assert Table(counts, {"": counts}).markdown() in PAGES["README.md"]
     lp, quilt = (sum(runs.accuracy(d, m).mean() for d in FIVE) for m in ("lp-all-labels", "quilt"))
@@ -181,6 +184,20 @@ def test_the_findings_name_the_best_methods_of_the_records():
     heading, best, *_ = (MEASURED / "tables" / "by_mask.md").read_text().split("\n\n")
     assert heading == "**The best method**"
     assert best in PAGES["findings.md"]
+
+
+@pytest.mark.parametrize(
+    ("key", "values"), [("fusion", grid.FUSIONS), ("contrast", grid.CONTRASTS[:-1])]
+)
+def test_the_findings_ablations_are_the_records(key, values):
+    runs, (first, *others) = Runs.of(drawn()), values
+    for dataset, mask in product(["cora", "citeseer"], grid.MASKS):
+        means, _ = sweeps.over_rates(sweeps.ablation(runs, dataset, mask, key, values), values)
+        gaps = (paired(means[first], means[other]) for other in others)
+        cells = (
+            f"{g.mean:+.2f} [{g.mean - g.margin:+.2f}, {g.mean + g.margin:+.2f}]" for g in gaps
+        )
+        assert f"{mask} | {' | '.join(cells)} |".replace("-", "−") in PAGES["findings.md"]
 
 
 def test_quilts_numbers_are_the_records():
