@@ -48,6 +48,8 @@ slurmctld
 slurmd
 for _ in $(seq 30); do
     if timeout 1 sinfo --noheader --partition cards --format %t | grep -qx idle; then
+        # Another user has card 0, so a job that ignored Slurm's choice would show.
+        sbatch --quiet --partition cards --gres gpu:1 --mem 1 --output /dev/null --wrap "sleep 600"
         trap - EXIT
         "$@"
         exit

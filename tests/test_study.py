@@ -284,9 +284,9 @@ def test_cheap_conditions_share_a_job_and_what_is_done_has_none(tmp_path):
     text = "datasets: synthetic\nmethods: lp, fp\nmissing_rates: 0, 0.5, 0.9\nseeds: 0-2"
     (path := tmp_path / "mine.yaml").write_text(text)
     (block,) = (whole := plan(path, tmp_path)).blocks
-    assert str(block) == "node/synthetic/none,any,uniform/any,0,0.5,0.9/0-2"
+    assert str(block) == "node/synthetic/none+any+uniform/any+0+0.5+0.9/0-2"
     assert set(blocks.members(whole.conditions, block)) == set(whole.pending)
-    assert not blocks.members(whole.conditions, block._replace(rate="any,0,0.5,0.6"))
+    assert not blocks.members(whole.conditions, block._replace(rate="any+0+0.5+0.6"))
     for one in (one for one in whole.pending if one.missing_rate is None):
         whole.store.put(runner(generate()).run(one)[0])
-    assert [one.mask for one in whole.anew().blocks] == ["any,uniform"]
+    assert [one.mask for one in whole.anew().blocks] == ["any+uniform"]

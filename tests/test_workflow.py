@@ -104,8 +104,8 @@ def test_snakemake_builds_one_cell_when_asked(finished, tmp_path):
         "task: node",
         "dataset: synthetic",
         "seeds: 0-2",
-        "mask: none,uniform",
-        "rate: any,0.5,0.9999",
+        "mask: none+uniform",
+        "rate: any+0.5+0.9999",
     ):
         assert axis in picture
     assert "Traceback" not in picture

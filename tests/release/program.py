@@ -31,8 +31,8 @@ assert isinstance(result, goodie.Result)
 assert (result.predictions.shape, result.probabilities.shape) == ((34,), (34, 4))
 assert (result.embeddings.shape, result.attention.shape) == ((34, 64), (34, 2))
 assert (result.method, result.settings["lambda"]) == ("goodie", 0.1)
-# The changelog's step: `auto` scores only the method that it uses.
-assert set(goodie.fit(data, "auto", max_epochs=3).held_out_accuracy) == {"quilt"}
+# The changelog's step: `auto` scores only the method that it uses, and takes no network's setting.
+assert set(goodie.fit(data, "auto").held_out_accuracy) == {"quilt"}
 try:
     goodie.fit(data, "no such method")
 except goodie.UserError as error:
