@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from goodie.analysis.runs import Runs
+from goodie.analysis.statistics import FULL_SEEDS
 from goodie.analysis.titles import NOT_MEASURED
 from goodie.paper import grid, tables
 from goodie.paper.claims import CLAIMS
@@ -27,11 +28,11 @@ def listed(parts: Sequence[str]) -> str:
 
 def counted(counts: pd.Series) -> str:
     """Such as "22 are reproduced, none fails and 12 are not measured"."""
-    parts = []
+    parts, none = [], f"none with {FULL_SEEDS} seeds fails" if counts[PROVISIONAL] else "none fails"
     for kind, words in _COUNTED.items():
         if (count := counts[kind]) or (kind == MISSED and counts[REPRODUCED]):
             verbs = {"is": "are", "has": "have"} if count > 1 else {"is": "is", "has": "has"}
-            parts.append(f"{count} {words.format_map(verbs)}" if count else "none fails")
+            parts.append(f"{count} {words.format_map(verbs)}" if count else none)
     return listed(parts)
 
 
