@@ -193,10 +193,7 @@ def test_the_findings_ablations_are_the_records(key, values):
     runs, (first, *others) = Runs.of(drawn()), values
     for dataset, mask in product(["cora", "citeseer"], grid.MASKS):
         means, _ = sweeps.over_rates(sweeps.ablation(runs, dataset, mask, key, values), values)
-        gaps = (paired(means[first], means[other]) for other in others)
-        cells = (
-            f"{g.mean:+.2f} [{g.mean - g.margin:+.2f}, {g.mean + g.margin:+.2f}]" for g in gaps
-        )
+        cells = (paired(means[first], means[other]).text() for other in others)
         assert f"{mask} | {' | '.join(cells)} |".replace("-", "−") in PAGES["findings.md"]
 
 

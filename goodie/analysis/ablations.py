@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from goodie.analysis import style, sweeps
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import paired, seed_count
-from goodie.analysis.titles import dataset_title
+from goodie.analysis.titles import dataset_title, observed_title, percent
 from goodie.spec.colours import INDIGO, SKY
 
 Place = tuple[str, str]  # a dataset and a mask
@@ -42,7 +42,7 @@ def bars(runs: Runs, key: str, titles: Mapping[str, str], places: list[Place]) -
         for number, rate in enumerate(shown):
             scores = by_rate[rate].reindex(columns=values)
             y = np.arange(len(values)) + 0.42 * (number - (len(shown) - 1) / 2)
-            how = {"label": f"{style.percent(1 - rate)}% observed", "color": ends.get(rate, "grey")}
+            how = {"label": observed_title(rate), "color": ends.get(rate, "grey")}
             style.bars(ax, y, scores, horizontal=True, **how)
         ax.set_yticks(range(len(values)), [titles[value] for value in values])
         ax.set(ylim=(len(values) - 0.5, -0.5), xlim=(0, 100), xlabel="Test accuracy (%)")
@@ -75,7 +75,7 @@ def differences(runs: Runs, key: str, titles: Mapping[str, str], places: list[Pl
     titles = {value: title for value, title in titles.items() if value in run}
     figure, axes = style.panels(names, 2, (4.75, 2.8))
     for ax, by_rate in zip(axes, found.values(), strict=True):
-        groups = {style.percent(1 - rate): frame for rate, frame in by_rate.items()}
+        groups = {percent(1 - rate): frame for rate, frame in by_rate.items()}
         means, rates = sweeps.over_rates(by_rate, titles)
         if len(rates) > 1 and len(means):
             groups[f"mean of {len(rates)}"] = means

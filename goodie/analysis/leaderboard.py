@@ -9,7 +9,7 @@ from goodie.analysis import style
 from goodie.analysis.ranking import contenders, standings
 from goodie.analysis.runs import Runs, seconds
 from goodie.analysis.statistics import seed_count
-from goodie.analysis.titles import dataset_title
+from goodie.analysis.titles import dataset_title, observed_title
 
 
 def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
@@ -18,7 +18,7 @@ def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
     data = data[(data["outcome"] != "") & data["method"].isin(asked)]
     regimes = list(data.groupby(["mask", "missing_rate"], sort=False))
     titles = [
-        f"{mask.capitalize()},\n{style.percent(1 - r)}% observed" if mask else "Structure only"
+        f"{mask.capitalize()},\n{observed_title(r)}" if mask else "Structure only"
         for (mask, r), _ in regimes
     ]
     methods = [method for method in runs.methods if method in set(data["method"])]
@@ -70,9 +70,7 @@ def accuracy_by_time(
         rows = {method: found for method, found in rows.items() if len(found)}
         if rows and (seeds := sorted(set.intersection(*(set(r.index) for r in rows.values())))):
             points[place] = {method: found.loc[seeds] for method, found in rows.items()}
-    titles = {
-        p: f"{dataset_title(p[0])}, {p[1]}, {style.percent(1 - p[2])}% observed" for p in places
-    }
+    titles = {p: f"{dataset_title(p[0])}, {p[1]}, {observed_title(p[2])}" for p in places}
     figure, axes = style.panels([titles[place] for place in points], 2, (4.75, 3.6))
     for ax, rows in zip(axes, points.values(), strict=True):
         best = max(rows, key=lambda method: runs.sign * rows[method]["score"].mean())

@@ -11,7 +11,7 @@ from goodie.analysis import style
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import moments, paired, seed_count
 from goodie.analysis.table import Table, best_cells
-from goodie.analysis.titles import NOT_MEASURED, dataset_title
+from goodie.analysis.titles import NOT_MEASURED, dataset_title, percent
 
 _PLACE = ["dataset", "mask", "missing_rate"]
 DARKEST = 15  # times the margin for a tie
@@ -54,7 +54,7 @@ def heat_maps(runs: Runs, methods: list[str]) -> Figure:
                 **how,
             )
         ax.set_yticks(np.arange(len(means)) + 0.5, map(runs.title, means.index), rotation=0)
-        rates = (style.percent(rate) for _, rate in means.columns)
+        rates = (percent(rate) for _, rate in means.columns)
         ax.set_xticks(np.arange(means.shape[1]) + 0.5, rates, rotation=0, size=7.5)
         masks = pd.Series(np.arange(means.shape[1]), means.columns).groupby(level=0, sort=False)
         names = ax.secondary_xaxis(0)

@@ -10,7 +10,7 @@ from goodie.analysis import style
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import paired, seed_count
 from goodie.analysis.table import Table
-from goodie.analysis.titles import NOT_MEASURED, dataset_title, method_title
+from goodie.analysis.titles import NOT_MEASURED, dataset_title, method_title, percent
 from goodie.methods import METHODS
 
 EXPERTS = METHODS["quilt"].settings["without"].choices[1:]
@@ -42,7 +42,7 @@ def weights(runs: Runs, datasets: list[str], masks: list[str], rates: list[float
     figure, axes = style.panels(titles, columns, (3.2, 4.2), sharey=True)
     for ax, grid in zip(axes, grids.values(), strict=True):
         image = ax.imshow(grid, cmap="PuOr", vmin=-STRONGEST, vmax=STRONGEST, aspect="auto")
-        observed = [style.percent(1 - rate) for rate in grid.columns]
+        observed = [percent(1 - rate) for rate in grid.columns]
         ax.set_xticks(range(len(observed)), observed, rotation=90)
         ax.set_yticks(range(len(EXPERTS)), EXPERTS)
         ax.set_xlabel("Observed (%)")

@@ -16,7 +16,7 @@ from matplotlib.ticker import LogFormatter, NullLocator
 from goodie.analysis.pointing import ANY_RATE, Trace
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import seed_count
-from goodie.analysis.titles import NOT_MEASURED, dataset_title
+from goodie.analysis.titles import NOT_MEASURED, dataset_title, percent
 from goodie.methods import METHODS
 from goodie.spec.colours import GREEN, INDIGO, OLIVE, PALETTE, PINK, SKY, WINE
 
@@ -104,10 +104,6 @@ def rate_position(missing_rates: Iterable[float]) -> np.ndarray:
     knots, places = _RATE_KNOTS
     decades = np.interp(np.log(np.maximum(observed, 1e-9)), np.log(knots[1:6]), places[1:6])
     return np.where((observed > 0) & (observed < 0.1), decades, np.interp(observed, knots, places))
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.4g}"
 
 
 def time_axis(ax: Axes, xlabel: str) -> None:

@@ -19,6 +19,14 @@ def dataset_title(name: str) -> str:
     return "".join([DATASETS[graph].title if graph in DATASETS else graph, *budget])
 
 
+def percent(share: float) -> str:
+    return f"{100 * share:.4g}"
+
+
+def observed_title(missing_rate: float) -> str:
+    return f"{percent(1 - missing_rate)}% observed"
+
+
 def regime_title(mask: str, rate: float) -> str:
     return f"{mask} mask, missing rate {rate:g}" if mask else "structure only"
 

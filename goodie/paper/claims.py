@@ -12,7 +12,7 @@ from goodie.analysis import sweeps
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import paired
 from goodie.analysis.table import Table
-from goodie.analysis.titles import FUSIONS, LOSSES, dataset_title, method_title
+from goodie.analysis.titles import FUSIONS, LOSSES, dataset_title, method_title, observed_title
 from goodie.paper import grid
 from goodie.paper.evidence import FAILS, HOLDS, LONE, OPEN, Case, Comparison, verdict
 from goodie.paper.grid import judged_graphs
@@ -43,11 +43,6 @@ def _rates(runs: Runs, dataset: str, mask: str) -> list[float]:
     ]
 
 
-def _observed(missing_rate: float) -> str:
-    """In percent, as on the figures' axes."""
-    return f"{100 * (1 - missing_rate):.4g}% observed"
-
-
 def _is_set_by_mask(runs: Runs, dataset: str, method: str, rate: float) -> bool:
     """As GOODIE is, where the paper gives it another λ under each mask."""
     rows = (runs.rows(dataset, method, mask, rate) for mask in grid.MASKS)
@@ -64,7 +59,9 @@ def _cells(runs: Runs, methods: list[str]) -> Iterator[tuple[str, str, float, st
                 apart = 0 < rate < 1 or any(
                     _is_set_by_mask(runs, dataset, method, rate) for method in methods
                 )
-                places.setdefault((f"{mask}, " if apart else "") + _observed(rate), (mask, rate))
+                places.setdefault(
+                    (f"{mask}, " if apart else "") + observed_title(rate), (mask, rate)
+                )
         yield from ((dataset, *place, name) for name, place in places.items())
 
 
@@ -119,7 +116,7 @@ def _first_is_best(
         by_rate = sweeps.ablation(runs, dataset, mask, key, values)
         means, rates = sweeps.over_rates(by_rate, values)
         if len(means):
-            over = f"mean over {len(rates)} rates" if rates[1:] else _observed(rates[0])
+            over = f"mean over {len(rates)} rates" if rates[1:] else observed_title(rates[0])
             scores = {titles[value]: means[value] for value in values}
             first, *others = scores
             found = _compare(scores, product([first], others))

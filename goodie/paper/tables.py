@@ -20,7 +20,6 @@ from goodie.spec.metrics import METRICS
 _MARKS = {verdicts.REPRODUCED: " ✓", verdicts.VAGUE: " ≈", verdicts.MISSED: " ✗"}
 _KEY = ",".join(f"{mark} {verdict}" for verdict, mark in _MARKS.items()).strip()
 _KEY += f". A cell with n under 10 seeds is provisional. {CREDIT}"
-LINK_METHODS = ["gcn", "gcn-nm", "fp", "goodie"]
 
 
 class Row(NamedTuple):

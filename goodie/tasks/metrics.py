@@ -1,6 +1,8 @@
-"""The value of a metric, and those of its functions that scikit-learn lacks."""
+"""The value of a metric, and those of its functions that scikit-learn lacks.
 
-from importlib import import_module
+scikit-learn is imported late: it takes most of a second, and a user's method doesn't need it.
+"""
+
 from typing import Any
 
 import numpy as np
@@ -10,14 +12,11 @@ from torch import Tensor
 from goodie.spec.metrics import Metric
 
 
-def _sklearn(name: str) -> Any:
-    """Imported late: that takes most of a second, and a user's method runs where none is needed."""
-    return getattr(import_module("sklearn.metrics"), name)
-
-
 def evaluate(metric: Metric, truth: np.ndarray, said: np.ndarray, **options: Any) -> float:
     """`said` is in the form that the metric reads."""
-    function = globals().get(metric.function) or _sklearn(metric.function)
+    from sklearn import metrics
+
+    function = globals().get(metric.function) or getattr(metrics, metric.function)
     return float(function(truth, said, **metric.options, **options))
 
 
@@ -27,17 +26,20 @@ def accuracy(truth: np.ndarray, answers: np.ndarray) -> float:
 
 def auc(truth: np.ndarray, scores: np.ndarray) -> float:
     """Of scores for each class, it is the mean over the classes of each against the rest."""
+    from sklearn import metrics
+
     if len(classes := np.unique(truth)) < 2:
         return 0.5
-    area = _sklearn("roc_auc_score")
     if scores.ndim == 1:
-        return area(truth, scores)
+        return metrics.roc_auc_score(truth, scores)
     classes = classes[1:] if scores.shape[1] == 2 else classes
-    return float(np.mean([area(truth == c, scores[:, c]) for c in classes]))
+    return float(np.mean([metrics.roc_auc_score(truth == c, scores[:, c]) for c in classes]))
 
 
 def log_loss(truth: np.ndarray, probabilities: np.ndarray) -> float:
-    return _sklearn("log_loss")(truth, probabilities, labels=np.arange(probabilities.shape[1]))
+    from sklearn import metrics
+
+    return metrics.log_loss(truth, probabilities, labels=np.arange(probabilities.shape[1]))
 
 
 def one_less_brier(truth: np.ndarray, probabilities: np.ndarray) -> float:
