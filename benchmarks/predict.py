@@ -1,4 +1,4 @@
-"""`goodie predict` beside boosted trees and the first release, and how true its claims are."""
+"""`goodie predict` beside boosted trees, and how true its claims are."""
 
 import os
 import subprocess
@@ -17,19 +17,18 @@ from goodie.errors import UserError
 from goodie.paths import ROOT
 from goodie.tables.graph import Tables, read_graph
 
-RELEASE = "9c7e697"
 REDRAWS = range(10)
 
 
-def _command(source, folder, device):
-    """The output of the package in `source`, and the CPU seconds of its whole process."""
+def _command(folder, device):
+    """The command's output, and the CPU seconds of its whole process."""
     words = [f"--{name}={folder / name}.csv" for name in ("nodes", "edges", "out")]
     command = [sys.executable, "-m", "goodie", "predict", *words, "--label=label"]
-    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(source)}
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(ROOT)}
     before = os.times()
     subprocess.run(
         [*command, f"--device={device}"],
-        cwd=source,
+        cwd=ROOT,
         env=one_thread,
         check=True,
         capture_output=True,
@@ -49,8 +48,6 @@ def _score(case, said, probability):
 def _side_by_side(data, device):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        archive = subprocess.check_output(["git", "archive", RELEASE, "goodie"], cwd=ROOT)
-        subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
         for group, cases in (("tables", in_folder(data)), ("built-in", built_in(data))):
             for case in cases:
                 for part in ("nodes", "edges"):
@@ -60,21 +57,19 @@ def _side_by_side(data, device):
                 said = np.array(own.labels.classes)[shares.argmax(axis=1)]
                 record = {"group": group, "table": case.name}
                 record["trees"] = _score(case, said, shares.max(axis=1))
-                for version, source in (("release", folder), ("now", ROOT)):
-                    out, record[f"{version}_seconds"] = _command(source, folder, device)
-                    record[version] = _score(case, out["prediction"], out["probability"])
+                out, record["seconds"] = _command(folder, device)
+                record["predict"] = _score(case, out["prediction"], out["probability"])
                 yield record
 
 
 def predict_rows(frame):
-    yield "Table", "Trees", RELEASE, "Now", f"{RELEASE}, s", "Now, s"
+    yield "Table", "Trees", "`predict`", "Seconds"
     for group, rows in frame.groupby("group", sort=False):
         for row in rows.itertuples():
-            values = (row.trees, row.release, row.now, row.release_seconds, row.now_seconds)
+            values = (row.trees, row.predict, row.seconds)
             yield row.table, *(f"{value:.1f}" for value in values)
-        means = (f"{rows[name].mean():.1f}" for name in ("trees", "release", "now"))
-        before, now = rows["release_seconds"].sum(), rows["now_seconds"].sum()
-        yield f"**All {group}**", *means, f"{before:.0f}", f"{now:.0f} ({now / before:.0%})"
+        means = (f"{rows[name].mean():.1f}" for name in ("trees", "predict"))
+        yield f"**All {group}**", *means, f"{rows['seconds'].sum():.0f}"
 
 
 def predict(data, device):
