@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,22 +10,20 @@ import pandas as pd
 
 from goodie.api.frames import inputs_of, several, tables_of
 from goodie.api.inputs import as_seed
-from goodie.errors import UserError, enough_memory
+from goodie.errors import enough_memory
 from goodie.fitting.classes import NOBODY, Learner
 from goodie.fitting.folds import HeldOut
 from goodie.fitting.numbers import regress
 from goodie.fitting.wide import fill_together
 from goodie.methods.quilt.views import Views
 from goodie.spec.metrics import METRICS
-from goodie.tables.encoding import EMPTY, FREE_TEXT, NUMBERS, Variable
-from goodie.tables.filling import filled_cells, is_only_numbers
+from goodie.tables.encoding import NUMBERS, Variable
+from goodie.tables.filling import columns_to_fill, distinct, filled_cells, is_only_numbers
 from goodie.tables.graph import NamedGraph, Tables, read_graph
 from goodie.tables.labels import FEWEST_LABELS, MOST_CLASSES
-from goodie.tables.sheet import listed, plain
 from goodie.tasks.metrics import evaluate
 
 MOST_MODELS, MOST_MODELLED_CELLS = 30, 10**6  # columns, and columns × nodes, with a model each
-_TICKS = {"1", "x", "y", "yes", "true", "✓", "✔"}
 
 
 @dataclass(frozen=True)
@@ -76,17 +75,21 @@ class Imputation:
 
 
 def impute(
-    nodes: Any,
-    edges: Any,
+    nodes: Any = None,
+    edges: Any = None,
     *,
     column: Any = (),
+    graph: str | Path | None = None,
     id: str | None = None,
     ends: Any = (),
     weight: str | None = None,
+    edge_format: str = "table",
+    unknown_ends: str = "error",
     ignore: Any = (),
     categorical: Any = (),
     missing: Any = (),
     encoding: str | None = None,
+    edges_encoding: str | None = None,
     seed: int = 0,
     device: Any = "auto",
     on_note: Callable[[str], None] = lambda line: None,
@@ -100,8 +103,10 @@ def impute(
     ----------
     column
         One or more columns to fill. The default is all.
-    nodes, edges, id, ends, weight, ignore, categorical, missing, encoding
-        The tables and how to read them, as for `goodie.predict`.
+    nodes, edges, graph, id, ends, weight, edge_format, unknown_ends
+        The graph, as for `goodie.predict`.
+    ignore, categorical, missing, encoding, edges_encoding
+        How to read it, likewise.
     seed, device, on_note, on_start
         As for `goodie.predict`.
 
@@ -112,8 +117,10 @@ def impute(
     >>> int(filled["income"].isna().sum())
     0
     """
-    reading: dict[str, Any] = {"id": id, "ends": ends, "weight": weight, "encoding": encoding}
+    reading: dict[str, Any] = {"graph": graph, "id": id, "ends": ends, "weight": weight}
+    reading |= {"edge_format": edge_format, "unknown_ends": unknown_ends}
     reading |= {"ignore": ignore, "categorical": categorical, "missing": missing}
+    reading |= {"encoding": encoding, "edges_encoding": edges_encoding}
     tables = tables_of(nodes, edges, **reading)
     done = fill_table(tables, column, seed, device, on_note, on_start)
     table = done.table(typed=True)
@@ -136,13 +143,15 @@ def fill_table(
 ) -> Imputation:
     seed, own = as_seed(seed), read_graph(tables)
     on_note("\n".join(own.notes))
-    targets, notes = _targets(own, several(column))
+    targets, notes = columns_to_fill(own, several(column))
     for note in notes:
         on_note(f"Note: {note}")
 
     views = Views(*inputs_of(own, device), seed)
     modelled = [
-        one for one in targets if _count(one) > 1 and np.isfinite(one.by_row).sum() >= FEWEST_LABELS
+        one
+        for one in targets
+        if distinct(one) > 1 and np.isfinite(one.by_row).sum() >= FEWEST_LABELS
     ]
     if len(modelled) > max(1, min(MOST_MODELS, MOST_MODELLED_CELLS // views.graph.nodes)):
         on_note(
@@ -159,39 +168,6 @@ def fill_table(
         for one in targets
     ]
     return Imputation(own, sorted(fillings, key=lambda one: one.variable.column.place or 0))
-
-
-def _targets(own: NamedGraph, names: tuple[str, ...]) -> tuple[list[Variable], list[str]]:
-    """The columns to fill, and what to say of them."""
-    by_place = {one.column.place: one for one in own.variables}
-    by_place.pop(None, None)  # an index is not filled
-    asked = [own.sheet.column(name) for name in names]
-    if wrong := [column.name for column in asked if column.place not in by_place]:
-        raise UserError(f"--column {wrong[0]}: the id and ignored columns are not filled.")
-    chosen = {by_place[column.place] for column in asked} or set(by_place.values())
-    gappy = [v for v in own.variables if v in chosen and v.column.name and np.isnan(v.values).any()]
-    if not gappy:
-        return [], ["there is no gap to fill. If a value stands for one, name it with --missing."]
-    ticks = [
-        v
-        for v in gappy
-        if not names and _count(v) == 1 and set(map(plain, v.column.texts)) & _TICKS
-    ]
-    left = [one for one in gappy if one.kind in (FREE_TEXT, EMPTY)]
-    notes = {
-        "free text, dates with many values and empty columns keep their gaps": left,
-        "where there are only ticks, empty may mean no. --column fills them all the same": ticks,
-    }
-    said = [
-        f"{words}: {listed([v.column.name for v in some])}."
-        for words, some in notes.items()
-        if some
-    ]
-    return [one for one in gappy if one not in left + ticks], said
-
-
-def _count(one: Variable) -> int:
-    return len(np.unique(one.values[~np.isnan(one.values)]))
 
 
 def _baseline(one: Variable) -> float:

@@ -40,22 +40,26 @@ class Prediction:
 
 @enough_memory()
 def predict(
-    nodes: Any,
-    edges: Any,
-    label: str,
+    nodes: Any = None,
+    edges: Any = None,
+    label: str = "label",
     *,
     method: str = "auto",
     metric: str | None = None,
     numeric_label: bool = False,
     probabilities: bool = False,
     report: str | Path | None = None,
+    graph: str | Path | None = None,
     id: str | None = None,
     ends: Any = (),
     weight: str | None = None,
+    edge_format: str = "table",
+    unknown_ends: str = "error",
     ignore: Any = (),
     categorical: Any = (),
     missing: Any = (),
     encoding: str | None = None,
+    edges_encoding: str | None = None,
     seed: int = 0,
     device: Any = "auto",
     on_note: Callable[[str], None] = lambda line: None,
@@ -80,14 +84,20 @@ def predict(
         Add a column for each class.
     report
         Also write this HTML page.
+    graph
+        A GraphML, GML or GEXF file, in place of `nodes` and `edges`.
     id, ends, weight
         The columns with the nodes' ids, with an edge's two ends, and with its weight.
+    edge_format
+        Of the edges' file: "table", "adjacency-list", "matrix" or "networkx".
+    unknown_ends
+        An edge to an id that `nodes` lacks is an "error". Or "drop" the edge, or "add" the node.
     ignore, categorical
         Columns to leave out, and numbers that are codes.
     missing
         More texts that stand for a missing value.
-    encoding
-        Of the files, if it isn't UTF-8.
+    encoding, edges_encoding
+        Of the files, if it isn't UTF-8, and of the edges' file, if it has another.
     seed, device
         The same seed gives the same answer. The device is "auto", "cpu" or "cuda".
     on_note, on_start
@@ -106,20 +116,22 @@ def predict(
     offered = {name.replace("_", "-"): one for name, one in METRICS.items() if one.powers}
     metric = choose("metric", str(metric or "accuracy").replace("_", "-"), offered)
     if report:
-        check_output("--report", Path(report), PAGES, nodes, edges)
-    reading: dict[str, Any] = {"id": id, "ends": ends, "weight": weight, "encoding": encoding}
+        check_output("--report", Path(report), PAGES, nodes, edges, graph)
+    reading: dict[str, Any] = {"graph": graph, "id": id, "ends": ends, "weight": weight}
+    reading |= {"edge_format": edge_format, "unknown_ends": unknown_ends}
     reading |= {"ignore": ignore, "categorical": categorical, "missing": missing}
+    reading |= {"encoding": encoding, "edges_encoding": edges_encoding}
     own = read_graph(
         tables_of(nodes, edges, label=str(label), numeric_label=numeric_label, **reading)
     )
     assert own.labels
     on_note("\n".join(own.notes))
 
-    graph, features = inputs_of(own, device)
+    links, features = inputs_of(own, device)
     if numeric_label:
-        found = estimate(Views(graph, features, seed), own.labels.values, method, on_start)
+        found = estimate(Views(links, features, seed), own.labels.values, method, on_start)
     else:
-        learner = Learner(graph, features, own.labels.values, seed, on_start=on_start)
+        learner = Learner(links, features, own.labels.values, seed, on_start=on_start)
         found = classify(learner, method, offered[metric])
     findings = summary.findings(found, own.labels)
     on_note("\n".join(said := ["", *summary.score_lines(found), *findings]))

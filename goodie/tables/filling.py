@@ -6,10 +6,47 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from goodie.tables.encoding import NUMBERS, Variable
+from goodie.errors import UserError
+from goodie.tables.encoding import EMPTY, FREE_TEXT, NUMBERS, Variable
+from goodie.tables.graph import NamedGraph
 from goodie.tables.numbers import spelled
+from goodie.tables.sheet import listed, plain
 
 _EXAMPLES = 1000
+_TICKS = {"1", "x", "y", "yes", "true", "✓", "✔"}
+
+
+def columns_to_fill(own: NamedGraph, names: tuple[str, ...]) -> tuple[list[Variable], list[str]]:
+    """The columns to fill, and what to say of them."""
+    by_place = {one.column.place: one for one in own.variables}
+    by_place.pop(None, None)  # an index is not filled
+    asked = [own.sheet.column(name) for name in names]
+    if wrong := [column.name for column in asked if column.place not in by_place]:
+        raise UserError(f"--column {wrong[0]}: the id and ignored columns are not filled.")
+    chosen = {by_place[column.place] for column in asked} or set(by_place.values())
+    gappy = [v for v in own.variables if v in chosen and v.column.name and np.isnan(v.values).any()]
+    if not gappy:
+        return [], ["there is no gap to fill. If a value stands for one, name it with --missing."]
+    ticks = [
+        v
+        for v in gappy
+        if not names and distinct(v) == 1 and set(map(plain, v.column.texts)) & _TICKS
+    ]
+    left = [one for one in gappy if one.kind in (FREE_TEXT, EMPTY)]
+    notes = {
+        "free text, dates with many values and empty columns keep their gaps": left,
+        "where there are only ticks, empty may mean no. --column fills them all the same": ticks,
+    }
+    said = [
+        f"{words}: {listed([v.column.name for v in some])}."
+        for words, some in notes.items()
+        if some
+    ]
+    return [one for one in gappy if one not in left + ticks], said
+
+
+def distinct(one: Variable) -> int:
+    return len(np.unique(one.values[~np.isnan(one.values)]))
 
 
 def filled_cells(one: Variable, values: np.ndarray) -> pd.Series:

@@ -38,6 +38,10 @@ class Tables:
     categorical: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     numeric_label: bool = False
+    graph: Any = None  # one file in place of both tables
+    edge_format: str = "table"
+    unknown_ends: str = "error"
+    edges_encoding: str | None = None
 
     def files(self, data: Path | None) -> list[Path]:
         return [self.nodes, self.edges]
