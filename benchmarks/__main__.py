@@ -5,11 +5,12 @@ from benchmarks.arxiv import arxiv
 from benchmarks.epochs import epochs, trials
 from benchmarks.estimate import estimate
 from benchmarks.growth import growth, memory
-from benchmarks.impute import impute
+from benchmarks.honesty import honesty
+from benchmarks.impute import gaps, impute
 from benchmarks.loop import loop
 from benchmarks.mixture import mixture
 from benchmarks.overhead import overhead
-from benchmarks.predict import honesty, predict
+from benchmarks.predict import predict
 from benchmarks.pseudocon import bunched, pseudocon
 from benchmarks.quilt import million, quilt
 from benchmarks.tables import tables
@@ -21,7 +22,7 @@ from goodie.training.device import pick_device
 
 USUAL = (epochs, pseudocon, trials, growth, estimate)
 SLOW = (arxiv, bunched, memory, mixture, overhead, loop, quilt, million)
-ON_TABLES = (tables, predict, honesty, impute)
+ON_TABLES = (tables, predict, honesty, impute, gaps)
 PARTS = {part.__name__: part for part in (*USUAL, *SLOW, *ON_TABLES)}
 
 

@@ -13,6 +13,8 @@ import goodie
 from benchmarks.users import in_folder, recorded
 from goodie.errors import UserError
 
+SEEDS, GAPS = range(3), 0.2
+PEOPLE = "POP_ESTIMATE_2016"  # of us-counties
 TITLES = {"mean": "Mean", "iterative": "IterativeImputer", "propagation": "Centred FP"}
 
 
@@ -57,3 +59,50 @@ def impute(data, device):
     if not (records := list(_records(data, device))):
         raise UserError("The part `impute` needs --data with tables/NAME whose truth has values.")
     yield from impute_rows(recorded("impute", records, device))
+
+
+def _blanked(case, random):
+    """Complete numeric columns, and the rows in which they all go missing, in up to four ways."""
+    whole = case.truth if len(case.truth.columns) > 2 else case.nodes
+    numbers = whole.drop(columns=["id", "label"]).select_dtypes("number")
+    columns = list(numbers.columns[numbers.nunique() > 100].drop(PEOPLE, errors="ignore")[:3])
+    if len(columns) < 2:
+        return
+    nodes = case.nodes.drop(columns="label").assign(**numbers[columns])
+    orders = {"together, at random": random.random(len(nodes))}
+    orders["together, by few edges"] = random.exponential(size=len(nodes)) * case.links.sum(axis=1)
+    if PEOPLE in nodes:
+        orders["in small counties"] = random.exponential(size=len(nodes)) * nodes[PEOPLE]
+        orders["in the smallest counties"] = nodes[PEOPLE]
+    for way, order in orders.items():
+        yield way, nodes, columns, pd.Series(order).rank(method="first", pct=True) <= GAPS
+
+
+def _gap_records(data, device):
+    for case in in_folder(data):
+        for seed in SEEDS:
+            for way, truth, columns, rows in _blanked(case, np.random.default_rng(seed)):
+                nodes = truth.assign(**{name: truth[name].mask(rows) for name in columns})
+                filled = goodie.impute(nodes, case.edges, column=columns, seed=seed, device=device)
+                for name in columns:
+                    record = {"table": case.name, "column": name, "gaps": way, "seed": seed}
+                    record["printed"] = filled.attrs["errors"][name]["error"]
+                    yield record | {
+                        "true": np.sqrt(((filled[name] - truth[name])[rows] ** 2).mean())
+                    }
+
+
+def gaps_rows(frame):
+    yield "Gaps", "Cases", "Within a quarter", "Can't tell", "Further off", "Median printed ÷ true"
+    for way, rows in frame.groupby("gaps", sort=False):
+        ratios = (rows["printed"] / rows["true"]).dropna()
+        near = ratios.between(0.75, 1.25).sum()
+        counts = (len(rows), near, len(rows) - len(ratios), len(ratios) - near)
+        yield way, *map(str, counts), f"{ratios.median():.2f}" if len(ratios) else "none"
+
+
+def gaps(data, device):
+    """The printed error beside the true one, with two or three columns blank in a fifth of rows."""
+    if not (records := list(_gap_records(data, device))):
+        raise UserError("The part `gaps` needs --data with tables/NAME that have numeric columns.")
+    yield from gaps_rows(recorded("gaps", records, device))

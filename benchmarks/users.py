@@ -1,9 +1,11 @@
 """Graphs as users have them: a node table with few labels, an edge table, and the truth."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from goodie.data.datasets import DATASETS
 from goodie.paths import ROOT
@@ -13,6 +15,7 @@ from goodie.study.runner import hardware
 MEASURED = ROOT / "results" / "measured"
 BUILT_IN = ("cora", "citeseer", "pubmed")
 LABELLED, BLANKED = 0.1, 0.3  # of a built-in dataset's nodes and cells
+ENDS = ["source", "target"]
 
 
 @dataclass(frozen=True)
@@ -22,12 +25,33 @@ class Case:
     edges: pd.DataFrame
     truth: pd.DataFrame  # for scoring only: the labels, and the columns that have gaps
 
-    def redrawn(self, seed, column="label"):
-        """With as many labels as before, on other nodes and from `column`, as its only label."""
-        share = self.nodes["label"].notna().mean()
-        kept = np.random.default_rng(seed).permutation(len(self.nodes)) < share * len(self.nodes)
-        nodes = self.nodes.drop(columns=column).copy().assign(label=self.truth[column].where(kept))
-        return replace(self, nodes=nodes, truth=self.truth.assign(label=self.truth[column]))
+    @property
+    def is_number(self):
+        return self.truth["label"].dtype.kind in "if"
+
+    @property
+    def asked(self):
+        """True for the unlabelled nodes that have a true label."""
+        return self.nodes["label"].isna() & self.truth["label"].notna()
+
+    @cached_property
+    def links(self):
+        """The undirected adjacency, in the order of the rows."""
+        ends = (pd.Index(self.nodes["id"]).get_indexer(self.edges[end]) for end in ENDS)
+        a = sp.csr_array((np.ones(len(self.edges)), tuple(ends)), shape=(len(self.nodes),) * 2)
+        return (a + a.T) > 0
+
+    def labelled(self, rows, column="label"):
+        """With the true values of `column` on those rows, as its only label."""
+        truth = self.truth[column]
+        label = truth.where(truth.index.isin(rows))
+        nodes = self.nodes.drop(columns=column).copy().assign(label=label)
+        return replace(self, nodes=nodes, truth=self.truth.assign(label=truth))
+
+    def first(self, order, column="label"):
+        """With as many labels as before, on the first nodes of `order` that have a true one."""
+        order = order[self.truth[column].notna().to_numpy()[order]]
+        return self.labelled(order[: self.nodes["label"].count()], column)
 
 
 def built_in(data):
@@ -37,17 +61,23 @@ def built_in(data):
         nodes = truth.mask(random.random(truth.shape) < BLANKED)
         truth["label"] = [f"c{label}" for label in graph.labels]
         nodes["label"] = truth["label"].where(random.random(graph.nodes) < LABELLED)
-        edges = pd.DataFrame(graph.edges.T, columns=["source", "target"])
+        edges = pd.DataFrame(graph.edges.T, columns=ENDS)
         yield Case(name, nodes.rename_axis("id").reset_index(), edges, truth)
 
 
 def in_folder(data):
-    """Each `tables/NAME` of the data, with nodes.csv.gz, edges.csv.gz and truth.csv.gz."""
+    """Each `tables/NAME` of the data, with nodes.csv.gz, edges.csv.gz and truth.csv.gz.
+
+    The truth's second column is the label.
+    """
     for folder in sorted(data.glob("tables/*")) if data else ():
         nodes, edges, truth = (
             pd.read_csv(folder / f"{name}.csv.gz") for name in ("nodes", "edges", "truth")
         )
-        yield Case(folder.name, nodes, edges, truth.set_index("id").loc[nodes["id"]].reset_index())
+        names = {truth.columns[1]: "label"}
+        truth = truth.set_index("id").loc[nodes["id"]].reset_index()
+        truth = truth[truth.columns.intersection(nodes.columns)]
+        yield Case(folder.name, nodes.rename(columns=names), edges, truth.rename(columns=names))
 
 
 def recorded(name, records, device):

@@ -18,12 +18,14 @@ from goodie.errors import UserError
 from goodie.fitting import classes as learner
 from goodie.fitting.folds import HeldOut
 from goodie.fitting.scores import Score, Z
+from goodie.fitting.shift import Shift
 from goodie.spec.metrics import METRICS
 from goodie.tables.graph import Tables, read_graph
 from goodie.tasks.metrics import evaluate
 from tests.helpers import club, goodie, refused
 
 METHODS = ["quilt", "goodie", "lp", "fp"]
+PLAIN = Shift.none(np.ones(300, bool))
 
 
 @pytest.fixture(autouse=True)
@@ -128,7 +130,7 @@ def test_with_few_labels_quilt_scores_a_fold_as_if_it_had_never_been_given(monke
 def test_three_lucky_labels_leave_a_wide_interval():
     truth = (np.arange(300) < 3).astype(int)
     held = HeldOut(np.arange(300), np.eye(2)[(np.arange(300) < 80).astype(int)])
-    assert Score(METRICS["balanced_accuracy"], held, truth).interval[0] < 0.6
+    assert Score(METRICS["balanced_accuracy"], held, truth, PLAIN).interval[0] < 0.6
 
 
 def test_a_label_that_is_a_sum_of_columns():
@@ -190,8 +192,8 @@ def test_scores_and_intervals_equal_the_libraries():
     held = HeldOut(np.arange(300), p / p.sum(axis=1, keepdims=True))
     level = 2 * norm.cdf(Z) - 1
     exact = binomtest(int((p.argmax(axis=1) == truth).sum()), 300).proportion_ci(level, "wilson")
-    assert Score(METRICS["accuracy"], held, truth).interval == pytest.approx(tuple(exact))
-    auc = Score(METRICS["auc"], held, truth)
+    assert Score(METRICS["accuracy"], held, truth, PLAIN).interval == pytest.approx(tuple(exact))
+    auc = Score(METRICS["auc"], held, truth, PLAIN)
     assert auc.value == pytest.approx(metrics.roc_auc_score(truth, held.answers, multi_class="ovr"))
     draws = random.integers(300, size=(60, 300))
     spread = np.std([evaluate(METRICS["auc"], truth[rows], held.answers[rows]) for rows in draws])

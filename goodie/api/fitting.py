@@ -13,9 +13,8 @@ from torch import Tensor
 from goodie.api.inputs import as_features, as_graph, as_labels, as_mask, as_seed
 from goodie.errors import UserError, choose, enough_memory
 from goodie.fitting.classes import CHOICES, Learner
-from goodie.fitting.scores import Score
 from goodie.methods import METHODS
-from goodie.spec.metrics import METRICS
+from goodie.tasks.metrics import accuracy
 from goodie.training.device import pick_device
 
 if TYPE_CHECKING:
@@ -118,7 +117,7 @@ def fit(
         returned(answer.fit.attention),
         answer.method,
         dict(answer.settings),
-        {answer.method: 100 * Score(METRICS["accuracy"], answer.held, y).value},
+        {answer.method: 100 * accuracy(y[answer.held.rows], answer.held.answers.argmax(axis=1))},
         len(answer.held.rows),
         dict(answer.fit.chosen),
         returned(classes),

@@ -1,7 +1,8 @@
 """`goodie.impute`: a node table with its gaps filled."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +11,24 @@ import pandas as pd
 
 from goodie.api.frames import inputs_of, several, tables_of
 from goodie.api.inputs import as_seed
+from goodie.api.summary import joined
 from goodie.errors import enough_memory
-from goodie.fitting.classes import NOBODY, Learner
+from goodie.fitting.columns import Guess, fill_each
 from goodie.fitting.folds import HeldOut
-from goodie.fitting.numbers import regress
+from goodie.fitting.scores import Score
+from goodie.fitting.shift import Shift
 from goodie.fitting.wide import fill_together
 from goodie.methods.quilt.views import Views
 from goodie.spec.metrics import METRICS
 from goodie.tables.encoding import NUMBERS, Variable
 from goodie.tables.filling import columns_to_fill, distinct, filled_cells, is_only_numbers
 from goodie.tables.graph import NamedGraph, Tables, read_graph
-from goodie.tables.labels import FEWEST_LABELS, MOST_CLASSES
-from goodie.tasks.metrics import evaluate
+from goodie.tables.labels import FEWEST_LABELS
+from goodie.tables.sheet import listed
 
 MOST_MODELS, MOST_MODELLED_CELLS = 30, 10**6  # columns, and columns × nodes, with a model each
+MOST_DOUBT = 1.25 / 0.75  # the ratio of the ends of a weighted error's interval
+MOST_NOTES = 10
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Filling:
     error: float = np.nan  # held out: the root mean square for numbers, else the share wrong
     plain_error: float = np.nan  # that of the mean, or of the commonest value
     is_plain: bool = True  # it is filled with that
+    reasons: tuple[str, ...] = ()  # what the rows with gaps have, if the errors can't be told
 
     @property
     def gaps(self) -> int:
@@ -45,7 +51,7 @@ class Filling:
 
         def spell(error: float) -> str:
             if np.isnan(error):
-                return "not measured"
+                return "can't tell" if self.reasons else "not measured"
             return METRICS["rmse"].spell(error) if is_number else f"{error:.1%} wrong"
 
         baseline = ("mean" if is_number else "commonest value") + (
@@ -97,7 +103,8 @@ def impute(
 ) -> pd.DataFrame:
     """A copy of `nodes` in which missing values are predicted.
 
-    The frame's `attrs["errors"]` has each column's held-out `error`, and the `baseline`'s.
+    The frame's `attrs["errors"]` has the `error` to expect in each column's gaps, and the
+    `baseline`'s. They are NaN where the given cells can't tell.
 
     Parameters
     ----------
@@ -161,8 +168,8 @@ def fill_table(
         on_start("all columns")
         guesses = fill_together(views, own, modelled)
     else:
-        guesses = _fill_each(views, own, modelled, on_start)
-    judged = {one: _judged(one, *guess) for one, guess in zip(modelled, guesses, strict=True)}
+        guesses = fill_each(views, own, modelled, on_start)
+    judged = {guess.variable: _judged(guess) for guess in guesses if len(guess.held.rows)}
     fillings = [
         judged.get(one) or Filling(one, np.full(views.graph.nodes, _baseline(one)))
         for one in targets
@@ -180,51 +187,45 @@ def _rounded(one: Variable, values: np.ndarray) -> np.ndarray:
     return values.round(one.places) if one.kind == NUMBERS else values
 
 
-def _fill_each(
-    views: Views, own: NamedGraph, targets: list[Variable], on_start: Callable[[str], None]
-) -> Iterator[tuple[np.ndarray, HeldOut]]:
-    """Each column is a label for quilt, and the others are its features."""
-    for number, one in enumerate(targets, 1):
-        on_start(f"column {number} of {len(targets)}")
-        others = np.flatnonzero(own.encoded.owners != own.variables.index(one))
-        features, y = views.features.columns(others), one.by_row
-        if one.kind == NUMBERS:
-            fitted = regress(views.seeing(features), y)
-            yield fitted.predictions, fitted.held
-            continue
-        common = pd.Series(y).value_counts().head(MOST_CLASSES)
-        if common.iloc[0] == 1:  # nothing can be learned, nor held out
-            yield y, HeldOut(NOBODY, np.empty(0))
-            continue
-        learner = Learner(views.graph, features, common.index.get_indexer(y), views.seed)
-        answer = learner.answer("auto")
-        values, held = common.index.to_numpy(), answer.held
-        said = values[answer.probabilities.argmax(axis=1)]
-        yield said, HeldOut(held.rows, values[held.answers.argmax(axis=1)])
-
-
-def _judged(one: Variable, values: np.ndarray, held: HeldOut) -> Filling | None:
+def _judged(guess: Guess) -> Filling:
     """The model's values if they beat the plain one on held-out cells, as they would be written."""
-    if not len(held.rows):
-        return None
-    given, usual = one.by_row, _baseline(one)
-
-    def error(said: Any) -> float:
-        truth = given[held.rows]
-        written = np.broadcast_to(_rounded(one, np.asarray(said)), truth.shape)
-        if one.kind == NUMBERS:
-            return evaluate(METRICS["rmse"], truth, written)
-        return 1 - evaluate(METRICS["accuracy"], truth, written)
-
-    ours, theirs = error(held.answers), error(usual)
-    if ours < theirs:
-        return Filling(one, values, ours, theirs, is_plain=False)
-    return Filling(one, np.full(len(given), usual), theirs, theirs)
+    one, rows, usual = guess.variable, guess.held.rows, _baseline(guess.variable)
+    is_number, shift = one.kind == NUMBERS, guess.shift
+    metric = METRICS["rmse" if is_number else "accuracy"]
+    given = one.by_row if is_number else np.nan_to_num(one.by_row, nan=-1).astype(int)
+    ours, theirs = (
+        Score(metric, HeldOut(rows, _rounded(one, said)), given, shift)
+        for said in (guess.held.answers, np.full(len(rows), usual))
+    )
+    reasons = shift.reasons if shift.is_too_far else []
+    if is_number and shift.differences and ours.interval[1] > MOST_DOUBT * ours.interval[0]:
+        reasons = reasons or shift.differences
+    if reasons:  # the weights are mostly chance, so the choice is made without them
+        ours, theirs = (replace(score, shift=Shift.none(shift.known)) for score in (ours, theirs))
+    error, plain = (score.value if is_number else 1 - score.value for score in (ours, theirs))
+    is_plain = error >= plain and not guess.is_dummy
+    values = np.full(len(given), usual) if is_plain else guess.values
+    errors = (np.nan, np.nan) if reasons else (plain if is_plain else error, plain)
+    return Filling(one, values, *errors, is_plain, tuple(reasons))
 
 
 def error_lines(fillings: list[Filling]) -> list[str]:
     rows = [("Column", "Gaps", "Error", "Baseline", ""), *(one.cells for one in fillings)]
-    width = max(len(row[0]) for row in rows)
-    lines = [f"  {a:<{width}}{b:>9}{c:>14}{d:>14}  {e}".rstrip() for a, b, c, d, e in rows]
-    title = "Error on held-out cells. For numbers it is the root mean square, in their units:"
-    return ["", title, *lines] if fillings else []
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = [
+        f"  {name:<{first}}"
+        + "".join(f"   {cell:>{width}}" for cell, width in zip(cells, widths, strict=False))
+        + f"  {last}".rstrip()
+        for name, *cells, last in rows
+    ]
+    names = defaultdict(list)
+    for one in fillings:
+        names[one.reasons].append(one.variable.column.name)
+    notes = [
+        f"Note: the error can't be told for {listed(some)}, as too few given rows are like those "
+        f"with gaps, which have {joined(reasons)}."
+        for reasons, some in names.items()
+        if reasons
+    ]
+    title = "Error in the gaps, from held-out cells like them. For numbers, the root mean square:"
+    return ["", title, *lines, *notes[:MOST_NOTES]] if fillings else []

@@ -15,6 +15,9 @@ from goodie.api.report import write_report
 from goodie.errors import UserError, choose, enough_memory
 from goodie.fitting.assessment import Assessment, classify, estimate
 from goodie.fitting.classes import CHOICES, Learner
+from goodie.fitting.gaps import levelled
+from goodie.fitting.shift import find_shift
+from goodie.fitting.traits import of_columns, of_degrees
 from goodie.methods.quilt.views import Views
 from goodie.spec.metrics import METRICS
 from goodie.tables.graph import NamedGraph, read_graph
@@ -28,8 +31,10 @@ class Prediction:
     table: pd.DataFrame = field(repr=False)  # what the command writes
     method: str
     metric: str
-    score: float  # on held-out labels: from 0 to 1, or a numeric label's root mean square error
+    # For the unlabelled nodes: from 0 to 1, or a numeric label's root mean square error.
+    score: float  # NaN, as are the baselines, if over a tenth are unscored
     interval: tuple[float, float]  # of the score, at 95%
+    unscored: float  # the share of them that resemble no labelled node
     baselines: dict[str, float]
     held_out: int  # the number of labels behind those
     notes: list[str] = field(repr=False)  # what the command prints
@@ -128,12 +133,15 @@ def predict(
     on_note("\n".join(own.notes))
 
     links, features = inputs_of(own, device)
+    known, y = own.labels.known, own.labels.values
+    features, lost = levelled(features, known, seed)
+    shift = find_shift(links, of_degrees(links) + of_columns(own.variables), known, seed)
     if numeric_label:
-        found = estimate(Views(links, features, seed), own.labels.values, method, on_start)
+        found = estimate(Views(links, features, seed), y, method, shift, on_start)
     else:
-        learner = Learner(links, features, own.labels.values, seed, on_start=on_start)
-        found = classify(learner, method, offered[metric])
-    findings = summary.findings(found, own.labels)
+        learner = Learner(links, features, y, seed, on_start=on_start)
+        found = classify(learner, method, offered[metric], shift)
+    findings = summary.findings(found, own.labels) + summary.hidden_cells(own, lost)
     on_note("\n".join(said := ["", *summary.score_lines(found), *findings]))
     if report:
         write_report(Path(report), own, found, findings)
@@ -141,9 +149,10 @@ def predict(
         _table(own, found, probabilities, isinstance(nodes, pd.DataFrame)),
         found.method,
         "rmse" if numeric_label else metric,
-        found.score.value,
+        np.nan if shift.is_too_far else found.score.value,
         found.score.interval,
-        {name: score.value for name, score in found.baselines.items()},
+        shift.share,
+        {name: np.nan if shift.is_too_far else one.value for name, one in found.baselines.items()},
         len(found.score.truth),
         own.notes + said,
     )
@@ -159,7 +168,7 @@ def _table(own: NamedGraph, found: Assessment, every_class: bool, is_frame: bool
 
     given, columns = labels.known, {}
     if labels.classes:
-        chosen = np.where(given, labels.values, found.score.decide(found.answers))
+        chosen = np.where(given, labels.values, found.said)
         shares = found.answers.astype(float)
         shares[given] = np.arange(len(labels.classes)) == chosen[given, None]
         codes = np.array([labels.column.texts.index(name) for name in labels.classes])
@@ -174,7 +183,7 @@ def _table(own: NamedGraph, found: Assessment, every_class: bool, is_frame: bool
         }
     else:
         places, more = precision(labels.values) + 2, {}
-        numbers = (found.answers, *found.score.around(found.answers))
+        numbers = (found.answers, *found.score.around(found.answers, everyone))
         for name, values in zip(("prediction", "low", "high"), numbers, strict=True):
             columns[name] = np.where(given, labels.values, values.round(places))
     table = pd.DataFrame({"id": cells(own.ids, everyone), **columns, "given": given, **more})

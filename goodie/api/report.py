@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 
+from goodie.api import summary
 from goodie.files import write_text
 from goodie.fitting.assessment import Assessment
 from goodie.tables.graph import NamedGraph
@@ -38,7 +39,9 @@ def write_report(path: Path, own: NamedGraph, found: Assessment, findings: list[
         findings=findings,
         score=found.score,
         scores=scores,
-        full=max(one.interval[1] for one in scores.values()) or 1 if found.score.of_numbers else 1,
+        headline=summary.headline(found.score),
+        interval=summary.interval_beside(found.score),
+        full=max(one.value for one in scores.values()) or 1 if found.score.of_numbers else 1,
         gaps=sorted(gaps, key=lambda row: -row[2])[:MOST_COLUMNS],
         columns=len(gaps),
         evidence=evidence.to_dict(),
@@ -89,7 +92,7 @@ def _of_numbers(own: NamedGraph, found: Assessment) -> dict[str, Any]:
 
     score = found.score
     said, truth = score.held.answers, score.truth
-    low, high = score.around(said)
+    low, high = score.around(said, score.held.rows)
     outside = np.maximum(low - truth, truth - high) / (high - low + 1e-30)
     ticks = MaxNLocator(4).tick_values(np.min([said, truth]), np.max([said, truth]))
     start, span = ticks[0], np.ptp(ticks)

@@ -10,6 +10,7 @@ from goodie.fitting.classes import CHOICES, NOBODY, Answer, Learner
 from goodie.fitting.folds import HeldOut
 from goodie.fitting.numbers import regress
 from goodie.fitting.scores import Score
+from goodie.fitting.shift import Shift
 from goodie.methods import METHODS
 from goodie.methods.quilt.views import Views
 from goodie.ops.adjacency import Adjacency
@@ -19,12 +20,14 @@ from goodie.spec.metrics import METRICS, Metric
 COMMONEST, MEAN = "the commonest class", "the mean"
 COLUMNS_ALONE, GRAPH_ALONE = "the columns without the graph", "the graph without the columns"
 SMALL = 100_000  # nodes, or their like in work; past it LP stands for the graph
+TRUST = 0.75  # in an unscored node's probabilities; the rest is spread evenly
 
 
 @dataclass(frozen=True)
 class Assessment:
     method: str
     answers: np.ndarray  # for each node: the classes' probabilities, or a number
+    said: np.ndarray  # the class that the metric asks for, or that number
     blind: np.ndarray  # True for a node with no evidence
     score: Score
     baselines: dict[str, Score]
@@ -37,18 +40,23 @@ def _is_small(graph: Adjacency, features: Features, classes: int = 1) -> bool:
     )
 
 
-def classify(learner: Learner, method: str, metric: Metric) -> Assessment:
+def classify(learner: Learner, method: str, metric: Metric, shift: Shift) -> Assessment:
     answer = learner.answer(method)
     learner.on_start("the baselines")
     baselines = {
-        name: Score(metric, held.at(answer.held.rows), learner.labels)
+        name: Score(metric, held.at(answer.held.rows), learner.labels, shift)
         for name, held in _baselines(learner, answer)
     }
     weights = dict(answer.fit.chosen)
     if answer.fit.attention is not None:
         weights["label_branch"], weights["feature_branch"] = answer.fit.attention.mean(0).tolist()
-    score = Score(metric, answer.held, learner.labels)
-    return Assessment(answer.method, answer.probabilities, answer.blind, score, baselines, weights)
+    score = Score(metric, answer.held, learner.labels, shift)
+    p, said, far = answer.probabilities, score.decide(answer.probabilities), shift.unscored
+    # The classes' sizes among the labels are not those among nodes unlike them, so count by half.
+    even = p[far] / learner.shares(learner.train) ** 0.5
+    said[far] = (even * score.factors**0.5).argmax(axis=1)
+    p[far] = TRUST * even / even.sum(axis=1, keepdims=True) + (1 - TRUST) / learner.classes
+    return Assessment(answer.method, p, said, answer.blind, score, baselines, weights)
 
 
 def _baselines(learner: Learner, answer: Answer) -> Iterator[tuple[str, HeldOut]]:
@@ -68,7 +76,7 @@ def _baselines(learner: Learner, answer: Answer) -> Iterator[tuple[str, HeldOut]
 
 
 def estimate(
-    views: Views, y: np.ndarray, method: str, on_start: Callable[[str], None]
+    views: Views, y: np.ndarray, method: str, shift: Shift, on_start: Callable[[str], None]
 ) -> Assessment:
     """For a numeric label."""
     method = "quilt" if (method := choose("method", method, CHOICES)) == "auto" else method
@@ -88,6 +96,7 @@ def estimate(
             is_small = _is_small(views.graph, views.features)
             bare = regress(views.seeing(views.features.columns(NOBODY)), y, is_small)
             others[GRAPH_ALONE] = bare.held
-    score = Score(METRICS["rmse"], fitted.held, y)
-    baselines = {name: Score(METRICS["rmse"], held, y) for name, held in others.items()}
-    return Assessment(method, fitted.predictions, fitted.blind, score, baselines, fitted.weights)
+    score = Score(METRICS["rmse"], fitted.held, y, shift)
+    baselines = {name: Score(METRICS["rmse"], held, y, shift) for name, held in others.items()}
+    said = fitted.predictions
+    return Assessment(method, said, said, fitted.blind, score, baselines, fitted.weights)

@@ -3,13 +3,15 @@
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 
 from goodie.fitting.folds import HeldOut
+from goodie.fitting.shift import Shift
 from goodie.spec.metrics import METRICS, Metric
 from goodie.tasks.metrics import evaluate
-from goodie.tasks.number import conformal
+from goodie.tasks.number import COVERAGE, conformal, effective_size
 
 GROUPS = 30  # of the jackknife
 # Folds share their training labels, so their errors vary a fifth more than a sample's.
@@ -18,13 +20,20 @@ Z = 1.96 * 1.2
 
 @dataclass(frozen=True)
 class Score:
+    """For the unlabelled nodes: `value` for those that `shift` scores, and `interval` for all."""
+
     metric: Metric
     held: HeldOut
     labels: np.ndarray  # of all nodes, negative or NaN where unknown
+    shift: Shift
 
     @cached_property
     def truth(self) -> np.ndarray:
         return self.labels[self.held.rows]
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return self.shift.weights[self.held.rows]
 
     @cached_property
     def factors(self) -> np.ndarray:
@@ -42,60 +51,97 @@ class Score:
 
     @property
     def of_numbers(self) -> bool:
-        return self.held.answers.ndim == 1
+        return self.metric.task == "number"
 
     def decide(self, answers: np.ndarray) -> np.ndarray:
         """The one rule for the output and for the held-out labels."""
-        return answers if self.of_numbers else (answers * self.factors).argmax(axis=1)
+        return answers if answers.ndim == 1 else (answers * self.factors).argmax(axis=1)
 
     @cached_property
-    def _values(self) -> np.ndarray:
-        """On all the labels, and then without each of some random groups."""
+    def unseen(self) -> float:
+        """The share of the metric that is lost to classes that no label shows.
+
+        A class's only label would be answered wrongly if it were held out. Such labels are as
+        common among the labels as the nodes of unseen classes are among the others (Good, 1953).
+        """
+        if self.of_numbers or self.metric.reads != "answers" or self.shift.known.all():
+            return 0.0
+        given = self.labels[known := self.labels >= 0]
+        sizes = np.bincount(given)
+        if self.metric is METRICS["accuracy"]:
+            return float(np.average(sizes[given] == 1, weights=self.shift.weights[known]))
+        return float(np.mean(sizes[sizes > 0] == 1))
+
+    @cached_property
+    def _said(self) -> np.ndarray:
         answers = self.held.answers
-        answers = self.decide(answers) if self.metric.reads == "answers" else answers
-        groups = np.random.default_rng(0).permutation(len(answers)) % GROUPS
-        parts = [groups != group for group in range(-1, min(GROUPS, len(groups)))]
-        with warnings.catch_warnings(action="ignore"):  # of classes that a part lacks
-            return np.array([self._on(self.truth[p], answers[p]) for p in parts if p.any()])
+        return self.decide(answers) if self.metric.reads == "answers" else answers
 
-    def _on(self, truth: np.ndarray, answers: np.ndarray) -> float:
-        """A mean over classes leaves out those that no held-out label has."""
+    def _on(self, part: np.ndarray | slice) -> float:
+        """A mean over classes is over those that a held-out label has."""
+        truth, weights = self.truth[part], self.weights[part]
         options = {"labels": np.unique(truth)} if "average" in self.metric.options else {}
-        return evaluate(self.metric, truth, answers, **options)
+        with warnings.catch_warnings(action="ignore"):  # of classes that a part lacks
+            value = evaluate(self.metric, truth, self._said[part], sample_weight=weights, **options)
+        return value * (1 - self.unseen)
 
-    @property
+    @cached_property
     def value(self) -> float:
-        return float(self._values[0])
+        return self._on(slice(None))
+
+    @cached_property
+    def _jackknife(self) -> np.ndarray:
+        """The values without each of some random groups."""
+        groups = np.random.default_rng(0).permutation(len(self.truth)) % GROUPS
+        parts = (groups != group for group in np.unique(groups))
+        return np.array([self._on(part) for part in parts if part.any()])
 
     @property
     def interval(self) -> tuple[float, float]:
-        """At 95%. For a share it is Wilson's, on as many labels as its deviation implies."""
-        p, deviation = self.value, _deviation(self._values)
+        """At 95%. The unscored may be all right or all wrong: a number, by the labels' spread."""
+        (low, high), share = self.scored_interval, self.shift.share
+        if self.of_numbers:
+            spread = np.nanstd(self.labels) * share**0.5
+            return low * (1 - share) ** 0.5, float(np.hypot(high, spread))
+        return low * (1 - share), high * (1 - share) + share
+
+    @property
+    def scored_interval(self) -> tuple[float, float]:
+        """For a share it is Wilson's, on as many labels as its deviation implies."""
+        p, deviation = self.value, _deviation(self._jackknife)
         if self.metric.is_loss:
             factor = np.exp(Z * deviation / p) if p else 1
             return p / factor, p * factor
-        sizes = np.unique(self.truth, return_counts=True)[1]
-        n = float(len(self.truth))
+        n = effective_size(self.weights)
         if self.metric is not METRICS["accuracy"]:
             # The jackknife sees no doubt in a rare class that is all right or all wrong.
-            n = len(sizes) ** 2 / (1 / sizes).sum()
+            sizes = [effective_size(self.weights[self.truth == c]) for c in np.unique(self.truth)]
+            n = len(sizes) ** 2 / (1 / np.array(sizes)).sum()
             n = min(n, p * (1 - p) / deviation**2) if deviation and 0 < p < 1 else n
+            # Which classes got a label is then itself a sample.
+            n = min(n, len(sizes) / (1 - self.unseen)) if self.unseen else n
         half = Z * np.sqrt(p * (1 - p) * n + Z**2 / 4)
         return (p * n + Z**2 / 2 - half) / (n + Z**2), (p * n + Z**2 / 2 + half) / (n + Z**2)
 
-    def around(self, predictions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The ends of an interval for each number. If no label is negative, no end is."""
-        low, high = conformal(predictions, self.held.answers, self.truth)
-        return low.clip(0 if np.nanmin(self.labels) >= 0 else -np.inf), high
+    def around(self, predictions: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The ends of an interval for the number of each row. If no label is negative, no end is.
+
+        That of an unscored node is at least as wide as the labels' mean would need.
+        """
+        reach = conformal(predictions, self.held.answers, self.truth, self.weights)
+        spread = NormalDist().inv_cdf((1 + COVERAGE) / 2) * np.nanstd(self.labels)
+        below, above = np.maximum(reach, spread * self.shift.unscored[rows])
+        floor = 0 if np.nanmin(self.labels) >= 0 else -np.inf
+        return (predictions - below).clip(floor), predictions + above
 
     def beats(self, other: "Score", deviations: float) -> bool:
         """By that many, on the labels that both held out."""
         rows = np.intersect1d(self.held.rows, other.held.rows)
-        ours, theirs = (replace(self, held=one.held.at(rows))._values for one in (self, other))
-        gains = theirs - ours if self.metric.is_loss else ours - theirs
-        return bool(gains[0] > deviations * _deviation(gains) + 1e-12)
+        ours, theirs = (replace(self, held=one.held.at(rows)) for one in (self, other))
+        gain = (ours.value - theirs.value) * (-1 if self.metric.is_loss else 1)
+        return gain > deviations * _deviation(ours._jackknife - theirs._jackknife) + 1e-12
 
 
 def _deviation(values: np.ndarray) -> float:
     """The jackknife's standard error."""
-    return float(np.sqrt((len(values) - 2) * values[1:].var())) if len(values) > 2 else 0.0
+    return float(np.sqrt((len(values) - 1) * values.var())) if len(values) > 1 else 0.0

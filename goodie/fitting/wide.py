@@ -7,13 +7,19 @@ import pandas as pd
 import torch
 from sklearn.utils.extmath import randomized_svd
 
+from goodie.fitting.columns import GIVEN, Guess
 from goodie.fitting.folds import HeldOut
+from goodie.fitting.gaps import missing_together, patterns
+from goodie.fitting.shift import find_shift
+from goodie.fitting.traits import of_columns, of_degrees
 from goodie.methods.quilt.views import Views
+from goodie.tables.dummies import dummy_sets, single_one
 from goodie.tables.encoding import CATEGORIES, FLAGS, Variable
 from goodie.tables.graph import NamedGraph
 
 RANK = 64
 HELD_OUT = 0.1  # of the cells fit the weights, and as many others are scored
+COMPARISONS, FEWEST_COMPARED = 3000, 8  # of one column's gaps with another's values
 
 
 def guesses(views: Views, z: np.ndarray, seen: np.ndarray) -> np.ndarray:
@@ -31,14 +37,15 @@ def guesses(views: Views, z: np.ndarray, seen: np.ndarray) -> np.ndarray:
     return found
 
 
-def fill_together(
-    views: Views, own: NamedGraph, targets: list[Variable]
-) -> Iterator[tuple[np.ndarray, HeldOut]]:
+def fill_together(views: Views, own: NamedGraph, targets: list[Variable]) -> Iterator[Guess]:
     x, owners = views.features.values.toarray(), own.encoded.owners
     seen = views.features.mask.expand(x.shape).numpy()
     # Whole cells are hidden, or a category's other 0/1 columns would give it away.
-    draws = np.random.default_rng(views.seed).random((len(x), len(own.variables)), np.float32)
-    fitting, scored = (seen & (draws // HELD_OUT == part)[:, owners] for part in (0, 1))
+    gaps = np.column_stack([np.isnan(one.by_row) for one in own.variables])
+    groups, random = missing_together(gaps), np.random.default_rng(views.seed)
+    parts = random.random((len(x), groups.max() + 1), np.float32)[:, groups] // HELD_OUT
+    alike = patterns(gaps, groups, random)
+    fitting, scored = (seen & (alike & (parts == part))[:, owners] for part in (0, 1))
     shown = seen & ~fitting & ~scored
     means = (x * shown).sum(axis=0) / shown.sum(axis=0, dtype=np.float32).clip(1)
     z = (x - means) * seen
@@ -54,13 +61,27 @@ def fill_together(
     final = means + np.einsum("anf,fa->nf", guesses(views, z, seen), weights)
 
     places = {one: place for place, one in enumerate(own.variables)}
+    sets = dummy_sets(own.variables)
+    for some in sets:
+        block = np.flatnonzero(np.isin(owners, [places[one] for one in some]))
+        for said, visible in ((final, seen), (held_out, shown)):
+            said[:, block] = single_one(
+                said[:, block], np.where(visible[:, block], x[:, block], np.nan)
+            )
+
+    degrees = of_degrees(views.graph)
+    columns = of_columns(own.variables, max(FEWEST_COMPARED, COMPARISONS // len(targets)))
+    group_of: dict[object, int] = dict(zip(own.variables, groups, strict=True))
     for one in targets:
+        others = [trait for trait in columns if group_of[trait.topic] != group_of[one]]
+        shift = find_shift(views.graph, degrees + others, ~gaps[:, places[one]], views.seed, GIVEN)
         block = np.flatnonzero(owners == places[one])
         rows = np.flatnonzero(scored[:, block[0]])
         values = _decoded(
             one, x[:, block], np.vstack([final[:, block], held_out[np.ix_(rows, block)]])
         )
-        yield values[: len(x)], HeldOut(rows, values[len(x) :])
+        held, is_dummy = HeldOut(rows, values[len(x) :]), any(one in some for some in sets)
+        yield Guess(one, values[: len(x)], held, shift, is_dummy)
 
 
 def _decoded(one: Variable, encoded: np.ndarray, said: np.ndarray) -> np.ndarray:

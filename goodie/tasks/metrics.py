@@ -3,6 +3,7 @@
 scikit-learn is imported late: it takes most of a second, and a user's method doesn't need it.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,20 +21,21 @@ def evaluate(metric: Metric, truth: np.ndarray, said: np.ndarray, **options: Any
     return float(function(truth, said, **metric.options, **options))
 
 
-def accuracy(truth: np.ndarray, answers: np.ndarray) -> float:
-    return float(np.mean(truth == answers))
+def accuracy(truth: np.ndarray, answers: np.ndarray, sample_weight: Any = None) -> float:
+    return float(np.average(truth == answers, weights=sample_weight))
 
 
-def auc(truth: np.ndarray, scores: np.ndarray) -> float:
+def auc(truth: np.ndarray, scores: np.ndarray, sample_weight: Any = None) -> float:
     """Of scores for each class, it is the mean over the classes of each against the rest."""
     from sklearn import metrics
 
     if len(classes := np.unique(truth)) < 2:
         return 0.5
+    area = partial(metrics.roc_auc_score, sample_weight=sample_weight)
     if scores.ndim == 1:
-        return metrics.roc_auc_score(truth, scores)
+        return area(truth, scores)
     classes = classes[1:] if scores.shape[1] == 2 else classes
-    return float(np.mean([metrics.roc_auc_score(truth == c, scores[:, c]) for c in classes]))
+    return float(np.mean([area(truth == c, scores[:, c]) for c in classes]))
 
 
 def log_loss(truth: np.ndarray, probabilities: np.ndarray) -> float:
@@ -42,9 +44,13 @@ def log_loss(truth: np.ndarray, probabilities: np.ndarray) -> float:
     return metrics.log_loss(truth, probabilities, labels=np.arange(probabilities.shape[1]))
 
 
-def one_less_brier(truth: np.ndarray, probabilities: np.ndarray) -> float:
+def one_less_brier(
+    truth: np.ndarray, probabilities: np.ndarray, sample_weight: Any = None
+) -> float:
     right = probabilities[np.arange(len(truth)), truth]
-    return float(np.mean(2 * right - np.square(probabilities).sum(axis=1)))
+    return float(
+        np.average(2 * right - np.square(probabilities).sum(axis=1), weights=sample_weight)
+    )
 
 
 def ordered_pairs(high: Tensor, low: Tensor) -> Tensor:

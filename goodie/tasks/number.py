@@ -1,7 +1,6 @@
 """Predicting a number: its scale, its loss, and the interval around an answer."""
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import nnls
 
 SHRINK = 1  # the penalty on the weights, in labels
@@ -37,17 +36,33 @@ def least_squares(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return nnls(penalised, np.concatenate([targets, np.zeros(count)]), maxiter=1000)[0]
 
 
-def conformal(predictions: np.ndarray, said: np.ndarray, truth: np.ndarray) -> list[np.ndarray]:
-    """The ends of intervals: the held-out errors' quantiles, within bands of like predictions."""
-    count = min(MOST_BANDS, len(said) // RESIDUALS_A_BAND)
+def effective_size(weights: np.ndarray) -> float:
+    """The number of equal weights that would be as precise (Kish, 1965)."""
+    return float(weights.sum() ** 2 / np.square(weights).sum())
+
+
+def conformal(
+    predictions: np.ndarray, said: np.ndarray, truth: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """2 × N: how far intervals reach below and above the predictions.
+
+    That is the held-out errors' quantiles, within bands of like predictions.
+    """
+    count = min(MOST_BANDS, int(effective_size(weights)) // RESIDUALS_A_BAND)
     limits = np.quantile(said, np.arange(1, count) / max(1, count))
-    errors = pd.Series(truth - said).groupby(np.searchsorted(limits, said))
-    ends = [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]
-    low, high = np.empty((2, len(predictions)))
-    bands = np.searchsorted(limits, predictions)
+    bands, reach = np.searchsorted(limits, predictions), np.empty((2, len(predictions)))
     for band in np.unique(bands):
-        near = errors.get_group(band) if band in errors.groups else []
-        near = near if len(near) > RESIDUALS_A_BAND / 2 else truth - said  # ties can thin a band
-        below, above = np.quantile(near, ends, method="weibull")  # at ranks p (n + 1)
-        low[bands == band], high[bands == band] = min(below, 0), max(above, 0)
-    return [predictions + low, predictions + high]
+        near = np.searchsorted(limits, said) == band
+        # Ties and weights can thin a band.
+        near |= not near.any() or effective_size(weights[near]) <= RESIDUALS_A_BAND / 2
+        below, above = _ends((truth - said)[near], weights[near])
+        reach[:, bands == band] = [[max(-below, 0)], [max(above, 0)]]
+    return reach
+
+
+def _ends(errors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """With equal weights, they are at the ranks p (n + 1)."""
+    order, size = np.argsort(errors), effective_size(weights)
+    shares = weights[order] / weights.sum()
+    ranks = size * (shares.cumsum() - shares / 2) + 0.5
+    return np.interp(np.array([1 - COVERAGE, 1 + COVERAGE]) / 2 * (size + 1), ranks, errors[order])

@@ -1,0 +1,101 @@
+"""What can tell the nodes with a known answer from the others. No trait reads an answer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import xlogy
+
+from goodie.ops.adjacency import Adjacency
+from goodie.tables.encoding import CATEGORIES, FLAGS, Variable
+
+# Finer at the ends, where labels run out.
+CUTS = (0.005, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.99, 0.995)
+MOST_VARIABLES, MOST_CATEGORIES = 100, 60
+NEAR, STEPS = 0.85, 10  # of the walk that looks for labels
+
+
+def g_statistic(a: np.ndarray, of_a: float, b: np.ndarray, of_b: float) -> np.ndarray:
+    """The evidence that the shares a / of_a and b / of_b differ. By chance it is χ² of 1 degree."""
+
+    def likelihood(x: np.ndarray | float, y: np.ndarray | float) -> np.ndarray:
+        return xlogy(x, x) + xlogy(y, y) - xlogy(x + y, x + y)
+
+    return 2 * (likelihood(a, b) + likelihood(of_a - a, of_b - b) - likelihood(of_a, of_b))
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A property of every node, as yes-or-no steps: "at most this much", or "this category"."""
+
+    topic: Variable | str
+    less: str  # what nodes have that are more often on a step than the known ones
+    more: str  # and less often. A way without words is no difference
+    bins: np.ndarray  # for each node, and −1 if it has no value
+    steps: np.ndarray  # bins × steps, of 0 and 1
+    overlap: int = 1  # 2 if a pair of known nodes counts for both, which doubles the variance
+
+    @staticmethod
+    def of(topic: Variable | str, less: str, more: str, x: np.ndarray, overlap: int = 1) -> "Trait":
+        cuts = np.unique(np.nanquantile(x := x.astype(float), CUTS, method="lower"))
+        bins = np.where(np.isnan(x), -1, np.searchsorted(cuts, x)).astype(np.int8)
+        return Trait(topic, less, more, bins, np.tri(len(cuts), len(cuts) + 1).T, overlap)
+
+    def counts(self, rows: np.ndarray | slice) -> np.ndarray:
+        return np.bincount(self.bins[rows] + 1, minlength=len(self.steps) + 1)[1:]
+
+    def compared(self, rows: np.ndarray, known: np.ndarray) -> tuple[float, str]:
+        """The evidence that `rows` differ from `known`, on the step that shows it best, and how."""
+        ours, theirs = self.counts(rows), self.counts(known)
+        a, b = ours @ self.steps, theirs @ self.steps
+        best = (evidence := g_statistic(a, ours.sum(), b, theirs.sum())).argmax()
+        words = self.less if a[best] * theirs.sum() > b[best] * ours.sum() else self.more
+        return (float(evidence[best]) / self.overlap if words else 0), words
+
+    @property
+    def centred(self) -> np.ndarray:
+        """The steps, and a last row of zeros for no value: a gap must not look like a value."""
+        counts = self.counts(slice(None))
+        steps = self.steps - counts @ self.steps / counts.sum()
+        return np.vstack([steps, np.zeros(steps.shape[1])])
+
+
+def of_degrees(graph: Adjacency) -> list[Trait]:
+    links = graph.binary.csr
+    sizes = np.diff(links.indptr)  # with the self-loop
+    around = (links @ np.log(sizes) - np.log(sizes)) / (sizes - 1).clip(1)
+    return [
+        Trait.of("edges", "no edges", "", sizes > 1),
+        Trait.of("edges", "fewer edges", "more edges", sizes),
+        Trait.of("edges", "neighbours with fewer edges", "neighbours with more edges", around),
+    ]
+
+
+def of_nearness(graph: Adjacency, known: np.ndarray, parts: np.ndarray, noun: str) -> list[Trait]:
+    """A walk counts only the labels of other `parts`, or a node would meet its own."""
+    count = graph.binary.csr @ known.astype(float) - known
+    share = count / (np.diff(graph.binary.csr.indptr) - 1).clip(1)
+    met = sources = known[:, None] & (parts[:, None] != np.arange(parts.max() + 1))
+    for _ in range(STEPS):
+        met = sources + NEAR * (graph.mean.csr @ met)
+    return [
+        Trait.of("nearness", f"fewer {noun} nearby", f"more {noun} nearby", x, overlap=2)
+        for x in (count, share, met[np.arange(graph.nodes), parts])
+    ]
+
+
+def of_columns(variables: list[Variable], most: int = MOST_VARIABLES) -> list[Trait]:
+    """Of many columns, flags are the first to go."""
+    traits = []
+    used = sorted((one for one in variables if one.is_feature), key=lambda one: one.kind == FLAGS)
+    for one in used[:most]:
+        x, name = one.by_row, f"'{one.column.name}'"
+        if one.kind == CATEGORIES:
+            bins = pd.Series(x).value_counts().index[:MOST_CATEGORIES].get_indexer(x)
+            words = f"other values of {name}"
+            traits.append(Trait(one, words, words, bins.astype(np.int8), np.eye(bins.max() + 1)))
+        else:
+            traits.append(Trait.of(one, f"a lower {name}", f"a higher {name}", x))
+        if np.isnan(x).any():  # where they have more gaps, `gaps.levelled` evens that out
+            traits.append(Trait.of(one, f"fewer gaps in {name}", "", np.isnan(x)))
+    return traits
