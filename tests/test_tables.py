@@ -14,6 +14,7 @@ from hypothesis import example, given, strategies
 from goodie.errors import UserError
 from goodie.tables import numbers, reading, sheet
 from goodie.tables.graph import Tables, read_graph
+from goodie.tables.writing import write_table
 
 IDS = ["007", "7", "NA", "Zoë", "@ada", "-3", "n6", "n7", "n8", "n9", "n10", "n11", "n12", "n13"]
 NODES = "id,income,member,town,topic\n" + "".join(
@@ -86,12 +87,21 @@ FORMS = {
     "short rows": lambda text: text.replace(",\n", "\n"),
     "spaces between cells": lambda text: frame(text).to_csv(index=False, sep=" ", quoting=1),
     "capitals in a class": lambda text: text.replace("Théorie", "THÉORIE", 1),
+    "wide letters in a class": lambda text: "Ｔhéorie".join(text.rsplit("Théorie", 1)),
+    "a full stop after a class": lambda text: text.replace("Théorie", "Théorie.", 1),
+    "a spreadsheet's #N/A": lambda text: frame(text).replace("", "#N/A").to_csv(index=False),
     "a database's null": lambda text: frame(text).replace("", "\\N").to_csv(index=False),
     "a dot for a number": lambda text: text.replace("Zoë,,", "Zoë,.,"),
     "None for a number": lambda text: text.replace("Zoë,,", "Zoë,None,"),
     "R's write.table": lambda text: (
         frame(text).replace("", "\\N").to_csv(sep="\t", index_label=False)
     ),
+    **{
+        f"R's write.table, quoted, with {separator!r}": lambda text, separator=separator: frame(
+            text
+        ).to_csv(sep=separator, index_label=False, quoting=1)
+        for separator in " \t,;"
+    },
     "a title with the label's name": lambda text: "Grouped by:,Topic\n" * ("topic" in text) + text,
     "psql's footer": lambda text: text + "(14 rows)\n",
     "a Markdown fence": lambda text: f"```csv\n{text}```\n",
@@ -151,9 +161,11 @@ def test_parquet_and_gzip(tmp_path):
         (NODES, EDGES + "n6,N7\n", r"'n7' differs only in letter case"),
         (NODES, EDGES + "n6,NULL\n", r"stands for a missing value"),
         (NODES, EDGES + "n6,1.2E+15\n", r"spreadsheet has rounded"),
-        (NODES, EDGES + "n6,n99\n", r"delete their edges \(1\)"),
+        (NODES, EDGES + "n6,n99\n", r"--unknown-ends drop leaves out such edges \(1\)"),
         (NODES, "source,target\nx,y\n", r"--id and --ends"),
         (NODES + "Total,9,7,,\n", EDGES, r"row 16, column 'id': 'Total' looks like a summary"),
+        (NODES.replace("Oslo", "#REF!", 1), EDGES, r"row 2, column 'town': '#REF!' is a spread"),
+        (NODES.replace(".5", ",5").replace("Zoë,", "Zoë,1,"), EDGES, r"row 2: it has 6 cells"),
         (NODES, "source,target\n", r"no edges"),
         (NODES, "", r"edges.csv has no header"),
     ],
@@ -258,11 +270,13 @@ def test_declared_categories_keep_their_case_and_lists_are_text():
     ("nodes", "words"),
     [
         (NODES + "Exported on 1 May,,,,\n", "Delete it if it is a footer"),
-        (NODES.replace("Théorie", "Ｔhéorie", 1), "count as different classes"),
-        (NODES.replace("1000.5", "01067"), "--categorical reads as codes: income"),
+        (NODES.replace("Théorie", "THÉORIE", 3), "count as different classes"),
+        (NODES.replace("Oslo", "oslo", 1), "Read 'oslo' as 'Oslo'"),
+        (NODES.replace("Théorie", "Théorie|NA", 2), "tags, such as 'Théorie|NA'"),
+        (NODES.replace("Théorie", '"Théorie, NA"', 2), "one column at a time"),
         (NODES.replace(",\n", "\n"), "2 rows of nodes.csv are short, the first being row 14"),
     ],
-    ids=["footer", "wide letters", "codes", "short rows"],
+    ids=["footer", "common capitals", "a slip", "tags", "tags with commas", "short rows"],
 )
 def test_a_doubt_gets_a_note(nodes, words, tmp_path):
     assert any(words in note for note in read(tmp_path, nodes).notes)
@@ -289,9 +303,46 @@ def test_the_split_column(tmp_path):
 
 @pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_ROWS", "MOST_COLUMNS", "MOST_CELLS"])
 def test_limits(limit, tmp_path, monkeypatch):
-    monkeypatch.setattr(reading if limit == "MOST_BYTES" else sheet, limit, 4)
+    monkeypatch.setattr(sheet, limit, 4)
     with pytest.raises(UserError, match="past the limit"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_too_many_nodes_are_refused_before_they_are_parsed(suffix, tmp_path, monkeypatch):
+    nodes = NODES.replace("\n", "\n\n,,\n").replace("Oslo", '"Os\nlo"')
+    tables = (nodes, EDGES) if suffix == ".csv" else (frame(t).to_parquet() for t in (NODES, EDGES))
+    tables = list(tables)
+    for module in (sheet, reading):
+        monkeypatch.setattr(module, "MOST_NODES", 14)
+    assert read(tmp_path, *tables, suffix).ids.texts == IDS
+    monkeypatch.setattr(sheet, "MOST_NODES", 13)
+    monkeypatch.setattr(sheet.Sheet, "of", None)
+    tables[0] = tables[0] + "1,2,3,4,5,6,7\n" if suffix == ".csv" else tables[0]
+    with pytest.raises(UserError, match="limit of 13 nodes"):
+        read(tmp_path, *tables, suffix)
+
+
+@pytest.mark.parametrize("padding", ["", " "], ids=["odd or even", "even or odd"])
+def test_the_edges_may_have_another_encoding(padding, tmp_path):
+    nodes, edges = NODES.encode("utf-16"), EDGES + padding
+    with pytest.raises(UserError, match=r"nodes.csv.* --encoding utf-16"):
+        read(tmp_path, nodes, edges)
+    with pytest.raises(UserError, match=r"edges.csv.* --edges-encoding utf-8"):
+        read(tmp_path, nodes, edges, encoding="utf-16")
+    with pytest.raises(UserError, match=r"Add --edges-encoding utf-8"):
+        read(tmp_path, NODES.encode("cp1252"), edges, encoding="cp1252")
+    found = read(tmp_path, nodes, edges, encoding="utf-16", edges_encoding="utf-8")
+    assert found.graph.fingerprint == read(tmp_path).graph.fingerprint
+
+
+def test_a_long_cell_is_read_and_a_workbook_refuses_it(tmp_path):
+    essay = "a" + " " * 200_000 + "z"
+    own = read(tmp_path, NODES.replace("Oslo", essay, 1))
+    assert own.sheet.frame["town"][0] == essay
+    with pytest.raises(UserError, match=r"32,767 characters, and row 2 of the column 'town'"):
+        write_table(tmp_path / "out.xlsx", own.sheet.frame)
+    assert not (tmp_path / "out.xlsx").exists()
 
 
 @given(strategies.lists(strategies.integers(-99, 99), min_size=14, max_size=14, unique=True))

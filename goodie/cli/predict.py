@@ -9,8 +9,9 @@ import click
 from goodie.cli import options
 
 _SHARED = (
-    click.option("--nodes", type=options.FILE, required=True, help="A row for each node."),
-    click.option("--edges", type=options.FILE, required=True, help="A row for each edge."),
+    click.option("--nodes", type=options.FILE, help="A row for each node."),
+    click.option("--edges", type=options.FILE, help="A row for each edge."),
+    click.option("--graph", type=options.FILE, help="GraphML, GML or GEXF, in place of those two."),
     click.option(
         "--out", type=options.NEW_FILE, required=True, help="A .csv, .tsv, .xlsx or .parquet file."
     ),
@@ -19,6 +20,18 @@ _SHARED = (
         "--ends", metavar="COLUMN,COLUMN", help="The edges' ends. Default: found from the ids."
     ),
     click.option("--weight", metavar="COLUMN", help="The edges' weights."),
+    click.option(
+        "--edge-format",
+        default="table",
+        metavar="NAME",
+        help="table (the default), adjacency-list, matrix or networkx.",
+    ),
+    click.option(
+        "--unknown-ends",
+        default="error",
+        metavar="CHOICE",
+        help="For an edge to an unknown id: error (the default), drop the edge or add the node.",
+    ),
     click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out."),
     click.option("--categorical", multiple=True, metavar="COLUMN", help="Its numbers are codes."),
     click.option(
@@ -27,6 +40,7 @@ _SHARED = (
     click.option(
         "--encoding", metavar="NAME", help="Of text files, such as cp1252. Default: UTF-8."
     ),
+    click.option("--edges-encoding", metavar="NAME", help="Of the edges, if they have another."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True),
     options.device,
 )
@@ -50,7 +64,7 @@ def predict(out: Path, **given: Any) -> None:
     """Predict the missing labels of a graph, given as a node table and an edge table."""
     from goodie.tables.writing import TABLES, check_output, write_table
 
-    check_output("--out", out, TABLES, given["nodes"], given["edges"])
+    check_output("--out", out, TABLES, given["nodes"], given["edges"], given["graph"])
     from goodie.api import predicting
     from goodie.cli.progress import training_status
 
@@ -68,7 +82,7 @@ def impute(out: Path, column: tuple[str, ...], seed: int, device: str, **given: 
     """Fill the gaps of a node table, from the graph and the other columns."""
     from goodie.tables.writing import TABLES, TYPED, check_output, write_table
 
-    check_output("--out", out, TABLES, given["nodes"], given["edges"])
+    check_output("--out", out, TABLES, given["nodes"], given["edges"], given["graph"])
     from goodie.api.frames import tables_of
     from goodie.api.imputing import error_lines, fill_table
     from goodie.cli.progress import training_status

@@ -1,5 +1,6 @@
 """A user's datasets in a study, checked before any job starts."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,12 +30,27 @@ def dataset_from(entry: UserDataset, folder: Path, data: Path | None, graph: Any
         if entry.file:
             graph = source.load(name, data)
         else:
-            named = read_graph(source, expects_gaps=False)
-            graph, dataset = named.graph, replace(dataset, notes=tuple(named.notes))
+            try:
+                named = read_graph(source, expects_gaps=False)
+            except UserError as error:
+                raise UserError(_for_a_study(str(error))) from None
+            graph = named.graph
+            dataset = replace(dataset, notes=tuple(map(_for_a_study, named.notes)))
     if not METRICS[metric].applies("node", graph.classes):
         raise UserError(f"{name} has {graph.classes} classes, and the metric {metric} needs two.")
     split = None if graph.parts.any() else split
     return replace(dataset, size=graph.size, split=split, fingerprint=graph.fingerprint)
+
+
+def _for_a_study(message: str) -> str:
+    """Without the sentences that advise an option which a study file lacks."""
+
+    def can_be_said(sentence: str) -> bool:
+        options = re.findall(r"(?<= )--([a-z][a-z-]+)", f" {sentence}")
+        return all(option.replace("-", "_") in UserDataset.model_fields for option in options)
+
+    fact, *advice = re.split(r"(?<=\.) ", message)
+    return " ".join([fact, *filter(can_be_said, advice)])
 
 
 def _source(entry: UserDataset, folder: Path, data: Path | None) -> Any:

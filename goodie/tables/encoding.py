@@ -1,8 +1,7 @@
 """From a table's columns to variables, and from those to features with NaN for a gap."""
 
-import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +10,11 @@ import scipy.sparse as sp
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from goodie.errors import UserError
+from goodie.tables.codes import are_codes, are_dates
 from goodie.tables.gaps import CLEAR, gap_words, placeholders, sentinel_notes
 from goodie.tables.numbers import precision, readings, settle
 from goodie.tables.sheet import MOST_CELLS, Column, folded, listed
+from goodie.tables.spelling import spelling_notes, unified
 
 # The 0/1 columns that one variable may get, and the cells that all of those past the least share.
 LEAST_CATEGORIES, MOST_CATEGORIES, CATEGORY_CELLS = 50, 1000, 20 * 10**6
@@ -37,6 +38,9 @@ class Variable:
     values: np.ndarray  # for each text: its number, or its category's; NaN for a gap
     mark: str = ""  # the decimal mark, if they are numbers
     has_worded_gaps: bool = False  # such as NA
+    is_code: bool = False  # its digits are read as text
+    is_date: bool = False  # its numbers, such as 20240131, have an order and no mean
+    notes: tuple[str, ...] = ()
 
     @property
     def by_row(self) -> np.ndarray:
@@ -72,13 +76,17 @@ def variables(
         gaps = (gaps | placeholders(*numeric)) or gap_words(*columns) & CLEAR
     found = []
     for column, fitting in zip(columns, ways, strict=True):
-        if fitting:
+        if fitting and are_codes(column):
+            one = _categories(column, labelled, placeholders(column))
+            found.append(replace(one, is_code=True))
+        elif fitting:
             mark = settle(column, fitting, marks, separator)
             kind, blanks = _kind_of(fitting[mark]), placeholders(column)
-            found.append(Variable(column, kind, fitting[mark], mark, bool(blanks)))
+            is_date = kind == NUMBERS and are_dates(column)
+            found.append(Variable(column, kind, fitting[mark], mark, bool(blanks), is_date=is_date))
         else:
-            blanks = set() if "" in column.texts else gaps & placeholders(column)
-            found.append(_categories(column.emptied(blanks).unified(), labelled, bool(blanks)))
+            blanks = set() if column.has_empty_cell else gaps & placeholders(column)
+            found.append(_categories(column, labelled, blanks))
     return found
 
 
@@ -89,7 +97,8 @@ def _kind_of(numbers: np.ndarray) -> str:
     return NUMBERS if len(distinct) > 1 else ONE_NUMBER if distinct else EMPTY
 
 
-def _categories(column: Column, labelled: np.ndarray, has_worded_gaps: bool) -> Variable:
+def _categories(written: Column, labelled: np.ndarray, blanks: set[str]) -> Variable:
+    column = unified(written := written.emptied(blanks))
     names = sorted(filter(None, column.texts), key=lambda text: (folded(text), text))
     number = {name: place for place, name in enumerate(names)}
     values = np.array([number.get(text, np.nan) for text in column.texts], dtype=float)
@@ -102,26 +111,32 @@ def _categories(column: Column, labelled: np.ndarray, has_worded_gaps: bool) -> 
         kind = FREE_TEXT
     else:
         kind = CATEGORIES if given[labelled].nunique() > 1 else UNVARIED
-    return Variable(column, kind, values, has_worded_gaps=has_worded_gaps)
+    notes = spelling_notes(written, column, "categories") if kind != FREE_TEXT else []
+    return Variable(column, kind, values, has_worded_gaps=bool(blanks), notes=tuple(notes))
 
 
 def describe(found: list[Variable]) -> list[str]:
     """A sentence on what was done with each kind of column."""
     kinds: dict[str, list[str]] = defaultdict(list)
-    notes = []
+    notes: list[str] = []
     for one in found:
-        kinds[one.kind].append(name := one.column.name or "(no name)")
+        is_unique_code = one.is_code and one.kind == FREE_TEXT
+        kind = "Left out, as codes with many values" if is_unique_code else one.kind
+        kinds[kind].append(name := one.column.name or "(no name)")
         if one.has_worded_gaps:
-            way_out = "" if one.mark else " in text (--missing= keeps it as a category)"
+            way_out = (
+                "" if one.mark or one.is_code else " in text (--missing= keeps it as a category)"
+            )
             kinds[f"A placeholder such as NA or ? read as a gap{way_out}"].append(name)
         if one.is_feature and not one.mark and placeholders(one.column):
             kinds[
                 "A placeholder such as NA or ? read as a category (--missing=NA makes it a gap)"
             ].append(name)
-        if one.kind == NUMBERS and any(re.fullmatch(r"0\d+", text) for text in one.column.texts):
-            kinds["Note: numbers with leading zeros, which --categorical reads as codes"].append(
-                name
-            )
+        if one.is_code and not is_unique_code:
+            kinds["Codes, read as text and not as amounts"].append(name)
+        if one.is_date:
+            kinds["Dates written as numbers"].append(name)
+        notes += one.notes
         if one.kind == NUMBERS:
             notes += sentinel_notes(one.column, one.by_row)
     return [f"{kind}: {listed(names)}." for kind, names in kinds.items()] + notes[:10]

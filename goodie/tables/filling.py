@@ -27,14 +27,12 @@ def columns_to_fill(own: NamedGraph, names: tuple[str, ...]) -> tuple[list[Varia
     gappy = [v for v in own.variables if v in chosen and v.column.name and np.isnan(v.values).any()]
     if not gappy:
         return [], ["there is no gap to fill. If a value stands for one, name it with --missing."]
-    ticks = [
-        v
-        for v in gappy
-        if not names and distinct(v) == 1 and set(map(plain, v.column.texts)) & _TICKS
-    ]
-    left = [one for one in gappy if one.kind in (FREE_TEXT, EMPTY)]
+    ticks = [one for one in gappy if not names and _has_only_ticks(one)]
+    left = [v for v in gappy if v.is_date or (v.kind in (FREE_TEXT, EMPTY) and not v.is_code)]
+    codes = [v for v in gappy if v.is_code and (v.kind == FREE_TEXT or not names)]
     notes = {
-        "free text, dates with many values and empty columns keep their gaps": left,
+        "free text, most dates and empty columns keep their gaps": left,
+        "codes keep their gaps. --column fills one whose values repeat": codes,
         "where there are only ticks, empty may mean no. --column fills them all the same": ticks,
     }
     said = [
@@ -42,7 +40,12 @@ def columns_to_fill(own: NamedGraph, names: tuple[str, ...]) -> tuple[list[Varia
         for words, some in notes.items()
         if some
     ]
-    return [one for one in gappy if one not in left + ticks], said
+    return [one for one in gappy if one not in left + codes + ticks], said
+
+
+def _has_only_ticks(one: Variable) -> bool:
+    given = {plain(t) for t, v in zip(one.column.texts, one.values, strict=True) if not np.isnan(v)}
+    return (distinct(one) == 1 or len(given) == 1) and bool(given & _TICKS)
 
 
 def distinct(one: Variable) -> int:

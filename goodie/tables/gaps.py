@@ -6,10 +6,11 @@ import numpy as np
 
 from goodie.tables.sheet import Column, folded
 
-ALWAYS = {r"\n"}  # a database's \N
-CLEAR = {"na", "n/a", "#n/a", "nan", "null", "<na>"}
+ALWAYS = {r"\n", "#n/a"}  # a database's \N, and a spreadsheet's
+CLEAR = {"na", "n/a", "nan", "null", "<na>"}
 _DOUBTFUL = {"none", "?", ".", "-", "–", "—"}  # as likely to be an answer
 _PLACEHOLDERS = ALWAYS | CLEAR | _DOUBTFUL
+_ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"}
 
 
 def is_blank(text: str) -> bool:
@@ -22,10 +23,17 @@ def placeholders(*columns: Column) -> set[str]:
 
 def gap_words(*columns: Column) -> set[str]:
     """How columns that must have gaps spell them. Beside empty cells, NA may be Namibia."""
-    if any("" in column.texts for column in columns):
+    if any(column.has_empty_cell for column in columns):
         return set()
     found = placeholders(*columns)
     return found & CLEAR or found
+
+
+def check_no_errors(column: Column) -> None:
+    """A failed formula is neither a gap nor a category."""
+    if failed := next((text for text in column.texts if text in _ERRORS), None):
+        problem = f"'{failed}' is a spreadsheet's error. Correct it, or add --missing='{failed}'."
+        raise column.error_at(failed, problem)
 
 
 def sentinel_notes(column: Column, numbers: np.ndarray) -> list[str]:

@@ -8,11 +8,9 @@ from itertools import combinations
 import numpy as np
 
 from goodie.errors import UserError
-from goodie.tables.gaps import is_blank
 from goodie.tables.numbers import is_number, numbers_of
-from goodie.tables.sheet import Column, Sheet, folded, listed, whole
+from goodie.tables.sheet import NO_ROW, Column, Sheet, folded, listed, whole
 
-MOST_NODES = 5 * 10**6
 END_NAMES = (("source", "target"), ("from", "to"), ("src", "dst"))
 _PAIRS = (
     *END_NAMES,
@@ -34,7 +32,11 @@ _SAMPLE = 2000
 class Reading:
     ids: Column
     ends: tuple[Column, Column]
-    fit: float  # the smaller of the ends' shares of ids
+    shares: tuple[float, float]  # of each end's values that are ids
+
+    @property
+    def fit(self) -> float:
+        return min(self.shares)
 
     @cached_property
     def edges(self) -> np.ndarray:
@@ -71,9 +73,7 @@ def choose_reading(
     for ids in candidates:
         known = set(map(whole, ids.texts))
         share = {c: float(np.mean([whole(t) in known for t in c.texts[:_SAMPLE]])) for c in columns}
-        readings += [
-            Reading(ids, (a, b), min(share[a], share[b])) for a, b in combinations(share, 2)
-        ]
+        readings += [Reading(ids, (a, b), (share[a], share[b])) for a, b in combinations(share, 2)]
 
     # The first two columns are the usual ends, unless the first may count the edges.
     usual = tuple(columns[:2]) if len(columns[0].texts) < len(columns[0].codes) else ()
@@ -81,16 +81,22 @@ def choose_reading(
     def rank(one: Reading) -> tuple[bool, int, bool, int]:
         """Well-named ends that fit at all are the ends, and their strangers are errors."""
         fits = one.fit >= FITS or (one.ends == usual and len(columns) > 2 and one.fit >= FITS / 4)
-        return one.fit > 0, _ends_rank(table, *one.ends), fits, _id_rank(one.ids, one.ends)
+        names = _ends_rank(table, *one.ends)
+        return (
+            one.fit > 0 or (names > 1 and any(one.shares)),
+            names,
+            fits,
+            _id_rank(one.ids, one.ends),
+        )
 
     top = max(map(rank, readings))
     best = [one for one in readings if rank(one) == top]
     if max(one.fit for one in best) < FITS:
-        return max(best, key=lambda one: one.fit)
+        return max(best, key=lambda one: sorted(one.shares))
     first, *others = sorted(best, key=lambda one: (one.strangers, not one.ids.name))
     for other in others:
         if other.ends == first.ends:
-            is_named = "id" in _words(first.ids) and not other.ids.name
+            is_named = "id" in first.ids.words and not other.ids.name
             is_rival = other.strangers == first.strangers and not is_named
         else:  # a column with few values is a count or a kind
             least = min(len(end.texts) for end in first.ends) / (2 if table.has_header else 1)
@@ -100,15 +106,11 @@ def choose_reading(
     return first
 
 
-def _words(column: Column) -> list[str]:
-    """node, id and 1, from NodeID_1."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)
-    return re.findall(r"[^\W\d_]+|\d+", folded(spaced))
-
-
 def _id_rank(ids: Column, ends: tuple[Column, ...]) -> int:
-    words = _words(ids)
-    if words == ["id"] or (words and any(_words(end) == words for end in ends)):
+    words = ids.words
+    if re.search(r":ID\b", ids.name):  # Neo4j's
+        return 3
+    if words == ["id"] or (words and any(end.words == words for end in ends)):
         return 2
     if "id" in words and set(words) <= {"id", "node", "vertex"}:
         return 1
@@ -118,13 +120,18 @@ def _id_rank(ids: Column, ends: tuple[Column, ...]) -> int:
 def _ends_rank(table: Sheet, first: Column, second: Column) -> int:
     if not table.has_header:
         return 0
-    words = set(_words(first)), set(_words(second))
+    if all(re.search(r":(START|END)_ID\b|^_(start|end)$", c.name, re.I) for c in (first, second)):
+        return 3  # Neo4j's
+    words = set(first.words), set(second.words)
     if words in [({a}, {b}) for pair in END_NAMES for a, b in (pair, pair[::-1])]:
         return 2
     if _NO_END & (words[0] ^ words[1]):
         return -1
     apart = sorted("".join(one) for one in (words[0] - words[1], words[1] - words[0]))
-    return int(apart in map(sorted, _PAIRS))
+    if (stem := words[0] & words[1]) and any(set(c.words) == {*stem, "3"} for c in table.columns):
+        return 0  # friend1 and friend2 are no pair beside friend3
+    is_of_nodes = bool({"id", "node"} & words[0])  # a bare start and end may be times
+    return int(apart in map(sorted, _PAIRS) or (apart == ["end", "start"] and is_of_nodes))
 
 
 def called(column: Column) -> str:
@@ -141,28 +148,18 @@ def _two_readings(table: Sheet, one: Reading, other: Reading) -> UserError:
             "Name the right column with --id, or call it id."
         )
     pairs = [",".join(end.name for end in reading.ends) for reading in (one, other)]
-    return UserError(
-        f"{table.source}: the edges may join the columns {pairs[0]} or {pairs[1]}. "
-        f"Name the right two, as in --ends {pairs[0]}."
-    )
+    problem = f"the edges may join the columns {pairs[0]} or {pairs[1]}"
+    way_out = "If a row is one edge, name its two ends with --ends."
+    if len(table.columns[0].texts) == len(table.frame):
+        way_out += " If it is a node and its neighbours, use --edge-format adjacency-list."
+    return UserError(f"{table.source}: {problem}. {way_out}")
 
 
-def joined_edges(reading: Reading, nodes: Sheet) -> np.ndarray:
-    """2 × E row numbers of the node table."""
-    ids = reading.ids
-    _check_ids(ids)
-    if (edges := reading.edges).min() < 0:
-        row, side = np.argwhere(edges.T < 0)[0]
-        end = reading.ends[side]
-        if not (stranger := end.texts[end.codes[row]]):
-            raise end.error(row, "it is empty.")
-        cause = _likely_cause(stranger, reading, nodes)
-        raise end.error(row, f"'{stranger}' is not an id in {ids.source}. {cause}")
+def check_last_row(ids: Column, edges: np.ndarray) -> None:
     if folded(ids.texts[-1]).rstrip(":") in _SUMMARIES and len(ids.texts) - 1 not in edges:
         raise ids.error(
             -1, f"'{ids.texts[-1]}' looks like a summary and not a node. Delete the row."
         )
-    return edges
 
 
 def footer_notes(ids: Column, edges: np.ndarray, nodes: Sheet) -> list[str]:
@@ -176,42 +173,14 @@ def footer_notes(ids: Column, edges: np.ndarray, nodes: Sheet) -> list[str]:
     ]
 
 
-def _check_ids(ids: Column) -> None:
+def check_ids(ids: Column) -> None:
     """After this, a node's number is its id's place in `ids.texts`."""
-    if len(ids.codes) > MOST_NODES:
-        raise UserError(f"{ids.source} is past the limit of {MOST_NODES:,} nodes.")
     if "" in ids.texts:
         raise ids.error_at("", "the id is empty.")
     if len(repeats := np.flatnonzero(ids.codes != np.arange(len(ids.codes)))):
         first = ids.codes[repeats[0]]
-        raise ids.error(repeats[0], f"the id '{ids.texts[first]}' repeats row {ids.rows[first]}.")
-
-
-def _likely_cause(stranger: str, reading: Reading, nodes: Sheet) -> str:
-    ids, mentioned = reading.ids, {whole(t) for end in reading.ends for t in end.texts}
-    for change, cause in (
-        (folded, "differs only in letter case. Spell both alike"),
-        (lambda text: whole(text).lstrip("0"), "differs only in leading zeros. Save both as text"),
-    ):
-        if twin := next((text for text in ids.texts if change(text) == change(stranger)), None):
-            return f"'{twin}' {cause}."
-    if stranger == ids.name:
-        return "It heads that column, so the node table seems to have no header. Add one."
-    if is_blank(stranger):
-        return "It stands for a missing value. Delete the edges that lack an end."
-    if re.fullmatch(r"\d[.,]?\d*e\+\d+", stranger.lower()):
-        return "A spreadsheet has rounded a long id. Export it again as text."
-    for other in nodes.columns:
-        if other.name and other is not ids and mentioned <= set(other.texts):
-            return f"All ends are in its column '{other.name}'. Try --id {other.name}."
-    if all(text.isdecimal() for text in (*mentioned, *ids.texts)):
-        known = set(map(int, ids.texts))
-        for step in (1, -1):
-            if {int(text) + step for text in mentioned} <= known and min(known) == (step > 0):
-                return "One table may count the nodes from 0, and the other from 1."
-    if reading.fit < 0.5:
-        return f"Few ends are in {called(ids)}. Name the right columns with --id and --ends."
-    return f"Add a row for each such node, or delete their edges ({reading.strangers:,})."
+        row = "" if ids.rows[first] == NO_ROW else f" row {ids.rows[first]}"
+        raise ids.error(repeats[0], f"the id '{ids.texts[first]}' repeats{row}.")
 
 
 def read_weights(column: Column, separator: str) -> np.ndarray:

@@ -1,8 +1,8 @@
 """The label column of a user's node table."""
 
-from collections import defaultdict
+import re
+from collections import Counter
 from dataclasses import dataclass
-from unicodedata import normalize
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from goodie.errors import UserError
 from goodie.tables.gaps import is_blank, sentinel_notes
 from goodie.tables.numbers import is_number, numbers_of
 from goodie.tables.sheet import Column, listed, plain
+from goodie.tables.spelling import spelling_notes, unified
 
 MOST_CLASSES = 1000
 FEWEST_LABELS = 10
@@ -30,7 +31,7 @@ class Labels:
 
 
 def read_classes(given: Column, gaps: set[str]) -> Labels:
-    column = given.emptied(gaps).unified()
+    column = unified(written := given.emptied(gaps))
     classes = sorted(set(column.texts) - {""})
     number = {name: index for index, name in enumerate(classes)}
     values = column.mapped([number.get(text, UNLABELLED) for text in column.texts]).astype(int)
@@ -40,6 +41,8 @@ def read_classes(given: Column, gaps: set[str]) -> Labels:
         or not all(plain(c).lstrip("-").isdigit() for c in classes)
     )
     hint = " To predict a number, add --numeric-label." * are_amounts
+    if tags := None if are_amounts else _tag_set(classes):
+        hint = " To predict tags, give each a column of 0 and 1, and predict one column at a time."
     place = f"{column.source}, column '{column.name}'"
     if len(classes) > MOST_CLASSES:
         problem = f"{len(classes):,} classes are past the limit of {MOST_CLASSES:,}."
@@ -51,7 +54,10 @@ def read_classes(given: Column, gaps: set[str]) -> Labels:
         raise UserError(f"{place}: too few labels, as no class has two.{hint}")
     notes = [f"{count:,} labels in {len(classes)} classes: {listed(classes)}."]
     notes += [f"Note: each of these numbers counts as a class.{hint}"] * are_amounts
-    return Labels(column, values, classes, notes + _spelling_notes(given, classes, gaps))
+    if tags:
+        notes.append(f"Note: each set of tags, such as '{tags}', counts as one class.{hint}")
+    notes += spelling_notes(written, column, "classes")
+    return Labels(column, values, classes, notes + _placeholder_notes(given, classes, gaps))
 
 
 def read_numbers(column: Column, separator: str) -> Labels:
@@ -70,24 +76,30 @@ def _counted(column: Column, known: np.ndarray) -> int:
     return count
 
 
-def _spelling_notes(given: Column, classes: list[str], gaps: set[str]) -> list[str]:
-    usual, alike = {plain(name): name for name in classes}, defaultdict(list)
-    for name in classes:
-        alike[plain(normalize("NFKC", name)).rstrip(".")].append(f"'{name}'")
-    notes = [
-        f"Note: {' and '.join(names)} count as different classes."
-        for names in alike.values()
-        if names[1:]
-    ]
-    others = sorted(set(given.texts) - {"", *classes})
-    if merged := [f"'{t}' as '{usual[plain(t)]}'" for t in others if plain(t) in usual]:
-        notes.append(f"Note: labels spelled almost alike are one class. Read {listed(merged)}.")
-    if unknown := [f"'{text}'" for text in others if plain(text) in gaps]:
+def _tag_set(classes: list[str]) -> str | None:
+    """A class such as a|b, whose parts also occur in other classes."""
+    # Names hold commas, slashes and spaces too, so there all parts must recur.
+    for separators, enough in (("|;", any), (",", all), ("+/&", all), (" ", all)):
+        tags = {
+            name: {part.strip(" '\"[]{}") for part in re.split(f"[{separators}]", name)} - {""}
+            for name in classes
+        }
+        counts = Counter(tag for some in tags.values() for tag in some)
+        for name, some in tags.items():
+            recur = (tag in tags if separators == " " else counts[tag] > 1 for tag in some)
+            if len(some) > 1 and enough(recur):
+                return name
+    return None
+
+
+def _placeholder_notes(given: Column, classes: list[str], gaps: set[str]) -> list[str]:
+    notes = []
+    if unknown := [f"'{text}'" for text in sorted(given.texts) if plain(text) in gaps]:
         notes.append(
             f"Note: no label is empty, so {listed(unknown)} is read as no label. "
             "If it is a class, add --missing= with no text."
         )
-    blanks = (name for key, name in usual.items() if is_blank(key) or key in _PLACEHOLDERS)
+    blanks = (name for name in classes if is_blank(name) or plain(name) in _PLACEHOLDERS)
     return notes + [
         f"Note: '{name}' is a class. If it means no label, add --missing={name}." for name in blanks
     ]

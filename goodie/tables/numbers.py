@@ -10,7 +10,7 @@ import numpy as np
 from goodie.tables.gaps import is_blank
 from goodie.tables.sheet import Column, plain
 
-_UNIT = r"\s*[%€$£¥]\s*"
+_UNIT = r"(?:(?<!\s)\s+)?[%€$£¥]\s*"  # a run of spaces is tried once, not from each of them
 _WAY_OUT = "Correct it, or use --missing, --categorical or --ignore."
 
 

@@ -3,7 +3,6 @@
 import csv
 import gzip
 import re
-import warnings
 import zipfile
 import zlib
 from collections import Counter
@@ -12,50 +11,62 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-import pandas as pd
-
 from goodie.errors import UserError
 from goodie.tables.layout import SAMPLE_ROWS, Row, Wanted, sheet_of
 from goodie.tables.sheet import (
+    MOST_BYTES,
+    MOST_NODES,
     Sheet,
-    check_size,
+    check_bytes,
     folded,
     index_may_hold_ids,
     listed,
-    text_of,
-    too_large,
 )
 
-MOST_BYTES = 500 * 10**6
 PARQUET, WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
+GRAPHS = {".graphml": "GraphML", ".gml": "GML", ".gexf": "GEXF"}
 _SEPARATORS = "\t;|, "  # a tie goes to the earlier, as commas also occur inside numbers
+_FILLED_ROW = re.compile(r'(?=[^\s,;|])(?:[^\r\n"]++|"[^"]*+"|")++')
 
 
 def read_sheet(path: Path, wanted: Wanted, encoding: str | None) -> Sheet:
-    _check_bytes(path, path.stat().st_size)
+    check_bytes(path, path.stat().st_size)
     if (suffix := path.suffix.lower()) in (".xls", ".xlsb", ".ods"):
         raise UserError(f"{path} is a kind of workbook that isn't read. Save it as .xlsx or CSV.")
     if suffix in PARQUET:
-        return _read_parquet(path)
+        return _read_parquet(path, wanted)
     if suffix in WORKBOOK:
-        return _read_workbook(path, wanted)
-    text = _decoded(path, _unpacked(path, wanted.role), encoding)
-    sheet = _read_text(path, text.removeprefix("\ufeff"), wanted)
+        from goodie.tables.workbook import read_workbook  # openpyxl is slow to import
+
+        return read_workbook(path, wanted)
+    text = read_text(path, wanted.role, encoding)
+    sheet = _parsed(path, text.removeprefix("\ufeff"), wanted)
     return replace(sheet, encoding="utf-8-sig" if text.startswith("\ufeff") else encoding)
 
 
-def _check_bytes(path: Path, size: int) -> None:
-    if size > MOST_BYTES:
-        raise too_large(path, f"{MOST_BYTES // 10**6} MB, unpacked,")
+def read_text(path: Path, role: str, encoding: str | None) -> str:
+    if kind := graph_suffix(path):
+        raise UserError(
+            f"{path} is a {GRAPHS[kind]} file, with both nodes and edges. Name it with --graph, "
+            "in place of --nodes and --edges."
+        )
+    option = "--edges-encoding" if role == "edge" else "--encoding"
+    return decoded(path, unpacked(path, role), encoding, option)
 
 
-def _read_parquet(path: Path) -> Sheet:
+def graph_suffix(path: Path) -> str:
+    """Empty for a file that is no graph file."""
+    suffix = Path(re.sub(r"\.(gz|zip|xml)$", "", path.name.lower())).suffix
+    return suffix if suffix in GRAPHS else ""
+
+
+def _read_parquet(path: Path, wanted: Wanted) -> Sheet:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
         shape = pq.read_metadata(path)
-        check_size(path, shape.num_rows, shape.num_columns)
+        wanted.check_size(path, shape.num_rows, shape.num_columns)
         table = pq.read_table(path)
         frame = table.to_pandas(integer_object_nulls=True)
     except (pa.ArrowException, OSError) as error:
@@ -69,32 +80,7 @@ def _read_parquet(path: Path) -> Sheet:
     )
 
 
-def _read_workbook(path: Path, wanted: Wanted) -> Sheet:
-    """The sheet that is named after its role, else the first with the names, else the first."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            _check_bytes(path, sum(member.file_size for member in archive.infolist()))
-        with warnings.catch_warnings(action="ignore"):  # of styles
-            grids = pd.read_excel(path, None, header=None, dtype=object, na_filter=False)
-    except (zipfile.BadZipFile, KeyError, SyntaxError, zlib.error) as error:
-        raise UserError(f"{path} is not a sound workbook: {error}") from None
-    sheets = {
-        name: [(n, row) for n, row in enumerate(grid.values.tolist(), 1) if any(map(text_of, row))]
-        for name, grid in grids.items()
-        if grid.size
-    }
-    if not sheets:
-        raise UserError(f"{path} is empty.")
-    name = max(
-        sheets, key=lambda one: (wanted.role in folded(one), bool(wanted.named(sheets[one])))
-    )
-    rows = ((n, [None if cell == "" else cell for cell in row]) for n, row in sheets[name])
-    sheet = sheet_of(str(path), rows, wanted)
-    notes = [f"{path.name}: read the sheet '{name}'."] if len(sheets) > 1 else []
-    return replace(sheet, notes=(*notes, *sheet.notes))
-
-
-def _unpacked(path: Path, role: str) -> bytes:
+def unpacked(path: Path, role: str) -> bytes:
     try:
         if path.suffix.lower() == ".zip":
             with zipfile.ZipFile(path) as archive, archive.open(_member(archive, role)) as member:
@@ -104,7 +90,7 @@ def _unpacked(path: Path, role: str) -> bytes:
                 content = file.read(MOST_BYTES + 1)
     except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error, RuntimeError) as error:
         raise UserError(f"{path} can't be unpacked: {error}") from None
-    _check_bytes(path, len(content))
+    check_bytes(path, len(content))
     return content
 
 
@@ -117,20 +103,45 @@ def _member(archive: zipfile.ZipFile, role: str) -> str:
     return fitting[0]
 
 
-def _decoded(path: Path, content: bytes, encoding: str | None) -> str:
+def decoded(path: Path, content: bytes, encoding: str | None, option: str) -> str:
+    """`option` is the one that names this file's encoding."""
     try:
-        return content.decode(encoding or "utf-8")
+        text = content.decode(encoding or "utf-8")
     except LookupError:
-        raise UserError(f"--encoding: '{encoding}' is unknown. Try cp1252 or utf-16.") from None
+        raise UserError(f"The encoding '{encoding}' is unknown. Try cp1252 or utf-16.") from None
     except UnicodeError as error:
-        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise UserError(
-            f"{path}, row {line}: this is not {encoding or 'UTF-8'}. Name the encoding of both "
-            "files, such as --encoding cp1252 or --encoding utf-16."
-        ) from None
+        start = getattr(error, "start", 0)
+    else:
+        # UTF-16 decodes almost any bytes, but to one line. Read as anything else, it has NULs.
+        if "\0" not in text[:4] and ("\n" in text or "\r" in text or b"\n" not in content):
+            return text
+        start = 0
+    line = content.count(b"\n", 0, start) + 1
+    others = (name for name in ("utf-8", "cp1252", "utf-16") if name != (encoding or "utf-8"))
+    raise UserError(
+        f"{path}, row {line}: this is not {encoding or 'UTF-8'}. Name the file's encoding, such as "
+        f"{' or '.join(f'{option} {name}' for name in others)}."
+    )
 
 
-def _read_text(path: Path, text: str, wanted: Wanted) -> Sheet:
+def ragged_rows(path: Path, text: str, wanted: Wanted) -> list[Row]:
+    """The rows of a text that is no table, without its comments."""
+    separator = _separator(path, text, wanted)
+    rows = _rows(path, text, separator, strict=True)
+    return [(n, row) for n, row in rows if row[0][:1] != "#" or row[0] in (wanted.ids or ())]
+
+
+def _parsed(path: Path, text: str, wanted: Wanted) -> Sheet:
+    separator = _separator(path, text, wanted)
+    count = max(text.count("\n"), text.count("\r"))
+    if wanted.role == "node" and count > MOST_NODES:  # lines may be empty, or inside quotes
+        count = sum(1 for _ in islice(_FILLED_ROW.finditer(text), MOST_NODES + SAMPLE_ROWS + 1))
+    rows = _rows(path, text, separator, strict=True)
+    is_quoted = bool(re.match(r'"[^\r\n]*+[\r\n]+"', text))  # the first two rows start so
+    return sheet_of(str(path), rows, wanted, separator, count, is_quoted)
+
+
+def _separator(path: Path, text: str, wanted: Wanted) -> str:
     def fit(separator: str) -> tuple[bool, float]:
         rows = _rows(path, text, separator, strict=False)
         sample = [row for row in islice(rows, SAMPLE_ROWS) if len(row[1]) > 1]
@@ -139,13 +150,12 @@ def _read_text(path: Path, text: str, wanted: Wanted) -> Sheet:
             return False, agreeing / 2
         return bool(wanted.named(sample)), agreeing
 
-    separator = max(_SEPARATORS, key=fit)
-    lines = max(text.count("\n"), text.count("\r"))
-    return sheet_of(str(path), _rows(path, text, separator, strict=True), wanted, separator, lines)
+    return max(_SEPARATORS, key=fit)
 
 
 def _rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[Row]:
     """The rows that are not empty. pandas' reader would not tell their lines and lengths."""
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
     lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n|$)", text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     start = 1

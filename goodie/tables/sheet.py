@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,13 @@ import pandas as pd
 
 from goodie.errors import UserError, unknown
 
+MOST_BYTES = 500 * 10**6
+MOST_NODES = 5 * 10**6
 MOST_ROWS = 20 * 10**6
 MOST_COLUMNS = 20_000
 MOST_CELLS = 200 * 10**6
-_NAMES_SHOWN = 6
+NO_ROW = 0  # the row number of what no row of a file holds
+_NAMES_SHOWN, _LETTERS_SHOWN = 6, 60
 
 
 def folded(text: str) -> str:
@@ -24,7 +28,14 @@ def folded(text: str) -> str:
 
 
 def whole(text: str) -> str:
-    """7 for 7.0, which is what a whole number becomes in a column with gaps."""
+    """7 for 7.0, which is what a whole number becomes in a column with gaps.
+
+    And 100000 for 1e+05, which R writes where that is exact and shorter. A spreadsheet's rounded
+    1.23457E+11 has a capital.
+    """
+    if text[-4:-2] == "e+" and re.fullmatch(r"[1-9](\.[0-9]+)?e\+(0[5-9]|1[0-4])", text):
+        digits = f"{Decimal(text):f}"
+        return digits if len(text) < len(digits) else text
     return re.sub(r"^(-?\d+)(?:\.0{1,2}|,0|\.0{4,})$", r"\1", text) if text[-1:] == "0" else text
 
 
@@ -51,9 +62,25 @@ class Column:
     examples: np.ndarray  # for each text, the index of a cell that holds it
     place: int | None  # among the frame's columns; None for its index
     is_declared: bool = False  # to hold categories
+    added: int = 0  # its last rows, which stand for unknown ends
+
+    @property
+    def words(self) -> list[str]:
+        """node, id and 1, from NodeID_1."""
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name)
+        return re.findall(r"[^\W\d_]+|\d+", folded(spaced))
+
+    @property
+    def has_empty_cell(self) -> bool:
+        """Among those that the user gave."""
+        given = self.codes[: len(self.codes) - self.added]
+        return "" in self.texts and self.texts.index("") in given
 
     def error(self, index: int, problem: str) -> UserError:
-        return UserError(f"{self.source}, row {self.rows[index]}, column '{self.name}': {problem}")
+        row = "" if self.rows[index] == NO_ROW else f", row {self.rows[index]}"
+        if len(text := self.texts[self.codes[index]]) > _LETTERS_SHOWN:
+            problem = problem.replace(text, f"{text[:_LETTERS_SHOWN]}…")
+        return UserError(f"{self.source}{row}, column '{self.name}': {problem}")
 
     def error_at(self, text: str, problem: str) -> UserError:
         """At the first row that holds `text`."""
@@ -81,13 +108,6 @@ class Column:
     def emptied(self, words: Collection[str]) -> "Column":
         """With a gap for each of `words`, which are `plain`."""
         return self.respelled(["" if plain(text) in words else text for text in self.texts])
-
-    def unified(self) -> "Column":
-        """With each value in its commonest spelling. Declared categories may differ in case."""
-        key = whole if self.is_declared else plain
-        order = np.argsort(-np.bincount(self.codes), kind="stable")
-        usual = {key(self.texts[code]): self.texts[code] for code in reversed(order)}
-        return self.respelled([usual[key(text)] for text in self.texts])
 
 
 @dataclass(frozen=True)
@@ -139,6 +159,16 @@ def index_may_hold_ids(frame: pd.DataFrame) -> bool:
 
 def too_large(source: object, limit: str) -> UserError:
     return UserError(f"{source} is past the limit of {limit} for a table.")
+
+
+def check_bytes(source: object, size: int) -> None:
+    if size > MOST_BYTES:
+        raise too_large(source, f"{MOST_BYTES // 10**6} MB, unpacked,")
+
+
+def check_nodes(source: object, count: int) -> None:
+    if count > MOST_NODES:
+        raise UserError(f"{source} is past the limit of {MOST_NODES:,} nodes.")
 
 
 def check_size(source: object, rows: int, columns: int) -> None:

@@ -14,7 +14,7 @@ from goodie.tables.sheet import index_may_hold_ids
 TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".pq", ".txt", ".gz", ".zip", "")
 TYPED = (".xlsx", *PARQUET)
 PAGES = (".html", ".htm")
-_MOST_WORKBOOK_ROWS = 2**20 - 1
+_MOST_WORKBOOK_ROWS, _MOST_CELL_LETTERS = 2**20 - 1, 2**15 - 1
 
 
 def check_output(option: str, out: Path, suffixes: Sequence[str], *inputs: object) -> None:
@@ -87,6 +87,13 @@ def _write_workbook(path: Path, table: pd.DataFrame) -> None:
 
     if len(table) > _MOST_WORKBOOK_ROWS:
         raise UserError(f"A workbook holds {_MOST_WORKBOOK_ROWS:,} rows. Write CSV or Parquet.")
+    for name, cells in table.items():
+        for row, cell in enumerate([name, *cells] if cells.dtype.kind == "O" else [name], 1):
+            if isinstance(cell, str) and len(cell) > _MOST_CELL_LETTERS:  # pandas would cut it
+                raise UserError(
+                    f"A workbook's cell holds {_MOST_CELL_LETTERS:,} characters, and row {row} of "
+                    f"the column '{str(name)[:60]}' has {len(cell):,}. Write CSV or Parquet."
+                )
     zoned = [name for name, kind in table.dtypes.items() if getattr(kind, "tz", None)]
     table = table.astype(dict.fromkeys(zoned, "string"))  # a workbook knows no time zones
     try:

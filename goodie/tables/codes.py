@@ -1,0 +1,60 @@
+"""Digits that are no amount: codes, such as postcodes, and dates, such as 20240131."""
+
+import re
+
+import pandas as pd
+
+from goodie.tables.gaps import is_blank
+from goodie.tables.sheet import Column, whole
+
+_NAMES = {"id", "code", "zip", "zipcode", "postcode", "postal", "postalcode", "plz", "fips"}
+_NAMES |= {"phone", "telephone", "tel", "fax", "account", "acct", "card", "isbn", "ean", "sku"}
+_DATES = {
+    6: ("%Y%m", "%y%m%d"),
+    8: ("%Y%m%d", "%d%m%Y", "%m%d%Y"),
+    12: ("%Y%m%d%H%M",),
+    14: ("%Y%m%d%H%M%S",),
+}
+_EXACT_DIGITS = 15  # that a float holds
+_SAMPLE = 1000
+
+
+def are_codes(column: Column) -> bool:
+    """Whether a column of numbers is written, or named, as no amount would be."""
+    words = [word for word in column.words if word not in ("number", "num", "no", "nr")]
+    if words[-1:] == ["version"]:  # 1.10 is not 1.1
+        return True
+    if not (texts := _integers(column.texts)):
+        return False
+    is_unsigned = not any(text[0] == "-" for text in texts)
+    return (
+        any(text[0] == "0" and text != "0" for text in texts)
+        or (is_unsigned and any(text[0] == "+" and len(text) > 8 for text in texts))
+        or 2 * sum(len(text.lstrip("+-")) > _EXACT_DIGITS for text in texts) > len(texts)
+        or (bool(_NAMES.intersection(words[-1:])) and min(map(len, texts)) >= 4)
+    )
+
+
+def are_dates(column: Column) -> bool:
+    """Nearly all must be in the calendar. The rest may stand for "never", as 99999999 does."""
+    texts = _integers(column.texts[:_SAMPLE])
+    for width, formats in _DATES.items():
+        if fitting := [text for text in texts if len(text) == width]:
+            for form in formats:
+                years = pd.to_datetime(fitting, format=form, errors="coerce").year
+                if ((years >= 1800) & (years <= 2100)).sum() >= 0.8 * len(texts):
+                    return True
+    return False
+
+
+def _integers(texts: list[str]) -> list[str]:
+    """Those that are filled, without spaces, if they are all whole numbers."""
+    found = []
+    for text in texts:
+        if text.isdecimal():
+            found.append(text)
+        elif re.fullmatch(r"[+-]?\d+", bare := whole("".join(text.split()))):
+            found.append(bare)
+        elif not is_blank(text):
+            return []
+    return found
