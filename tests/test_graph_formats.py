@@ -185,3 +185,15 @@ def test_a_study_is_advised_only_what_its_file_can_say(tmp_path):
     notes = " ".join(dataset_from(entry, tmp_path, None, None).notes)
     assert "counts as a class." in notes
     assert "--" not in notes
+
+
+def test_a_study_takes_the_other_forms(tmp_path):
+    graph, nodes = club()
+    nodes.to_csv(tmp_path / "nodes.csv", index=False)
+    nx.write_graphml(graph, tmp_path / "club.graphml")
+    (tmp_path / "edges.txt").write_text(lists(graph, " ", " ") + "visitor C#1", encoding="utf-16")
+    tables = {"nodes": "nodes.csv", "edges": "edges.txt", "edges_encoding": "utf-16"}
+    tables |= {"edge_format": "adjacency-list", "unknown_ends": "drop"}
+    for keys in (tables, {"graph": "club.graphml"}):
+        found = dataset_from(UserDataset(name="club", label="team", **keys), tmp_path, None, None)
+        assert found.fingerprint == read_graph(Tables(nodes, graph, "team")).graph.fingerprint

@@ -57,13 +57,17 @@ class UserDataset(_Section):
     file: str | None = None  # an .npz, in place of the tables
     nodes: str | None = None
     edges: str | None = None
+    graph: str | None = None  # GraphML, GML or GEXF, in place of those two
     label: str | None = None
     id: str | None = None
     split: Values = []
     metric: str = "accuracy"
     ignore: Values = []
     ends: Many[str] = []
+    edge_format: str = "table"
+    unknown_ends: str = "error"
     encoding: str | None = None
+    edges_encoding: str | None = None
     categorical: Values = []
     missing: Values = []
     settings: dict[str, str] = {}

@@ -57,18 +57,21 @@ def _source(entry: UserDataset, folder: Path, data: Path | None) -> Any:
     from goodie.data.arrays import Arrays
     from goodie.tables.graph import Tables
 
-    options = entry.model_dump(exclude={"name", "file", "settings", "metric"})
+    options = entry.model_dump(
+        exclude={"name", "file", "settings", "metric"}, exclude_defaults=True
+    )
     if entry.file:
         if given := [key for key, value in options.items() if value]:
             raise UserError(
                 f"the dataset {entry.name} is one .npz file, so it takes no {given[0]}."
             )
         return Arrays(locate(entry.file, folder, data))
-    if absent := [key for key in ("nodes", "edges", "label") if not options[key]]:
+    files = ["graph"] if entry.graph else ["nodes", "edges"]
+    if absent := [key for key in (*files, "label") if not options.get(key)]:
         raise UserError(
             f"the dataset {entry.name} → {absent[0]}: it is missing. Your own dataset needs nodes, "
             "edges and label, or an .npz as its file. A built-in one is just its name."
         )
-    options |= {key: locate(options[key], folder, data) for key in ("nodes", "edges")}
+    options |= {key: locate(options[key], folder, data) for key in files}
     options |= {key: tuple(value) for key, value in options.items() if isinstance(value, list)}
     return Tables(**options)

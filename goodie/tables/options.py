@@ -8,8 +8,8 @@ from typing import Any
 class Options:
     """Two files or frames, and how to read them."""
 
-    nodes: Any
-    edges: Any
+    nodes: Any = None
+    edges: Any = None
     label: str | None = None
     id: str | None = None
     split: str | tuple[str, ...] | None = None  # several are taken in turn; * stands for any text
