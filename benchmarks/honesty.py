@@ -9,6 +9,7 @@ from benchmarks.users import in_folder, recorded
 from goodie.errors import UserError
 
 SEEDS = range(3)
+STREAM = 1000  # a plain seed of 1 draws the very permutation that made a column of minesweeper
 DESIGN = ("chameleon", "electric", "openflights", "twitch-pt", "us-counties")
 
 
@@ -39,7 +40,7 @@ DRAWS = {
 
 def drawn(case, draw, seed, column="label"):
     """A draw of labels that has two values or more."""
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng([STREAM, seed])
     while True:
         one = case.first(DRAWS[draw](case, random), column)
         if one.nodes["label"].nunique() > 1:

@@ -11,6 +11,7 @@ from goodie.fitting.folds import HeldOut
 from goodie.fitting.numbers import regress
 from goodie.fitting.scores import Score
 from goodie.fitting.shift import Shift
+from goodie.fitting.unscored import doubted, evened
 from goodie.methods import METHODS
 from goodie.methods.quilt.views import Views
 from goodie.ops.adjacency import Adjacency
@@ -20,7 +21,6 @@ from goodie.spec.metrics import METRICS, Metric
 COMMONEST, MEAN = "the commonest class", "the mean"
 COLUMNS_ALONE, GRAPH_ALONE = "the columns without the graph", "the graph without the columns"
 SMALL = 100_000  # nodes, or their like in work; past it LP stands for the graph
-TRUST = 0.75  # in an unscored node's probabilities; the rest is spread evenly
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,9 @@ def classify(learner: Learner, method: str, metric: Metric, shift: Shift) -> Ass
         weights["label_branch"], weights["feature_branch"] = answer.fit.attention.mean(0).tolist()
     score = Score(metric, answer.held, learner.labels, shift)
     p, said, far = answer.probabilities, score.decide(answer.probabilities), shift.unscored
-    # The classes' sizes among the labels are not those among nodes unlike them, so count by half.
-    even = p[far] / learner.shares(learner.train) ** 0.5
-    said[far] = (even * score.factors**0.5).argmax(axis=1)
-    p[far] = TRUST * even / even.sum(axis=1, keepdims=True) + (1 - TRUST) / learner.classes
+    if far.any() and METHODS[answer.method].kind == "stack":  # the paper's methods stay theirs
+        p[far], said[far] = evened(learner, p, score.factors, far)
+    p[far] = doubted(p[far])
     return Assessment(answer.method, p, said, answer.blind, score, baselines, weights)
 
 

@@ -97,12 +97,16 @@ class Score:
         return np.array([self._on(part) for part in parts if part.any()])
 
     @property
+    def _spread(self) -> float:
+        """The deviation that a numeric label may have over all nodes."""
+        return float(np.nanstd(self.labels)) * self.shift.stretch
+
+    @property
     def interval(self) -> tuple[float, float]:
         """At 95%. The unscored may be all right or all wrong: a number, by the labels' spread."""
         (low, high), share = self.scored_interval, self.shift.share
         if self.of_numbers:
-            spread = np.nanstd(self.labels) * share**0.5
-            return low * (1 - share) ** 0.5, float(np.hypot(high, spread))
+            return low * (1 - share) ** 0.5, float(np.hypot(high, self._spread * share**0.5))
         return low * (1 - share), high * (1 - share) + share
 
     @property
@@ -129,7 +133,7 @@ class Score:
         That of an unscored node is at least as wide as the labels' mean would need.
         """
         reach = conformal(predictions, self.held.answers, self.truth, self.weights)
-        spread = NormalDist().inv_cdf((1 + COVERAGE) / 2) * np.nanstd(self.labels)
+        spread = NormalDist().inv_cdf((1 + COVERAGE) / 2) * self._spread
         below, above = np.maximum(reach, spread * self.shift.unscored[rows])
         floor = 0 if np.nanmin(self.labels) >= 0 else -np.inf
         return (predictions - below).clip(floor), predictions + above

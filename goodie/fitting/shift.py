@@ -28,6 +28,7 @@ class Shift:
     unscored: np.ndarray  # True for the others that resemble no known node
     differences: list[str] = field(default_factory=list)  # what the others have: "fewer edges"
     reasons: list[str] = field(default_factory=list)  # and what the unscored have
+    stretch: float = 1  # how much more a usual column varies among all nodes than among the known
 
     @staticmethod
     def none(known: np.ndarray) -> "Shift":
@@ -68,7 +69,9 @@ def find_shift(
     p = IsotonicRegression().fit_transform(logits, ~known)
     unscored = ~known & (p / (~known).sum() > most * (1 - p) / known.sum())
     reasons = _telling(traits, some(unscored), given) or telling
-    shift = Shift(known, weights, unscored, _words(telling), _words(reasons))
+    ratios = [one.spread(slice(None)) / one.spread(known) for one in traits if one.is_amount]
+    stretch = max(1, float(np.median(ratios or 1)))
+    shift = Shift(known, weights, unscored, _words(telling), _words(reasons), stretch)
     return shift if shift.has_overlap else replace(shift, weights=np.ones(graph.nodes))
 
 

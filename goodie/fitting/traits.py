@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import xlogy
 
 from goodie.ops.adjacency import Adjacency
-from goodie.tables.encoding import CATEGORIES, FLAGS, Variable
+from goodie.tables.encoding import CATEGORIES, FLAGS, NUMBERS, Variable
 
 # Finer at the ends, where labels run out.
 CUTS = (0.005, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.99, 0.995)
@@ -51,6 +51,15 @@ class Trait:
         best = (evidence := g_statistic(a, ours.sum(), b, theirs.sum())).argmax()
         words = self.less if a[best] * theirs.sum() > b[best] * ours.sum() else self.more
         return (float(evidence[best]) / self.overlap if words else 0), words
+
+    @property
+    def is_amount(self) -> bool:
+        return isinstance(self.topic, Variable) and self.topic.kind == NUMBERS and bool(self.more)
+
+    def spread(self, rows: np.ndarray | slice) -> float:
+        """Their deviation in bins, which tame a long tail. It includes that within a bin."""
+        bins = self.bins[rows]
+        return float(np.var(bins[bins >= 0] if (bins >= 0).any() else 0) + 1 / 12) ** 0.5
 
     @property
     def centred(self) -> np.ndarray:
