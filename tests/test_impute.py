@@ -70,7 +70,7 @@ def test_a_text_file_keeps_its_cells_and_its_spelling(tmp_path):
     nodes, edges, _ = club(60)
     table = pd.DataFrame({"id": nodes["id"].astype(str)})
     table["price"] = [f"{1000 + 7 * n:,}".replace(",", ".") + ",50 €" for n in range(60)]
-    table["town"] = ["Zürich", "ZÜRICH ", "Zürich", "Bern"] * 15
+    table["town"] = ["Zürich", "Zürich ", "Zürich", "Bern"] * 15
     table["year"] = ["2005", "2006"] * 30
     table["name"] = [f"=ann{n}" for n in range(60)]
     table["few"] = ["1.5", "2.5"] + [""] * 58

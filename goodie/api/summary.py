@@ -81,7 +81,7 @@ def findings(found: Assessment, labels: Labels) -> list[str]:
         )
     if labels.known.all():
         notes.append("Note: no label is empty, so there is nothing to predict.")
-    elif score.metric is METRICS["accuracy"] and not score.shift.differences:
+    elif score.metric is METRICS["accuracy"] and not score.shift.is_found:
         notes += _rare_class(found, labels)
     if len(score.truth) < FEW_LABELS:
         notes.append(
@@ -113,6 +113,11 @@ def _shift(score: Score) -> list[str]:
         notes.append(
             "Note: the unlabelled nodes differ from the labelled ones. They tend to have "
             f"{joined(shift.differences)}, so labels on such nodes count more in the score."
+        )
+    if shift.by_class is not None:
+        notes.append(
+            "Note: the unlabelled nodes seem to be another mix of classes than the labelled ones. "
+            "The interval allows for that."
         )
     if count := int(shift.unscored.sum()):
         doubt = "intervals are wider" if score.of_numbers else "probabilities are lower"

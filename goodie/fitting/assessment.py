@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from goodie.errors import UserError, choose
+from goodie.fitting.class_mix import with_class_mix
 from goodie.fitting.classes import CHOICES, NOBODY, Answer, Learner
 from goodie.fitting.folds import HeldOut
 from goodie.fitting.numbers import regress
@@ -42,6 +43,7 @@ def _is_small(graph: Adjacency, features: Features, classes: int = 1) -> bool:
 
 def classify(learner: Learner, method: str, metric: Metric, shift: Shift) -> Assessment:
     answer = learner.answer(method)
+    shift = with_class_mix(shift, answer.held, learner.labels, answer.probabilities)
     learner.on_start("the baselines")
     baselines = {
         name: Score(metric, held.at(answer.held.rows), learner.labels, shift)

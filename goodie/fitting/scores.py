@@ -111,21 +111,31 @@ class Score:
 
     @property
     def scored_interval(self) -> tuple[float, float]:
+        """It allows for either set of weights."""
+        if self.shift.by_class is None:
+            return self._sampled
+        other = replace(self, shift=replace(self.shift, weights=self.shift.by_class))
+        ends = (*self._sampled, *other._sampled)
+        return min(ends), max(ends)
+
+    @property
+    def _sampled(self) -> tuple[float, float]:
         """For a share it is Wilson's, on as many labels as its deviation implies."""
         p, deviation = self.value, _deviation(self._jackknife)
         if self.metric.is_loss:
-            factor = np.exp(Z * deviation / p) if p else 1
+            factor = float(np.exp(Z * deviation / p)) if p else 1
             return p / factor, p * factor
-        n = effective_size(self.weights)
-        if self.metric is not METRICS["accuracy"]:
-            # The jackknife sees no doubt in a rare class that is all right or all wrong.
-            sizes = [effective_size(self.weights[self.truth == c]) for c in np.unique(self.truth)]
-            n = len(sizes) ** 2 / (1 / np.array(sizes)).sum()
-            n = min(n, p * (1 - p) / deviation**2) if deviation and 0 < p < 1 else n
-            # Which classes got a label is then itself a sample.
-            n = min(n, len(sizes) / (1 - self.unseen)) if self.unseen else n
-        half = Z * np.sqrt(p * (1 - p) * n + Z**2 / 4)
-        return (p * n + Z**2 / 2 - half) / (n + Z**2), (p * n + Z**2 / 2 + half) / (n + Z**2)
+        if self.metric is METRICS["accuracy"]:
+            return _wilson(p, effective_size(self.weights))
+        # The jackknife sees no doubt in a rare class that is all right or all wrong.
+        sizes = [effective_size(self.weights[self.truth == c]) for c in np.unique(self.truth)]
+        n = len(sizes) ** 2 / (1 / np.array(sizes)).sum()
+        n = min(n, p * (1 - p) / deviation**2) if deviation and 0 < p < 1 else n
+        if not self.unseen:
+            return _wilson(p, n)
+        # The classes are then a sample too. At best, those with one label are found as others are.
+        n = min(n, len(sizes) / (1 - self.unseen))
+        return _wilson(p, n)[0], _wilson(p / (1 - self.unseen**2), n)[1]
 
     def around(self, predictions: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The ends of an interval for the number of each row. If no label is negative, no end is.
@@ -144,6 +154,11 @@ class Score:
         ours, theirs = (replace(self, held=one.held.at(rows)) for one in (self, other))
         gain = (ours.value - theirs.value) * (-1 if self.metric.is_loss else 1)
         return gain > deviations * _deviation(ours._jackknife - theirs._jackknife) + 1e-12
+
+
+def _wilson(p: float, n: float) -> tuple[float, float]:
+    middle, half = p * n + Z**2 / 2, Z * (p * (1 - p) * n + Z**2 / 4) ** 0.5
+    return float((middle - half) / (n + Z**2)), float((middle + half) / (n + Z**2))
 
 
 def _deviation(values: np.ndarray) -> float:

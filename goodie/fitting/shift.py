@@ -29,10 +29,15 @@ class Shift:
     differences: list[str] = field(default_factory=list)  # what the others have: "fewer edges"
     reasons: list[str] = field(default_factory=list)  # and what the unscored have
     stretch: float = 1  # how much more a usual column varies among all nodes than among the known
+    by_class: np.ndarray | None = None  # other weights, if labels may have been chosen by class
 
     @staticmethod
     def none(known: np.ndarray) -> "Shift":
         return Shift(known, np.ones(len(known)), np.zeros(len(known), bool))
+
+    @property
+    def is_found(self) -> bool:
+        return bool(self.differences) or self.by_class is not None
 
     @property
     def share(self) -> float:

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import xlogy
 
 from goodie.ops.adjacency import Adjacency
-from goodie.tables.encoding import CATEGORIES, FLAGS, NUMBERS, Variable
+from goodie.tables.encoding import CATEGORIES, FLAGS, NUMBERS, UNVARIED, Variable
 
 # Finer at the ends, where labels run out.
 CUTS = (0.005, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.99, 0.995)
@@ -96,10 +96,10 @@ def of_nearness(graph: Adjacency, known: np.ndarray, parts: np.ndarray, noun: st
 def of_columns(variables: list[Variable], most: int = MOST_VARIABLES) -> list[Trait]:
     """Of many columns, flags are the first to go."""
     traits = []
-    used = sorted((one for one in variables if one.is_feature), key=lambda one: one.kind == FLAGS)
-    for one in used[:most]:
+    used = [one for one in variables if one.is_feature or one.kind == UNVARIED]
+    for one in sorted(used, key=lambda one: one.kind == FLAGS)[:most]:
         x, name = one.by_row, f"'{one.column.name}'"
-        if one.kind == CATEGORIES:
+        if one.kind in (CATEGORIES, UNVARIED):
             bins = pd.Series(x).value_counts().index[:MOST_CATEGORIES].get_indexer(x)
             words = f"other values of {name}"
             traits.append(Trait(one, words, words, bins.astype(np.int8), np.eye(bins.max() + 1)))

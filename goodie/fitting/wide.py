@@ -56,9 +56,12 @@ def fill_together(views: Views, own: NamedGraph, targets: list[Variable]) -> Ite
     # Each column's weights lean on those of all columns, as a rare word has few cells to fit them.
     squares, moments = squares + squares.mean(axis=0), moments + moments.mean(axis=0)
     weights = np.linalg.solve(squares + np.eye(3), moments[..., None])[..., 0].astype(np.float32)
-    held_out = means + np.einsum("anf,fa->nf", found, weights)
     del found
-    final = means + np.einsum("anf,fa->nf", guesses(views, z, seen), weights)
+    shown = seen & ~scored  # the fewer cells are hidden, the more a scored one is like a gap
+    held_out, final = (
+        means + np.einsum("anf,fa->nf", guesses(views, z, cells), weights)
+        for cells in (shown, seen)
+    )
 
     places = {one: place for place, one in enumerate(own.variables)}
     sets = dummy_sets(own.variables)
