@@ -34,6 +34,9 @@ def filled(own, *names):
         ("x", [f"{4 * 10**15 + n}" for n in range(4)]),
         ("Postcode", [20095, 80331, 50667]),
         ("accountNo", ["5512004", "7731950", "1200443"]),
+        ("zip5", [601, 20095, 80331]),
+        ("postcode_home", [20095, 80331, 50667]),
+        ("manager_id", [1, 7, 2900]),
         ("app_version", ["2.1", "2.10", "2.9"]),
         ("x", [20231231, 20240101, 20240229, 20240315, 99999999]),
         ("x", ["202311", "202312", "202401"]),
@@ -56,11 +59,22 @@ def test_codes_and_dates_keep_their_gaps(name, cells):
         ("x", ["1.5", "1.50", "2.25"]),
         ("account_balance", [5512004, 7731950]),
         ("phone", [0, 2, 35]),
+        ("zip_population", [900, 12000, 4500]),
+        ("x", ["05", "42", "399"]),
     ],
 )
 def test_amounts_are_filled(name, cells):
     own = read(name, cells)
     assert (own.variables[0].kind, filled(own)) == (NUMBERS, [name])
+
+
+def test_what_only_its_name_makes_a_code_is_still_used():
+    own = read("savings_account", [5512, 77319, 12004])
+    assert (own.encoded.x.shape[1], filled(own), filled(own, "savings_account")) == (
+        1,
+        [],
+        ["savings_account"],
+    )
 
 
 def test_codes_that_repeat_are_categories_and_are_filled_when_asked():
@@ -74,7 +88,7 @@ def test_codes_that_repeat_are_categories_and_are_filled_when_asked():
     ("counts", "kept"),
     [
         ({"AA": 9, "Aa": 9, "aa": 9}, ["AA", "Aa", "aa"]),
-        ({"AA": 81, "Aa": 18, "aa": 1}, ["AA", "Aa", "aa"]),
+        ({"AA": 81, "Aa": 6, "aa": 1}, ["AA", "Aa", "aa"]),
         ({"oslo": 3, "Oslo": 40, "OSLO.": 1, "Lima": 5}, ["Lima", "Oslo"]),
     ],
 )

@@ -90,7 +90,7 @@ def test_no_evidence_gives_the_shares_also_when_held_out(method):
     lonely = result.table[25::2]
     assert set(zip(lonely["prediction"], lonely["probability"], strict=True)) == {("in", 0.6)}
     assert result.score == pytest.approx(0.6)
-    assert "8 unlabelled nodes have no evidence" in str(result)
+    assert "no evidence for 8 unlabelled nodes" in str(result)
 
 
 def test_a_hub_gets_its_neighbours_shares():

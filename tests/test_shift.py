@@ -1,5 +1,6 @@
 """Scores and errors are for the nodes and cells that are asked about. All data is synthetic."""
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,12 +10,16 @@ from sklearn import metrics
 
 import goodie as library
 from goodie.api import imputing
+from goodie.fitting.folds import HeldOut
 from goodie.fitting.gaps import levelled, missing_together
-from goodie.fitting.shift import find_shift
+from goodie.fitting.scores import Score
+from goodie.fitting.shift import Shift, find_shift
 from goodie.fitting.traits import g_statistic, of_degrees
 from goodie.fitting.unscored import homophily
+from goodie.methods.quilt.views import Views
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.features import Features
+from goodie.spec.metrics import METRICS
 from goodie.tasks.number import conformal
 from tests.helpers import club, goodie
 
@@ -49,7 +54,7 @@ def test_labels_on_the_hubs_give_no_number(tmp_path):
     assert out["probability"].max() <= 0.75 + 0.25 / 3 + 1e-4
     for text in (str(result), (tmp_path / "r.html").read_text()):
         assert "be told from these labels" in text
-        assert "they have fewer edges" in text
+        assert "with fewer edges" in text
         assert "commonest class" not in text
 
 
@@ -87,7 +92,7 @@ def test_classes_with_one_label_or_none_count(metric, function):
     known = np.random.default_rng(1).random(900) < 0.2
     result, out, truth = predicted(truth, edges, known, metric=metric)
     assert result.interval[0] < function(truth, out["prediction"]) < result.interval[1] < 0.97
-    assert "count as wrong" in str(result)
+    assert "the score is cut by" in str(result)
 
 
 def test_new_nodes_without_edges_are_counted():
@@ -98,7 +103,7 @@ def test_new_nodes_without_edges_are_counted():
     result, out, truth = predicted(truth, edges, known, {"serial": random.permutation(750)})
     assert result.unscored == pytest.approx(150 / len(out), abs=0.01)
     assert result.interval[0] < (out["prediction"] == truth).mean() < 0.85
-    assert "they have no edges" in str(result)
+    assert "with no edges" in str(result)
 
 
 def test_a_regions_class_sizes_are_not_everyones(monkeypatch):
@@ -118,17 +123,16 @@ def test_a_regions_class_sizes_are_not_everyones(monkeypatch):
     assert ours > accuracy() + 0.03
 
 
-def test_labels_that_were_chosen_by_class_widen_the_interval():
+def test_labels_that_were_chosen_by_class_give_no_class_sizes():
     truth, edges = guilds([1000] * 2, 2, 0.7)
     known = np.random.default_rng(0).random(2000) < np.where(truth == "g0", 0.3, 0.03)
     result, out, truth = predicted(truth, edges, known)
-    assert result.interval[0] < (out["prediction"] == truth).mean() < 0.8
+    assert result.score == pytest.approx((out["prediction"] == truth).mean(), abs=0.06)
+    assert (out["prediction"] == "g1").mean() == pytest.approx((truth == "g1").mean(), abs=0.1)
     assert "another mix of classes" in str(result)
 
 
 def test_homophily_is_newmans_assortativity():
-    import networkx as nx
-
     truth, edges = guilds([50, 30, 20], agree=0.6)
     graph = nx.from_pandas_edgelist(edges.query("source != target"))
     nx.set_node_attributes(graph, truth.to_dict(), "class")
@@ -146,6 +150,65 @@ def test_a_column_that_only_labelled_rows_have_lifts_no_score(strays):
     assert [note for note in leaky.notes if note.startswith("Note") and note.endswith(": cap.")]
 
 
+@pytest.mark.parametrize(("usual", "other"), [(0, 1), ("open", "closed"), (0.0, 19.5)])
+def test_nor_does_one_that_has_a_default_on_the_other_rows(usual, other):
+    nodes, edges, _ = club(400, homophily=0.7, signal=0.5)
+    leaky = nodes.assign(fee=np.where(nodes["team"] == "oak", other, usual))
+    plain, result = (library.predict(table, edges, "team") for table in (nodes, leaky))
+    assert (result.score, result.interval) == (plain.score, plain.interval)
+    assert "give the label away on labelled rows only: fee." in str(result)
+
+
+@pytest.mark.parametrize(("method", "width"), [("quilt", 1), ("quilt", 70), ("fp", 1)])
+def test_new_nodes_with_empty_rows_get_their_own_score(method, width):
+    """A node's own value tells its class. Its neighbours' tell less."""
+    random, (truth, edges) = np.random.default_rng(0), guilds([500] * 2, agree=0.6)
+    x = pd.DataFrame(random.normal(4 * (truth == "g1").to_numpy()[:, None], size=(1000, width)))
+    known = random.random(1000) < 0.7
+    x[~known] = np.nan
+    result, out, truth = predicted(truth, edges, known, dict(x.add_prefix("x")), method=method)
+    assert (
+        0.8 < result.interval[0] < (out["prediction"] == truth).mean() < result.interval[1] < 0.99
+    )
+
+
+def test_a_neighbours_hidden_cell_is_seen_and_a_nodes_own_is_not():
+    graph = Adjacency(guilds([30], agree=0)[1].to_numpy().T, 30)
+    x, hidden = torch.randn(30, 2, generator=torch.Generator().manual_seed(0)), torch.arange(30) < 9
+
+    def seen(x):
+        views = Views(graph, Features.from_gaps(x, x.device).hiding(hidden[:, None]), 0)
+        return views.table
+
+    changed = (seen(x) != seen(x.index_fill(0, torch.tensor(3), 9))) & ~np.isnan(seen(x))
+    assert set(np.flatnonzero(changed.any(axis=1))) == set(graph.binary.csr[[3]].indices) - {3}
+
+
+def test_a_few_nodes_far_past_the_labels_range_leave_no_number():
+    random, (_, edges) = np.random.default_rng(0), guilds([1000], agree=0)
+    size = random.lognormal(0, 1.5, 1000)
+    truth = pd.Series(2 * size + random.normal(size=1000)).round(2)
+    known = (random.random(1000) < 0.6) & (size < np.quantile(size, 0.98))
+    result, out, true = predicted(truth, edges, known, {"size": size}, numeric_label=True)
+    assert result.unscored < 0.1
+    assert np.isnan(result.score)
+    assert metrics.root_mean_squared_error(true, out["prediction"]) < result.interval[1]
+    assert (true < out["high"])[size[~known] > 60].all()
+    nodes = pd.DataFrame({"id": range(1000), "size": size, "y": truth.where(known)})
+    assert np.isnan(library.impute(nodes, edges).attrs["errors"]["y"]["error"])
+
+
+def test_the_interval_is_wider_for_few_unlabelled_nodes():
+    held = HeldOut(np.arange(300), np.eye(2)[np.arange(300) % 2])
+    labels = (np.arange(300) % 2) ^ (np.arange(300) < 60)
+
+    def width(asked):
+        y = np.append(labels, [-1] * asked)
+        return np.ptp(Score(METRICS["accuracy"], held, y, Shift.none(y >= 0)).interval)
+
+    assert width(100) == pytest.approx(2 * width(10**5), rel=0.05)
+
+
 def test_intervals_widen_where_no_label_is_alike():
     random, (_, edges) = np.random.default_rng(0), guilds([1000], agree=0)
     x, size = random.normal(size=1000), random.random(1000)
@@ -154,7 +217,7 @@ def test_intervals_widen_where_no_label_is_alike():
     result, out, truth = predicted(truth, edges, size > 0.7, columns, numeric_label=True)
     assert truth.between(out["low"], out["high"]).mean() > 0.9
     assert result.interval[0] < 0.7 < result.interval[1]
-    assert "they have a lower 'size'" in str(result)
+    assert "with a lower 'size'" in str(result)
 
 
 def test_weighted_ends_are_those_of_repeated_errors():
@@ -184,7 +247,8 @@ def test_known_rows_get_as_many_gaps_and_no_more():
     after = ~features.mask.numpy()
     assert after[known, 1].mean() == pytest.approx(0.7, abs=0.03)
     np.testing.assert_array_equal(after[:, [0, 2]], gaps[:, [0, 2]])
-    np.testing.assert_array_equal(after[~known], gaps[~known, :3])
+    np.testing.assert_array_equal(after[~known], gaps[~known])
+    assert after[:, 3].all()
     np.testing.assert_array_equal(features.values.toarray(), ~after)
 
 
@@ -262,3 +326,15 @@ def test_dummies_get_a_single_one(whole, most, monkeypatch):
     for name, rows in zip(truth, gaps.T, strict=True):
         wrong = (filled[name] != truth[name])[rows].mean()
         assert filled.attrs["errors"][name]["error"] == pytest.approx(wrong, abs=0.08)
+
+
+@EITHER_MODEL
+@pytest.mark.parametrize("words", [(False, True), ("No", "Yes")])
+def test_dummies_in_words_and_with_a_row_of_noes(words, most, monkeypatch):
+    monkeypatch.setattr(imputing, "MOST_MODELS", most)
+    truth, edges = guilds([100] * 3, agree=0.2)
+    flags = pd.get_dummies(truth, prefix="by").mul(truth.index > 0, axis=0)
+    nodes = flags.map(lambda one: words[one]).astype(object)
+    nodes[1::3] = None
+    filled = library.impute(nodes.reset_index(names="id"), edges)
+    assert (filled[flags.columns] == words[1]).sum(axis=1).tolist() == [0] + [1] * 299

@@ -57,6 +57,7 @@ class Filling:
         baseline = ("mean" if is_number else "commonest value") + (
             " (used)" if self.is_plain else ""
         )
+        baseline = "" if np.isnan(self.error) and not self.is_plain else baseline
         errors = map(spell, (self.error, self.plain_error))
         return self.variable.column.name, f"{self.gaps:,}", *errors, baseline
 
@@ -197,9 +198,10 @@ def _judged(guess: Guess) -> Filling:
         Score(metric, HeldOut(rows, _rounded(one, said)), given, shift)
         for said in (guess.held.answers, np.full(len(rows), usual))
     )
-    reasons = shift.reasons if shift.is_too_far else []
-    if is_number and shift.differences and ours.interval[1] > MOST_DOUBT * ours.interval[0]:
-        reasons = reasons or shift.differences
+    reasons = shift.reasons if ours.is_too_far else []
+    if is_number and shift.differences and not reasons:
+        low, high = ours.interval
+        reasons = shift.differences if high > MOST_DOUBT * low else []
     if reasons:  # the weights are mostly chance, so the choice is made without them
         ours, theirs = (replace(score, shift=Shift.none(shift.known)) for score in (ours, theirs))
     error, plain = (score.value if is_number else 1 - score.value for score in (ours, theirs))

@@ -16,6 +16,8 @@ from goodie.errors import UserError, choose, enough_memory
 from goodie.fitting.assessment import Assessment, classify, estimate
 from goodie.fitting.classes import CHOICES, Learner
 from goodie.fitting.gaps import levelled
+from goodie.fitting.leaks import leaks
+from goodie.fitting.ranges import with_ranges
 from goodie.fitting.shift import find_shift
 from goodie.fitting.traits import of_columns, of_degrees
 from goodie.methods.quilt.views import Views
@@ -32,7 +34,7 @@ class Prediction:
     method: str
     metric: str
     # For the unlabelled nodes: from 0 to 1, or a numeric label's root mean square error.
-    score: float  # NaN, as are the baselines, if over a tenth are unscored
+    score: float  # NaN, as are the baselines, if the labels can't tell
     interval: tuple[float, float]  # of the score, at 95%
     unscored: float  # the share of them that resemble no labelled node
     baselines: dict[str, float]
@@ -134,25 +136,30 @@ def predict(
 
     links, features = inputs_of(own, device)
     known, y = own.labels.known, own.labels.values
-    features, lost = levelled(features, known, seed)
-    shift = find_shift(links, of_degrees(links) + of_columns(own.variables), known, seed)
+    leaking = [] if numeric_label else leaks(own.variables, y)
+    used, kept = [one for one in own.variables if one not in leaking], own.features_but(leaking)
+    features, lost = levelled(features.columns(kept) if leaking else features, known, seed)
+    shift = find_shift(links, of_degrees(links) + of_columns(used), known, seed)
     if numeric_label:
+        shift = with_ranges(shift, used, y)
         found = estimate(Views(links, features, seed), y, method, shift, on_start)
     else:
         learner = Learner(links, features, y, seed, on_start=on_start)
         found = classify(learner, method, offered[metric], shift)
-    findings = summary.findings(found, own.labels) + summary.hidden_cells(own, lost)
+    gappier = [own.variables[place] for place in np.unique(own.encoded.owners[kept][lost > 0])]
+    findings = summary.findings(found, own.labels) + summary.of_columns(leaking, gappier)
     on_note("\n".join(said := ["", *summary.score_lines(found), *findings]))
     if report:
         write_report(Path(report), own, found, findings)
+    is_too_far = found.score.is_too_far
     return Prediction(
         _table(own, found, probabilities, isinstance(nodes, pd.DataFrame)),
         found.method,
         "rmse" if numeric_label else metric,
-        np.nan if shift.is_too_far else found.score.value,
+        np.nan if is_too_far else found.score.value,
         found.score.interval,
         shift.share,
-        {name: np.nan if shift.is_too_far else one.value for name, one in found.baselines.items()},
+        {name: np.nan if is_too_far else one.value for name, one in found.baselines.items()},
         len(found.score.truth),
         own.notes + said,
     )

@@ -7,9 +7,10 @@ import numpy as np
 
 from goodie.fitting.assessment import COLUMNS_ALONE, COMMONEST, GRAPH_ALONE, MEAN, Assessment
 from goodie.fitting.scores import Score
+from goodie.fitting.traits import NO_EDGES
 from goodie.spec.metrics import METRICS
-from goodie.tables.graph import NamedGraph
-from goodie.tables.labels import Labels
+from goodie.tables.encoding import Variable
+from goodie.tables.labels import FEWEST_LABELS, Labels
 from goodie.tables.sheet import listed
 
 FEW_LABELS = 100
@@ -32,23 +33,20 @@ def headline(score: Score) -> list[str]:
     source = f"from {len(score.truth):,} held-out labels"
     if shift.known.all():
         return [f"{heading} {source}:"]
-    if not shift.is_too_far:
+    if not score.is_too_far:
         return [f"{heading} on the unlabelled nodes, {source}:"]
     low, high = map(score.metric.spell, score.interval)
-    return [
+    whole = (
         f"{heading} on the unlabelled nodes can't be told from these labels. "
-        f"It may be anywhere from {low} to {high}.",
-        *(
-            [f"On the {1 - shift.share:.0%} that are like them, {source}:"]
-            if score.shift.has_overlap
-            else []
-        ),
-    ]
+        f"It may be anywhere from {low} to {high}."
+    )
+    part = f"On the {shift.scored.sum():,} of them that resemble labelled nodes, {source}:"
+    return [whole, part] if shift.has_overlap else [whole]
 
 
 def interval_beside(score: Score) -> str:
     """For the nodes that the `headline` ends with."""
-    ends = score.scored_interval if score.shift.is_too_far else score.interval
+    ends = score.scored_interval if score.is_too_far else score.interval
     return " to ".join(map(score.metric.spell, ends))
 
 
@@ -68,7 +66,7 @@ def findings(found: Assessment, labels: Labels) -> list[str]:
     if score.unseen >= RARE and score.shift.has_overlap:
         notes.append(
             "Note: a class with one label can't be held out. Such classes stand for those that no "
-            f"label shows, and count as wrong. That takes {score.unseen:.0%} off the score."
+            f"label shows, so the score is cut by {score.unseen:.0%} of itself."
         )
     if score.shift.has_overlap:
         level = {name for name, other in found.baselines.items() if not _adds_to(score, other)}
@@ -76,31 +74,32 @@ def findings(found: Assessment, labels: Labels) -> list[str]:
     if count := int((found.blind & ~labels.known).sum()):
         what = "the commonest class" if labels.classes else "the labels' mean"
         notes.append(
-            f"Note: {count:,} unlabelled nodes have no evidence, as no label or value that "
-            f"{found.method} uses reaches them. They get {what}."
+            f"Note: there is no evidence for {_nodes(count)}, which no label or value that "
+            f"{found.method} uses reaches. The answer there is {what}."
         )
     if labels.known.all():
         notes.append("Note: no label is empty, so there is nothing to predict.")
     elif score.metric is METRICS["accuracy"] and not score.shift.is_found:
         notes += _rare_class(found, labels)
-    if len(score.truth) < FEW_LABELS:
-        notes.append(
-            f"Note: with {len(score.truth)} labels, the score and the confidence are rough."
-        )
+    if (count := len(score.truth)) < FEW_LABELS and score.shift.has_overlap:
+        notes.append(f"Note: with {count} held-out labels, the score and the confidence are rough.")
     return notes
 
 
-def hidden_cells(own: NamedGraph, lost: np.ndarray) -> list[str]:
-    """`lost` is each feature's share of the labelled rows' cells that were hidden."""
-    shares = dict(zip(own.encoded.owners, lost, strict=True))
-    names = {own.variables[place].column.name: share for place, share in shares.items() if share}
+def of_columns(leaking: list[Variable], gappier: list[Variable]) -> list[str]:
     notes = {
-        "left out, as only labelled rows have them": [n for n in names if names[n] == 1],
-        "unlabelled rows have more gaps in these columns, so labelled rows were given as many": [
-            n for n in names if names[n] < 1
-        ],
+        "left out, since they give the label away on labelled rows only": leaking,
+        "the score allows for columns that are more often empty on unlabelled rows": gappier,
     }
-    return [f"Note: {words}: {listed(some)}." for words, some in notes.items() if some]
+    return [
+        f"Note: {words}: {listed([one.column.name for one in some])}."
+        for words, some in notes.items()
+        if some
+    ]
+
+
+def _nodes(count: int) -> str:
+    return f"{count:,} unlabelled {'node' if count == 1 else 'nodes'}"
 
 
 def joined(phrases: Sequence[str]) -> str:
@@ -109,22 +108,23 @@ def joined(phrases: Sequence[str]) -> str:
 
 def _shift(score: Score) -> list[str]:
     shift, notes = score.shift, []
-    if shift.differences and score.shift.has_overlap:
+    if (differences := [d for d in shift.differences if d != NO_EDGES]) and shift.has_overlap:
         notes.append(
-            "Note: the unlabelled nodes differ from the labelled ones. They tend to have "
-            f"{joined(shift.differences)}, so labels on such nodes count more in the score."
+            f"Note: compared with the labelled nodes, the others tend to have "
+            f"{joined(differences)}. The score allows for that."
         )
-    if shift.by_class is not None:
+    if shift.other_weights is not None:
+        what = "interval allows" if shift.ratios is None else "answers and the score allow"
         notes.append(
             "Note: the unlabelled nodes seem to be another mix of classes than the labelled ones. "
-            "The interval allows for that."
+            f"The {what} for that."
         )
     if count := int(shift.unscored.sum()):
         doubt = "intervals are wider" if score.of_numbers else "probabilities are lower"
         notes.append(
-            f"Note: the score can't speak for {count:,} unlabelled nodes ({shift.share:.1%}), as "
-            f"hardly a labelled node is like them: they have {joined(shift.reasons)}. "
-            f"Their {doubt}. Labelling some of them would help."
+            f"Note: the score can't speak for {_nodes(count)} ({shift.share:.1%}) with "
+            f"{joined(shift.reasons)}, as hardly a labelled node is like that. "
+            f"There, {doubt}, and more labels would help most."
         )
     return notes
 
@@ -139,11 +139,15 @@ def _rare_class(found: Assessment, labels: Labels) -> list[str]:
     said = found.said[~labels.known]
     counts = np.bincount(said, minlength=len(labels.classes))
     expected = np.bincount(labels.values[labels.known]) / labels.known.sum() * len(said)
-    rare = int((counts / expected).argmin())
-    if not max(10, counts[rare] / 0.6) < expected[rare] < 0.8 * expected.mean():
+    has_enough = np.bincount(labels.values[labels.known]) >= FEWEST_LABELS
+    rare = int(np.where(has_enough, counts / expected, np.inf).argmin())
+    if (
+        not has_enough[rare]
+        or not max(10, counts[rare] / 0.6) < expected[rare] < 0.8 * expected.mean()
+    ):
         return []
     return [
-        f"Note: '{labels.classes[rare]}' is predicted for {counts[rare]:,} nodes, where its share "
-        f"of the labels suggests {expected[rare]:,.0f}. To find more of a rare class, use "
+        f"Note: '{labels.classes[rare]}' is predicted for {_nodes(counts[rare])}, where its "
+        f"share of the labels suggests {expected[rare]:,.0f}. To find more of a rare class, use "
         "--metric macro-f1 or balanced-accuracy."
     ]

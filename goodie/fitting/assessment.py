@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from goodie.errors import UserError, choose
-from goodie.fitting.class_mix import with_class_mix
+from goodie.fitting.class_mix import in_mix, with_class_mix
 from goodie.fitting.classes import CHOICES, NOBODY, Answer, Learner
 from goodie.fitting.folds import HeldOut
 from goodie.fitting.numbers import regress
@@ -43,19 +43,24 @@ def _is_small(graph: Adjacency, features: Features, classes: int = 1) -> bool:
 
 def classify(learner: Learner, method: str, metric: Metric, shift: Shift) -> Assessment:
     answer = learner.answer(method)
-    shift = with_class_mix(shift, answer.held, learner.labels, answer.probabilities)
+    is_stack = METHODS[answer.method].kind == "stack"  # the paper's methods keep their answers
+    shift = with_class_mix(shift, answer.held, learner.labels, answer.probabilities, is_stack)
+
+    def scored(held: HeldOut) -> Score:
+        held = held.at(answer.held.rows)
+        return Score(
+            metric, replace(held, answers=in_mix(held.answers, shift)), learner.labels, shift
+        )
+
     learner.on_start("the baselines")
-    baselines = {
-        name: Score(metric, held.at(answer.held.rows), learner.labels, shift)
-        for name, held in _baselines(learner, answer)
-    }
+    baselines = {name: scored(held) for name, held in _baselines(learner, answer)}
     weights = dict(answer.fit.chosen)
     if answer.fit.attention is not None:
         weights["label_branch"], weights["feature_branch"] = answer.fit.attention.mean(0).tolist()
-    score = Score(metric, answer.held, learner.labels, shift)
-    p, said, far = answer.probabilities, score.decide(answer.probabilities), shift.unscored
-    if far.any() and METHODS[answer.method].kind == "stack":  # the paper's methods stay theirs
-        p[far], said[far] = evened(learner, p, score.factors, far)
+    score, p, far = scored(answer.held), in_mix(answer.probabilities, shift), shift.unscored
+    said = score.decide(p)
+    if far.any() and is_stack:
+        p[far], said[far] = evened(learner, answer.probabilities, score.factors, far)
     p[far] = doubted(p[far])
     return Assessment(answer.method, p, said, answer.blind, score, baselines, weights)
 
@@ -65,7 +70,7 @@ def _baselines(learner: Learner, answer: Answer) -> Iterator[tuple[str, HeldOut]
     yield COMMONEST, HeldOut(rows, np.tile(learner.shares(learner.train), (len(rows), 1)))
     if len(features.live) and learner.quilt_fits(len(learner.train)):
         yield COLUMNS_ALONE, learner.without_graph()
-    if len(features.live) and METHODS[answer.method].sees_features:
+    if len(features.given.live) and METHODS[answer.method].sees_features:
         bare = replace(
             learner,
             features=features.columns(NOBODY),
@@ -93,10 +98,10 @@ def estimate(
         graph = Adjacency(NOBODY.reshape(2, 0), len(known))
         alone = regress(Views(graph, views.features.rows(known), views.seed), y[known])
         others[COLUMNS_ALONE] = replace(alone.held, rows=known[alone.held.rows])
-        if sees_features:
-            is_small = _is_small(views.graph, views.features)
-            bare = regress(views.seeing(views.features.columns(NOBODY)), y, is_small)
-            others[GRAPH_ALONE] = bare.held
+    if len(views.features.given.live) and sees_features:
+        is_small = _is_small(views.graph, views.features)
+        bare = regress(views.seeing(views.features.columns(NOBODY)), y, is_small)
+        others[GRAPH_ALONE] = bare.held
     score = Score(METRICS["rmse"], fitted.held, y, shift)
     baselines = {name: Score(METRICS["rmse"], held, y, shift) for name, held in others.items()}
     said = fitted.predictions

@@ -9,28 +9,37 @@ from goodie.fitting.shift import Shift
 
 DEVIATIONS, LEAST_DEVIATION = 3.5, 0.01  # in a class's mean probability
 STEPS, SAMPLE = 100, 5000
+MOST_RATIO = 20  # weak evidence can drive a class's share to 0
 
 
-def with_class_mix(shift: Shift, held: HeldOut, labels: np.ndarray, p: np.ndarray) -> Shift:
+def with_class_mix(
+    shift: Shift, held: HeldOut, labels: np.ndarray, p: np.ndarray, is_calibrated: bool
+) -> Shift:
     """If the unlabelled nodes' answers `p` are another mix of classes, weights by class as well.
 
-    They replace the weights by traits where those leave the difference unexplained.
+    They replace the weights by traits if they explain those traits too.
     """
-    rows = np.flatnonzero(~shift.known & ~shift.unscored)
-    p = p[np.random.default_rng(0).permutation(rows)[:SAMPLE]].astype(float)
-    if not (len(p) and shift.has_overlap and _differ(p, held.answers, np.ones(len(held.rows)))):
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(shift.scored))[:SAMPLE]
+    if not (len(rows) and shift.has_overlap and _differ(p[rows], held.answers)):
         return shift
-    shares = np.bincount(labels[shift.known]) / shift.known.sum()
-    by_class = _ratios(p, shares).clip(1e-6)[labels]
-    is_explained = not _differ(p, held.answers, shift.weights[held.rows])
-    return replace(shift, weights=shift.weights if is_explained else by_class, by_class=by_class)
+    ratios = _ratios(p[rows].astype(float), np.bincount(labels[shift.known]) / shift.known.sum())
+    by_class, found = ratios[labels], replace(shift, other_weights=ratios[labels])
+    if not is_calibrated or shift.remains(by_class):
+        return found
+    return replace(found, weights=by_class, other_weights=shift.weights, ratios=ratios)
 
 
-def _differ(p: np.ndarray, held: np.ndarray, weights: np.ndarray) -> bool:
-    shares = weights / weights.sum()
-    variances = np.vstack([p, held]).var(axis=0) * (shares @ shares + 1 / len(p))
+def in_mix(p: np.ndarray, shift: Shift) -> np.ndarray:
+    """Probabilities for the unlabelled nodes' mix of classes."""
+    if shift.ratios is None:
+        return p
+    return p * shift.ratios / (p @ shift.ratios)[:, None]
+
+
+def _differ(p: np.ndarray, held: np.ndarray) -> bool:
+    variances = np.vstack([p, held]).var(axis=0) * (1 / len(held) + 1 / len(p))
     deviations = np.hypot(variances**0.5, LEAST_DEVIATION)
-    return bool((abs(p.mean(axis=0) - shares @ held) > DEVIATIONS * deviations).any())
+    return bool((abs(p.mean(axis=0) - held.mean(axis=0)) > DEVIATIONS * deviations).any())
 
 
 def _ratios(p: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -38,4 +47,4 @@ def _ratios(p: np.ndarray, shares: np.ndarray) -> np.ndarray:
     ratios = np.ones(len(shares))
     for _ in range(STEPS):
         ratios = ratios * (p.T @ (1 / (p @ ratios))) / len(p) / shares
-    return ratios
+    return ratios.clip(1 / MOST_RATIO, MOST_RATIO)

@@ -92,7 +92,7 @@ class Learner:
         """`auto` is quilt or, past its limit, LP."""
         if (name := choose("method", name, CHOICES)) == "auto":
             name = "quilt" if self.quilt_fits(self.graph.nodes) else "lp"
-        if (method := METHODS[name]).needs_features and not len(self.features.live):
+        if (method := METHODS[name]).needs_features and not len(self.features.given.live):
             raise UserError(f"{name} needs features, and there are none. Use quilt, goodie or lp.")
         settings, fit, held = (self._stacked if method.kind == "stack" else self._tuned)(method)
         probabilities, blind = self._probabilities(method, fit.scores, self.train, slice(None))
@@ -165,7 +165,7 @@ class Learner:
         device = self.features.device
         known = (torch.as_tensor(self.labels[rows], device=device) for rows in (train, val))
         labels = _FineScored(self.classes, train, val, next(known), next(known))
-        features = self._scaled if method.kind == "network" else self.features
+        features = self._shown(train) if method.kind == "network" else self.features
         return Problem(self.graph, features, labels, labels, self.seed)
 
     def _fit(
@@ -185,13 +185,21 @@ class Learner:
         """Those of `rows`, and which of them have no evidence and so get the classes' shares."""
         sources = NOBODY if method.needs_features else train
         if method.sees_features:
-            sources = np.append(sources, self.features.observed_rows)
+            sources = np.append(sources, self.features.given.observed_rows)
         scores = scores if method.scores == "shares" else scores.softmax(dim=1)
         p = scores.detach().cpu().numpy().copy()
         blind = ~self.graph.reached(sources)[rows] | ~p.any(axis=1)
         p[blind] = self.shares(train)
         return p / p.sum(axis=1, keepdims=True), blind
 
+    def _shown(self, train: np.ndarray) -> Features:
+        """A network can't keep a cell from its own node alone, so only held-out rows lose any."""
+        if self.features.whole is None:
+            return self._scaled
+        hidden = ~self.features.mask
+        hidden[train] = False
+        return self._scaled.hiding(hidden)
+
     @cached_property
     def _scaled(self) -> Features:
-        return on_one_scale(self.features)
+        return on_one_scale(self.features.given)

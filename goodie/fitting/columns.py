@@ -10,6 +10,7 @@ from goodie.fitting.classes import Learner
 from goodie.fitting.folds import HeldOut
 from goodie.fitting.gaps import levelled
 from goodie.fitting.numbers import regress
+from goodie.fitting.ranges import with_ranges
 from goodie.fitting.shift import Shift, find_shift
 from goodie.fitting.traits import of_columns, of_degrees
 from goodie.methods.quilt.views import Views
@@ -40,14 +41,19 @@ def fill_each(
     for number, unit in enumerate(units, 1):
         on_start(f"column {number} of {len(units)}")
         x = np.column_stack([one.by_row for one in unit])
-        y = np.where((x == 1).any(axis=1), (x == 1).argmax(axis=1), np.nan) if unit[1:] else x[:, 0]
-        others = np.flatnonzero(~np.isin(own.encoded.owners, [*map(own.variables.index, unit)]))
-        features = levelled(views.features.columns(others), known := ~np.isnan(y), views.seed)[0]
+        y = _category(x) if unit[1:] else x[:, 0]
+        others = views.features.columns(own.features_but(unit))
+        features = levelled(others, ~np.isnan(y), views.seed)[0]
         useful = [trait for trait in traits if trait.topic not in unit]
-        shift = find_shift(views.graph, useful, known, views.seed, GIVEN)
-        if unit[0].kind == NUMBERS:
+        shifts = {
+            one: find_shift(views.graph, useful, ~np.isnan(one.by_row), views.seed, GIVEN)
+            for one in unit
+            if one in targets
+        }
+        if (one := unit[0]).kind == NUMBERS:
             fitted = regress(views.seeing(features), y)
-            yield Guess(unit[0], fitted.predictions, fitted.held, shift)
+            shift = with_ranges(shifts[one], own.variables, y)
+            yield Guess(one, fitted.predictions, fitted.held, shift)
             continue
         common = pd.Series(y).value_counts().head(MOST_CLASSES)
         if common.iloc[0] == 1:  # nothing can be learned, nor held out
@@ -57,26 +63,25 @@ def fill_each(
         if unit[1:]:
             spread = np.eye(len(unit))[values.astype(int)]
             held = replace(answer.held, answers=answer.held.answers @ spread)
-            guesses = _dummies(unit, x, answer.probabilities @ spread, held, shift, views.seed)
-            yield from (guess for guess in guesses if guess.variable in targets)
+            filled = single_one(answer.probabilities @ spread, x)
+            for flag, shift in shifts.items():
+                scored = _held_flag(x, at := unit.index(flag), held, views.seed)
+                yield Guess(flag, filled[:, at], scored, shift, is_dummy=True)
         else:
             held = replace(answer.held, answers=values[answer.held.answers.argmax(axis=1)])
-            yield Guess(unit[0], values[answer.probabilities.argmax(axis=1)], held, shift)
+            yield Guess(one, values[answer.probabilities.argmax(axis=1)], held, shifts[one])
 
 
-def _dummies(
-    flags: tuple[Variable, ...],
-    x: np.ndarray,
-    p: np.ndarray,
-    held: HeldOut,
-    shift: Shift,
-    seed: int,
-) -> Iterator[Guess]:
-    """A held-out row is shown as much of the set as a row with a real gap in that flag."""
-    gaps, filled = np.isnan(x), single_one(p, x)
-    for at in np.flatnonzero(gaps.any(axis=0)):
-        hidden = np.random.default_rng(seed).choice(gaps[gaps[:, at]], len(held.rows))
-        said = single_one(held.answers, np.where(hidden, np.nan, filled[held.rows]))
-        given = ~gaps[held.rows, at]
-        scored = HeldOut(held.rows[given], said[given, at])
-        yield Guess(flags[at], filled[:, at], scored, shift, is_dummy=True)
+def _category(x: np.ndarray) -> np.ndarray:
+    """The place of each row's 1, where it is given or only one gap is left for it."""
+    is_sure = (x == 1).any(axis=1) | (np.isnan(x).sum(axis=1) == 1)
+    return np.where(is_sure, single_one(np.zeros(x.shape), x).argmax(axis=1), np.nan)
+
+
+def _held_flag(x: np.ndarray, at: int, held: HeldOut, seed: int) -> HeldOut:
+    """A held-out row is shown as much of its set as a row with a real gap in that flag."""
+    gaps, truth = np.isnan(x), single_one(held.answers, x[held.rows])
+    hidden = np.random.default_rng(seed).choice(gaps[gaps[:, at]], len(held.rows))
+    said = single_one(held.answers, np.where(hidden, np.nan, truth))
+    is_given = ~gaps[held.rows, at]
+    return HeldOut(held.rows[is_given], said[is_given, at])

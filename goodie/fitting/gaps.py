@@ -1,7 +1,5 @@
 """Hides cells, so that what is held out has the gaps of what is asked."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from scipy.sparse.csgraph import connected_components
@@ -10,14 +8,14 @@ from goodie.fitting.traits import g_statistic
 from goodie.ops.features import Features
 
 EVIDENCE = 9  # for one column; chance gives it about once in a thousand
-CORRELATION, FEWEST_SHARED = 0.2, 5  # of two columns' gaps, for them to go missing together
+CORRELATION, FEWEST_SHARED = 0.2, 2  # of two columns' gaps, for them to go missing together
 
 
 def levelled(features: Features, known: np.ndarray, seed: int) -> tuple[Features, np.ndarray]:
     """The features, with as many gaps in the known rows as in the others.
 
     Each known row loses cells in the pattern of another row, but only as many as it has too many.
-    A model then can't lean on a column that it won't have. Also gives each column's share of loss.
+    A model then can't lean on a value that it won't have. Also gives each column's share of loss.
     """
     if features.complete or known.all():
         return features, np.zeros(features.width)
@@ -30,9 +28,9 @@ def levelled(features: Features, known: np.ndarray, seed: int) -> tuple[Features
     if not lost.any():
         return features, lost
     patterns = theirs[random.integers(len(theirs), size=len(ours))]
-    gaps[known] |= patterns & (random.random((len(ours), 1)) * wanted < lost)
-    hidden = Features.masked(features.values, torch.as_tensor(~gaps), features.device)
-    return replace(hidden, narrow=features.narrow).columns(np.flatnonzero(lost < 1)), lost
+    hidden = np.zeros_like(gaps)
+    hidden[known] = patterns & (random.random((len(ours), 1)) * wanted < lost)
+    return features.hiding(torch.as_tensor(hidden)), lost
 
 
 def missing_together(gaps: np.ndarray) -> np.ndarray:

@@ -16,6 +16,8 @@ from goodie.tasks.number import COVERAGE, conformal, effective_size
 GROUPS = 30  # of the jackknife
 # Folds share their training labels, so their errors vary a fifth more than a sample's.
 Z = 1.96 * 1.2
+MOST_UNSCORED = 0.1  # past this share of the nodes, no one number stands for them all
+MOST_BEYOND = 0.75  # nor if their errors may be this much of the score, which adds a quarter to it
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Score:
             sizes = said.sum(axis=0) + p.sum(axis=0)
             return float(((said * p).sum(axis=0) / sizes.clip(1e-12)).mean())
 
+        counts = counts * (1 if self.shift.ratios is None else self.shift.ratios)
         shares = (counts / counts.sum()).clip(1e-12)
         return max((shares**-power for power in self.metric.powers), key=expected_f1)
 
@@ -97,24 +100,35 @@ class Score:
         return np.array([self._on(part) for part in parts if part.any()])
 
     @property
-    def _spread(self) -> float:
-        """The deviation that a numeric label may have over all nodes."""
-        return float(np.nanstd(self.labels)) * self.shift.stretch
+    def is_too_far(self) -> bool:
+        """Whether the unscored nodes are too many, or too far out, for `value` to stand for all."""
+        beyond = self._over_asked(self.shift.beyond)
+        return self.shift.share > MOST_UNSCORED or bool(beyond > MOST_BEYOND * self.value)
+
+    @cached_property
+    def _spreads(self) -> np.ndarray:
+        """The error that each unscored node's number may have, and 0 for the others."""
+        deviation = np.nanstd(self.labels) * self.shift.stretch
+        return self.shift.unscored * (deviation + self.shift.beyond)
+
+    def _over_asked(self, errors: np.ndarray | float) -> float:
+        """Their root mean square."""
+        return float(np.linalg.norm(errors)) / max(1, (~self.shift.known).sum()) ** 0.5
 
     @property
     def interval(self) -> tuple[float, float]:
         """At 95%. The unscored may be all right or all wrong: a number, by the labels' spread."""
         (low, high), share = self.scored_interval, self.shift.share
         if self.of_numbers:
-            return low * (1 - share) ** 0.5, float(np.hypot(high, self._spread * share**0.5))
+            return low * (1 - share) ** 0.5, float(np.hypot(high, self._over_asked(self._spreads)))
         return low * (1 - share), high * (1 - share) + share
 
     @property
     def scored_interval(self) -> tuple[float, float]:
         """It allows for either set of weights."""
-        if self.shift.by_class is None:
+        if self.shift.other_weights is None:
             return self._sampled
-        other = replace(self, shift=replace(self.shift, weights=self.shift.by_class))
+        other = replace(self, shift=replace(self.shift, weights=self.shift.other_weights))
         ends = (*self._sampled, *other._sampled)
         return min(ends), max(ends)
 
@@ -122,19 +136,22 @@ class Score:
     def _sampled(self) -> tuple[float, float]:
         """For a share it is Wilson's, on as many labels as its deviation implies."""
         p, deviation = self.value, _deviation(self._jackknife)
+        # The unlabelled nodes are a sample too, and their score varies as well.
+        size, asked = effective_size(self.weights), self.shift.scored.sum() * self.shift.has_overlap
+        more = 1 + size / asked if asked else 1
         if self.metric.is_loss:
-            factor = float(np.exp(Z * deviation / p)) if p else 1
+            factor = float(np.exp(Z * deviation * more**0.5 / p)) if p else 1
             return p / factor, p * factor
         if self.metric is METRICS["accuracy"]:
-            return _wilson(p, effective_size(self.weights))
+            return _wilson(p, size / more)
         # The jackknife sees no doubt in a rare class that is all right or all wrong.
         sizes = [effective_size(self.weights[self.truth == c]) for c in np.unique(self.truth)]
         n = len(sizes) ** 2 / (1 / np.array(sizes)).sum()
         n = min(n, p * (1 - p) / deviation**2) if deviation and 0 < p < 1 else n
         if not self.unseen:
-            return _wilson(p, n)
+            return _wilson(p, n / more)
         # The classes are then a sample too. At best, those with one label are found as others are.
-        n = min(n, len(sizes) / (1 - self.unseen))
+        n = min(n / more, len(sizes) / (1 - self.unseen))
         return _wilson(p, n)[0], _wilson(p / (1 - self.unseen**2), n)[1]
 
     def around(self, predictions: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -143,8 +160,8 @@ class Score:
         That of an unscored node is at least as wide as the labels' mean would need.
         """
         reach = conformal(predictions, self.held.answers, self.truth, self.weights)
-        spread = NormalDist().inv_cdf((1 + COVERAGE) / 2) * self._spread
-        below, above = np.maximum(reach, spread * self.shift.unscored[rows])
+        deviations = NormalDist().inv_cdf((1 + COVERAGE) / 2)
+        below, above = np.maximum(reach, deviations * self._spreads[rows])
         floor = 0 if np.nanmin(self.labels) >= 0 else -np.inf
         return (predictions - below).clip(floor), predictions + above
 

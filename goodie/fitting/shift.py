@@ -13,12 +13,12 @@ from sklearn.linear_model import LogisticRegression
 from goodie.fitting.folds import ENOUGH_HELD_OUT, FOLDS
 from goodie.fitting.traits import Trait, of_nearness
 from goodie.ops.adjacency import Adjacency
+from goodie.tasks.number import effective_size
 
 SAMPLE = 5000  # of each kind of node
 EVIDENCE = 12  # for one trait; chance gives it about once in a hundred
 MOST_TRAITS, MOST_WORDS = 20, 3
-MOST_UNSCORED = 0.1  # past this share, no one number is given for all
-FEWEST_SCORED = 0.25  # and for a smaller share than this, none at all
+FEWEST_SCORED = 0.25  # a smaller share of the nodes gets no score of its own
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,10 @@ class Shift:
     differences: list[str] = field(default_factory=list)  # what the others have: "fewer edges"
     reasons: list[str] = field(default_factory=list)  # and what the unscored have
     stretch: float = 1  # how much more a usual column varies among all nodes than among the known
-    by_class: np.ndarray | None = None  # other weights, if labels may have been chosen by class
+    traits: list[Trait] = field(default_factory=list)  # those that differ
+    beyond: np.ndarray | float = 0  # how far outside the labels' range a node's number may lie
+    other_weights: np.ndarray | None = None  # as likely, if labels may have been chosen by class
+    ratios: np.ndarray | None = None  # if they were: each class's share over that of the labels
 
     @staticmethod
     def none(known: np.ndarray) -> "Shift":
@@ -37,7 +40,7 @@ class Shift:
 
     @property
     def is_found(self) -> bool:
-        return bool(self.differences) or self.by_class is not None
+        return bool(self.differences) or self.other_weights is not None
 
     @property
     def share(self) -> float:
@@ -45,12 +48,21 @@ class Shift:
         return float(self.unscored.sum() / max(1, (~self.known).sum()))
 
     @property
-    def is_too_far(self) -> bool:
-        return self.share > MOST_UNSCORED
+    def scored(self) -> np.ndarray:
+        return ~self.known & ~self.unscored
 
     @property
     def has_overlap(self) -> bool:
         return 1 - self.share >= FEWEST_SCORED
+
+    def remains(self, weights: np.ndarray) -> bool:
+        """Whether a trait still differs when the known nodes have those weights."""
+        random = np.random.default_rng(0)
+        rows = random.permutation(np.flatnonzero(~self.known))[:SAMPLE]
+        given = np.flatnonzero(self.known)
+        size = min(SAMPLE, effective_size(weights[given]))
+        counts = weights[given] * size / weights[given].sum()
+        return any(trait.compared(rows, given, counts)[0] > EVIDENCE for trait in self.traits)
 
 
 def find_shift(
@@ -66,7 +78,8 @@ def find_shift(
     if not (telling := _telling(traits, asked, given)):
         return Shift.none(known)
 
-    logits = _logits([trait for trait, _, _ in telling[:MOST_TRAITS]], given, asked, random)
+    used = [trait for trait, _, _ in telling[:MOST_TRAITS]]
+    logits = _logits(used, given, asked, random)
     # A few labels that stood for all nodes would be all noise (Ionides, 2008).
     most = min(len(given), ENOUGH_HELD_OUT) ** 0.5
     weights = (np.exp(logits) * len(given) / len(asked)).clip(1e-6, most)
@@ -76,7 +89,7 @@ def find_shift(
     reasons = _telling(traits, some(unscored), given) or telling
     ratios = [one.spread(slice(None)) / one.spread(known) for one in traits if one.is_amount]
     stretch = max(1, float(np.median(ratios or 1)))
-    shift = Shift(known, weights, unscored, _words(telling), _words(reasons), stretch)
+    shift = Shift(known, weights, unscored, _words(telling), _words(reasons), stretch, used)
     return shift if shift.has_overlap else replace(shift, weights=np.ones(graph.nodes))
 
 

@@ -13,15 +13,21 @@ from goodie.tables.encoding import CATEGORIES, FLAGS, NUMBERS, UNVARIED, Variabl
 CUTS = (0.005, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.99, 0.995)
 MOST_VARIABLES, MOST_CATEGORIES = 100, 60
 NEAR, STEPS = 0.85, 10  # of the walk that looks for labels
+NO_EDGES = "no edges"
+
+Counts = np.ndarray | float
 
 
-def g_statistic(a: np.ndarray, of_a: float, b: np.ndarray, of_b: float) -> np.ndarray:
+def g_statistic(a: Counts, of_a: Counts, b: Counts, of_b: Counts) -> np.ndarray:
     """The evidence that the shares a / of_a and b / of_b differ. By chance it is χ² of 1 degree."""
 
-    def likelihood(x: np.ndarray | float, y: np.ndarray | float) -> np.ndarray:
+    def likelihood(x: Counts, y: Counts) -> np.ndarray:
         return xlogy(x, x) + xlogy(y, y) - xlogy(x + y, x + y)
 
-    return 2 * (likelihood(a, b) + likelihood(of_a - a, of_b - b) - likelihood(of_a, of_b))
+    # Weighted counts can pass their sum by a rounding error.
+    return 2 * (
+        likelihood(a, b) + likelihood(np.abs(of_a - a), np.abs(of_b - b)) - likelihood(of_a, of_b)
+    )
 
 
 @dataclass(frozen=True)
@@ -41,12 +47,14 @@ class Trait:
         bins = np.where(np.isnan(x), -1, np.searchsorted(cuts, x)).astype(np.int8)
         return Trait(topic, less, more, bins, np.tri(len(cuts), len(cuts) + 1).T, overlap)
 
-    def counts(self, rows: np.ndarray | slice) -> np.ndarray:
-        return np.bincount(self.bins[rows] + 1, minlength=len(self.steps) + 1)[1:]
+    def counts(self, rows: np.ndarray | slice, weights: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(self.bins[rows] + 1, weights, len(self.steps) + 1)[1:]
 
-    def compared(self, rows: np.ndarray, known: np.ndarray) -> tuple[float, str]:
+    def compared(
+        self, rows: np.ndarray, known: np.ndarray, weights: np.ndarray | None = None
+    ) -> tuple[float, str]:
         """The evidence that `rows` differ from `known`, on the step that shows it best, and how."""
-        ours, theirs = self.counts(rows), self.counts(known)
+        ours, theirs = self.counts(rows), self.counts(known, weights)
         a, b = ours @ self.steps, theirs @ self.steps
         best = (evidence := g_statistic(a, ours.sum(), b, theirs.sum())).argmax()
         words = self.less if a[best] * theirs.sum() > b[best] * ours.sum() else self.more
@@ -74,7 +82,7 @@ def of_degrees(graph: Adjacency) -> list[Trait]:
     sizes = np.diff(links.indptr)  # with the self-loop
     around = (links @ np.log(sizes) - np.log(sizes)) / (sizes - 1).clip(1)
     return [
-        Trait.of("edges", "no edges", "", sizes > 1),
+        Trait.of("edges", NO_EDGES, "", sizes > 1),
         Trait.of("edges", "fewer edges", "more edges", sizes),
         Trait.of("edges", "neighbours with fewer edges", "neighbours with more edges", around),
     ]
@@ -93,11 +101,15 @@ def of_nearness(graph: Adjacency, known: np.ndarray, parts: np.ndarray, noun: st
     ]
 
 
-def of_columns(variables: list[Variable], most: int = MOST_VARIABLES) -> list[Trait]:
-    """Of many columns, flags are the first to go."""
+def comparable(variables: list[Variable]) -> list[Variable]:
+    """Flags come last, as they are the first to go if there are too many."""
+    used = (one for one in variables if one.is_feature or one.kind == UNVARIED)
+    return sorted(used, key=lambda one: one.kind == FLAGS)
+
+
+def of_columns(variables: list[Variable]) -> list[Trait]:
     traits = []
-    used = [one for one in variables if one.is_feature or one.kind == UNVARIED]
-    for one in sorted(used, key=lambda one: one.kind == FLAGS)[:most]:
+    for one in comparable(variables)[:MOST_VARIABLES]:
         x, name = one.by_row, f"'{one.column.name}'"
         if one.kind in (CATEGORIES, UNVARIED):
             bins = pd.Series(x).value_counts().index[:MOST_CATEGORIES].get_indexer(x)

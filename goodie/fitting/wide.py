@@ -10,11 +10,12 @@ from sklearn.utils.extmath import randomized_svd
 from goodie.fitting.columns import GIVEN, Guess
 from goodie.fitting.folds import HeldOut
 from goodie.fitting.gaps import missing_together, patterns
-from goodie.fitting.shift import find_shift
-from goodie.fitting.traits import of_columns, of_degrees
+from goodie.fitting.ranges import with_ranges
+from goodie.fitting.shift import Shift, find_shift
+from goodie.fitting.traits import comparable, of_columns, of_degrees
 from goodie.methods.quilt.views import Views
 from goodie.tables.dummies import dummy_sets, single_one
-from goodie.tables.encoding import CATEGORIES, FLAGS, Variable
+from goodie.tables.encoding import CATEGORIES, FLAGS, NUMBERS, Variable
 from goodie.tables.graph import NamedGraph
 
 RANK = 64
@@ -46,45 +47,56 @@ def fill_together(views: Views, own: NamedGraph, targets: list[Variable]) -> Ite
     parts = random.random((len(x), groups.max() + 1), np.float32)[:, groups] // HELD_OUT
     alike = patterns(gaps, groups, random)
     fitting, scored = (seen & (alike & (parts == part))[:, owners] for part in (0, 1))
+    held_out, final = _weighted_sums(views, x, seen, fitting, scored)
+
+    blocks = {one: np.flatnonzero(owners == place) for place, one in enumerate(own.variables)}
+    sets = dummy_sets(own.variables)
+    for some in sets:
+        # A flag that is spelled in words has a feature for no before that for yes.
+        noes, ones = ([blocks[one][end] for one in some] for end in (0, -1))
+        for said, shown in ((final, seen), (held_out, seen & ~scored)):
+            chosen = single_one(said[:, ones], np.where(shown[:, ones], x[:, ones], np.nan))
+            said[:, noes], said[:, ones] = 1 - chosen, chosen
+
+    dummies = {one for some in sets for one in some}
+    for one, shift in _shifts(views, dict(zip(own.variables, groups, strict=True)), targets):
+        rows = np.flatnonzero(scored[:, (block := blocks[one])[0]])
+        said = np.vstack([final[:, block], held_out[np.ix_(rows, block)]])
+        values, held = np.split(_decoded(one, x[:, block], said), [len(x)])
+        yield Guess(one, values, HeldOut(rows, held), shift, one in dummies)
+
+
+def _weighted_sums(
+    views: Views, x: np.ndarray, seen: np.ndarray, fitting: np.ndarray, scored: np.ndarray
+) -> list[np.ndarray]:
+    """Every cell's guess without the `scored` cells, and with them."""
     shown = seen & ~fitting & ~scored
     means = (x * shown).sum(axis=0) / shown.sum(axis=0, dtype=np.float32).clip(1)
     z = (x - means) * seen
-
     found = guesses(views, z, shown)
     squares = np.einsum("anf,bnf->fab", found * fitting, found, dtype=float)
     moments = np.einsum("anf,nf->fa", found, z * fitting, dtype=float)
+    del found
     # Each column's weights lean on those of all columns, as a rare word has few cells to fit them.
     squares, moments = squares + squares.mean(axis=0), moments + moments.mean(axis=0)
     weights = np.linalg.solve(squares + np.eye(3), moments[..., None])[..., 0].astype(np.float32)
-    del found
-    shown = seen & ~scored  # the fewer cells are hidden, the more a scored one is like a gap
-    held_out, final = (
+    return [
         means + np.einsum("anf,fa->nf", guesses(views, z, cells), weights)
-        for cells in (shown, seen)
-    )
+        for cells in (seen & ~scored, seen)
+    ]
 
-    places = {one: place for place, one in enumerate(own.variables)}
-    sets = dummy_sets(own.variables)
-    for some in sets:
-        block = np.flatnonzero(np.isin(owners, [places[one] for one in some]))
-        for said, visible in ((final, seen), (held_out, shown)):
-            said[:, block] = single_one(
-                said[:, block], np.where(visible[:, block], x[:, block], np.nan)
-            )
 
+def _shifts(
+    views: Views, groups: dict[Variable, int], targets: list[Variable]
+) -> Iterator[tuple[Variable, Shift]]:
+    most = max(FEWEST_COMPARED, COMPARISONS // len(targets))
     degrees = of_degrees(views.graph)
-    columns = of_columns(own.variables, max(FEWEST_COMPARED, COMPARISONS // len(targets)))
-    group_of: dict[object, int] = dict(zip(own.variables, groups, strict=True))
+    compared = {one: of_columns([one]) for one in comparable([*groups])[:most]}
     for one in targets:
-        others = [trait for trait in columns if group_of[trait.topic] != group_of[one]]
-        shift = find_shift(views.graph, degrees + others, ~gaps[:, places[one]], views.seed, GIVEN)
-        block = np.flatnonzero(owners == places[one])
-        rows = np.flatnonzero(scored[:, block[0]])
-        values = _decoded(
-            one, x[:, block], np.vstack([final[:, block], held_out[np.ix_(rows, block)]])
-        )
-        held, is_dummy = HeldOut(rows, values[len(x) :]), any(one in some for some in sets)
-        yield Guess(one, values[: len(x)], held, shift, is_dummy)
+        others = [other for other in compared if groups[other] != groups[one]]
+        traits = degrees + [trait for other in others for trait in compared[other]]
+        shift = find_shift(views.graph, traits, ~np.isnan(y := one.by_row), views.seed, GIVEN)
+        yield one, with_ranges(shift, others, y) if one.kind == NUMBERS else shift
 
 
 def _decoded(one: Variable, encoded: np.ndarray, said: np.ndarray) -> np.ndarray:

@@ -28,6 +28,7 @@ class Features:
     mask: Tensor  # True where observed: N × F, or N × 1 if a node has all its features or none
     device: torch.device
     narrow: tuple[int, ...] = ()  # columns that say much alone, and stay apart in a wide table
+    whole: Features | None = None  # with the cells that are hidden only from their own node
 
     @staticmethod
     def masked(values: Any, mask: Tensor, device: torch.device) -> Features:
@@ -59,8 +60,17 @@ class Features:
         values.eliminate_zeros()
         return Features(values, mask, device, narrow)
 
+    def hiding(self, cells: Tensor) -> Features:
+        """Without the N × F `cells`, which stay in `whole`."""
+        shown = Features.masked(self.values, self.mask & ~cells, self.device)
+        return replace(shown, narrow=self.narrow, whole=self)
+
+    @property
+    def given(self) -> Features:
+        return self.whole or self
+
     def rows(self, index: np.ndarray) -> Features:
-        return replace(self, values=self.values[index], mask=self.mask[index])
+        return replace(self, values=self.values[index], mask=self.mask[index], whole=None)
 
     def columns(self, index: np.ndarray) -> Features:
         mask = self.mask[:, : len(index)] if self.whole_rows else self.mask[:, index]

@@ -1,14 +1,16 @@
 """Digits that are no amount: codes, such as postcodes, and dates, such as 20240131."""
 
 import re
+from dataclasses import replace
 
 import pandas as pd
 
 from goodie.tables.gaps import is_blank
 from goodie.tables.sheet import Column, whole
 
-_NAMES = {"id", "code", "zip", "zipcode", "postcode", "postal", "postalcode", "plz", "fips"}
-_NAMES |= {"phone", "telephone", "tel", "fax", "account", "acct", "card", "isbn", "ean", "sku"}
+# The first may stand anywhere in a name. The second only ends it, unlike in account_balance.
+_CODES = {"zip", "zipcode", "postcode", "postal", "postalcode", "plz", "fips", "ssn", "isbn", "ean"}
+_ENDINGS = {"code", "phone", "telephone", "tel", "mobile", "fax", "account", "acct", "card", "sku"}
 _DATES = {
     6: ("%Y%m", "%y%m%d"),
     8: ("%Y%m%d", "%d%m%Y", "%m%d%Y"),
@@ -21,18 +23,26 @@ _SAMPLE = 1000
 
 def are_codes(column: Column) -> bool:
     """Whether a column of numbers is written, or named, as no amount would be."""
-    words = [word for word in column.words if word not in ("number", "num", "no", "nr")]
+    words = [w for w in column.words if w.isalpha() and w not in ("number", "num", "no", "nr")]
     if words[-1:] == ["version"]:  # 1.10 is not 1.1
         return True
     if not (texts := _integers(column.texts)):
         return False
-    is_unsigned = not any(text[0] == "-" for text in texts)
-    return (
-        any(text[0] == "0" and text != "0" for text in texts)
+    is_unsigned, widths = not any(text[0] == "-" for text in texts), pd.Series(map(len, texts))
+    is_long, has_one_width = widths.median() >= 4, widths.value_counts().max() >= 0.9 * len(texts)
+    return bool(
+        any(text[0] == "0" and len(text) > (1 if has_one_width else 2) for text in texts)
         or (is_unsigned and any(text[0] == "+" and len(text) > 8 for text in texts))
         or 2 * sum(len(text.lstrip("+-")) > _EXACT_DIGITS for text in texts) > len(texts)
-        or (bool(_NAMES.intersection(words[-1:])) and min(map(len, texts)) >= 4)
+        or (words[-1:] == ["id"] and len(texts) > 2)
+        or (is_long and (_CODES | _ENDINGS).intersection(words[-1:]))
+        or (is_long and has_one_width and _CODES.intersection(words))
     )
+
+
+def may_be_amounts(column: Column) -> bool:
+    """Codes by their name alone, as a savings_account's balance would be."""
+    return not are_codes(replace(column, name="x"))
 
 
 def are_dates(column: Column) -> bool:

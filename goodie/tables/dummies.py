@@ -2,13 +2,17 @@
 
 import numpy as np
 
-from goodie.tables.encoding import FLAGS, Variable
+from goodie.tables.encoding import CATEGORIES, FLAGS, Variable
 from goodie.tables.labels import FEWEST_LABELS
+from goodie.tables.sheet import plain
+
+COVERED = 0.97  # of the complete rows have a 1. The rest may be slips, or an empty category
+_NO_AND_YES = ({"false", "true"}, {"no", "yes"}, {"f", "t"}, {"n", "y"})  # sorted, they are 0 and 1
 
 
 def dummy_sets(variables: list[Variable]) -> list[list[Variable]]:
-    """Flags that follow each other, by name or in the table, and have a single 1 in every row."""
-    flags = [one for one in variables if one.kind == FLAGS]  # these are sorted by name
+    """Flags that follow each other, by name or in the table, and have a single 1 in a row."""
+    flags = [one for one in variables if _is_flag(one)]  # these are sorted by name
     found: list[list[Variable]] = []
     for order in (flags, sorted(flags, key=lambda one: one.column.place or 0)):
         taken = {one for some in found for one in some}
@@ -19,16 +23,23 @@ def dummy_sets(variables: list[Variable]) -> list[list[Variable]]:
     return found
 
 
+def _is_flag(one: Variable) -> bool:
+    if one.kind != CATEGORIES or np.nanmax(one.values) != 1:
+        return one.kind == FLAGS
+    return {plain(text) for text in one.column.texts if text} in _NO_AND_YES
+
+
 def _leading_set(flags: list[Variable]) -> list[Variable]:
     ones, is_whole = np.zeros(len(flags[0].by_row)), np.ones(len(flags[0].by_row), bool)
+    longest = 0
     for count, one in enumerate(flags, 1):
         ones += (x := one.by_row) == 1
         is_whole &= ~np.isnan(x)
         if ones.max() > 1 or is_whole.sum() < FEWEST_LABELS:
             break
-        if count > 1 and ones[is_whole].all():
-            return flags[:count]
-    return []
+        if count > 1 and ones[is_whole].mean() >= COVERED:
+            longest = count
+    return flags[:longest]
 
 
 def single_one(scores: np.ndarray, shown: np.ndarray) -> np.ndarray:

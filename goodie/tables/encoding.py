@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from goodie.errors import UserError
-from goodie.tables.codes import are_codes, are_dates
+from goodie.tables.codes import are_codes, are_dates, may_be_amounts
 from goodie.tables.gaps import CLEAR, gap_words, placeholders, sentinel_notes
 from goodie.tables.numbers import precision, readings, settle
 from goodie.tables.sheet import MOST_CELLS, Column, folded, listed
@@ -38,7 +38,7 @@ class Variable:
     values: np.ndarray  # for each text: its number, or its category's; NaN for a gap
     mark: str = ""  # the decimal mark, if they are numbers
     has_worded_gaps: bool = False  # such as NA
-    is_code: bool = False  # its digits are read as text
+    is_code: bool = False  # it has no mean, and is read as text unless only its name says so
     is_date: bool = False  # its numbers, such as 20240131, have an order and no mean
     notes: tuple[str, ...] = ()
 
@@ -76,14 +76,15 @@ def variables(
         gaps = (gaps | placeholders(*numeric)) or gap_words(*columns) & CLEAR
     found = []
     for column, fitting in zip(columns, ways, strict=True):
-        if fitting and are_codes(column):
-            one = _categories(column, labelled, placeholders(column))
-            found.append(replace(one, is_code=True))
+        is_code = bool(fitting) and are_codes(column)
+        codes = _categories(column, labelled, placeholders(column)) if is_code else None
+        if codes and not (codes.kind == FREE_TEXT and may_be_amounts(column)):
+            found.append(replace(codes, is_code=True))
         elif fitting:
             mark = settle(column, fitting, marks, separator)
-            kind, blanks = _kind_of(fitting[mark]), placeholders(column)
+            kind, worded = _kind_of(fitting[mark]), bool(placeholders(column))
             is_date = kind == NUMBERS and are_dates(column)
-            found.append(Variable(column, kind, fitting[mark], mark, bool(blanks), is_date=is_date))
+            found.append(Variable(column, kind, fitting[mark], mark, worded, is_code, is_date))
         else:
             blanks = set() if column.has_empty_cell else gaps & placeholders(column)
             found.append(_categories(column, labelled, blanks))
@@ -132,7 +133,7 @@ def describe(found: list[Variable]) -> list[str]:
             kinds[
                 "A placeholder such as NA or ? read as a category (--missing=NA makes it a gap)"
             ].append(name)
-        if one.is_code and not is_unique_code:
+        if one.is_code and not is_unique_code and not one.mark:
             kinds["Codes, read as text and not as amounts"].append(name)
         if one.is_date:
             kinds["Dates written as numbers"].append(name)

@@ -32,7 +32,7 @@ def columns_to_fill(own: NamedGraph, names: tuple[str, ...]) -> tuple[list[Varia
     codes = [v for v in gappy if v.is_code and (v.kind == FREE_TEXT or not names)]
     notes = {
         "free text, most dates and empty columns keep their gaps": left,
-        "codes keep their gaps. --column fills one whose values repeat": codes,
+        "codes keep their gaps": codes,
         "where there are only ticks, empty may mean no. --column fills them all the same": ticks,
     }
     said = [

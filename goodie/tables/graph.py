@@ -1,5 +1,6 @@
 """A user's graph, from a node table and an edge table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -40,6 +41,10 @@ class NamedGraph:
     variables: list[Variable]
     encoded: Encoded
     notes: list[str]  # how the tables were read, for the user
+
+    def features_but(self, some: Sequence[Variable]) -> np.ndarray:
+        """The places of the other variables' features."""
+        return np.flatnonzero(~np.isin(self.encoded.owners, [*map(self.variables.index, some)]))
 
     @property
     def graph(self) -> Graph:

@@ -9,6 +9,7 @@ import numpy as np
 from goodie.tables.sheet import Column, listed, plain, whole
 
 RARE = 0.1  # of the usual spelling's count
+SHORT = 3  # letters; in fewer, as in Aa or mW, the case is likely to carry meaning
 
 
 def unified(column: Column) -> Column:
@@ -57,7 +58,7 @@ def _merged(column: Column, key: Callable[[str], str], only_slips: bool = False)
     new: dict[str, str] = {}
     for usual, *others in _groups((text for text, _ in counts.most_common()), key):
         # One common variant shows that the spelling matters, and then the rare ones stay too.
-        most = max(RARE * counts[usual], min(1, counts[usual] - 1))
+        most = max(RARE * counts[usual] * (len(usual) >= SHORT), min(1, counts[usual] - 1))
         if others and (not only_slips or counts[others[0]] <= most):
             new |= dict.fromkeys(others, usual)
     return column.respelled([new.get(text, text) for text in column.texts])

@@ -43,6 +43,15 @@ class Views:
         vars(other).update({name: getattr(self, name) for name in shared})
         return other
 
+    @property
+    def given(self) -> "Views":
+        """What a node's neighbours show it. One hop never brings back its own hidden cells."""
+        return self if self.features.whole is None else self._whole
+
+    @cached_property
+    def _whole(self) -> "Views":
+        return self.seeing(self.features.given)
+
     @cached_property
     def degrees(self) -> Tensor:
         """N × 1, counting the self-loop."""
@@ -85,7 +94,7 @@ class Views:
     @cached_property
     def hop(self) -> Tensor:
         """The neighbours' mean of `own`."""
-        return unit_rows(self.links.times(self.own) / (self.degrees - 1).clamp(min=1))
+        return unit_rows(self.links.times(self.given.own) / (self.degrees - 1).clamp(min=1))
 
     @cached_property
     def smooth(self) -> Tensor:
@@ -106,7 +115,10 @@ class Views:
 
     @cached_property
     def table(self) -> np.ndarray:
-        return self.with_surroundings(self.values)
+        table = self.with_surroundings(x := self.values)
+        if self.given is not self:
+            table[:, x.shape[1] : 2 * x.shape[1]] = self.around(self.given.values)
+        return table
 
     def with_surroundings(self, x: np.ndarray) -> np.ndarray:
         """`x`, its means one and two hops away, degrees and the share observed."""
