@@ -338,3 +338,13 @@ def test_dummies_in_words_and_with_a_row_of_noes(words, most, monkeypatch):
     nodes[1::3] = None
     filled = library.impute(nodes.reset_index(names="id"), edges)
     assert (filled[flags.columns] == words[1]).sum(axis=1).tolist() == [0] + [1] * 299
+
+
+def test_a_long_tail_leaves_the_error_untold():
+    random, (_, edges) = np.random.default_rng(0), guilds([1000])
+    nodes = pd.DataFrame({"id": range(1000), "views": random.lognormal(0, 2.5, 1000)})
+    nodes["age"] = random.normal(40, 10, 1000)
+    nodes.loc[::5, ["views", "age"]] = np.nan
+    errors = library.impute(nodes, edges).attrs["errors"]
+    assert np.isnan(errors["views"]["error"])
+    assert errors["age"]["error"] == pytest.approx(10, rel=0.1)

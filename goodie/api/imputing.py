@@ -27,7 +27,8 @@ from goodie.tables.labels import FEWEST_LABELS
 from goodie.tables.sheet import listed
 
 MOST_MODELS, MOST_MODELLED_CELLS = 30, 10**6  # columns, and columns × nodes, with a model each
-MOST_DOUBT = 1.25 / 0.75  # the ratio of the ends of a weighted error's interval
+MOST_DOUBT = 1.25 / 0.75  # the ratio of the ends of an error's interval
+LONG_TAIL = 10  # the errors' excess kurtosis
 MOST_NOTES = 10
 
 
@@ -38,7 +39,7 @@ class Filling:
     error: float = np.nan  # held out: the root mean square for numbers, else the share wrong
     plain_error: float = np.nan  # that of the mean, or of the commonest value
     is_plain: bool = True  # it is filled with that
-    reasons: tuple[str, ...] = ()  # what the rows with gaps have, if the errors can't be told
+    doubt: str = ""  # why the errors can't be told
 
     @property
     def gaps(self) -> int:
@@ -51,7 +52,7 @@ class Filling:
 
         def spell(error: float) -> str:
             if np.isnan(error):
-                return "can't tell" if self.reasons else "not measured"
+                return "can't tell" if self.doubt else "not measured"
             return METRICS["rmse"].spell(error) if is_number else f"{error:.1%} wrong"
 
         baseline = ("mean" if is_number else "commonest value") + (
@@ -198,17 +199,32 @@ def _judged(guess: Guess) -> Filling:
         Score(metric, HeldOut(rows, _rounded(one, said)), given, shift)
         for said in (guess.held.answers, np.full(len(rows), usual))
     )
-    reasons = shift.reasons if ours.is_too_far else []
-    if is_number and shift.differences and not reasons:
-        low, high = ours.interval
-        reasons = shift.differences if high > MOST_DOUBT * low else []
-    if reasons:  # the weights are mostly chance, so the choice is made without them
+    if doubt := _doubt(ours):  # the weights are then mostly chance, so they choose nothing
         ours, theirs = (replace(score, shift=Shift.none(shift.known)) for score in (ours, theirs))
     error, plain = (score.value if is_number else 1 - score.value for score in (ours, theirs))
     is_plain = error >= plain and not guess.is_dummy
     values = np.full(len(given), usual) if is_plain else guess.values
-    errors = (np.nan, np.nan) if reasons else (plain if is_plain else error, plain)
-    return Filling(one, values, *errors, is_plain, tuple(reasons))
+    errors = (np.nan, np.nan) if doubt else (plain if is_plain else error, plain)
+    return Filling(one, values, *errors, is_plain, doubt)
+
+
+def _doubt(score: Score) -> str:
+    """Why the held-out cells can't tell the error in the gaps, if they can't."""
+    unlike = "too few given rows are like those with gaps, which have "
+    if score.is_too_far:
+        return unlike + joined(score.shift.reasons)
+    if not score.of_numbers or not score.value:
+        return ""
+    has_tail = pd.Series((score.held.answers - score.truth) / score.value).kurt() > LONG_TAIL
+    if not (has_tail or score.shift.differences):
+        return ""
+    if score.interval[1] <= MOST_DOUBT * score.interval[0]:
+        return ""
+    return (
+        "a few large misses make up most of it"
+        if has_tail
+        else unlike + joined(score.shift.differences)
+    )
 
 
 def error_lines(fillings: list[Filling]) -> list[str]:
@@ -222,12 +238,11 @@ def error_lines(fillings: list[Filling]) -> list[str]:
     ]
     names = defaultdict(list)
     for one in fillings:
-        names[one.reasons].append(one.variable.column.name)
+        names[one.doubt].append(one.variable.column.name)
     notes = [
-        f"Note: the error can't be told for {listed(some)}, as too few given rows are like those "
-        f"with gaps, which have {joined(reasons)}."
-        for reasons, some in names.items()
-        if reasons
+        f"Note: the error can't be told for {listed(some)}, as {doubt}."
+        for doubt, some in names.items()
+        if doubt
     ]
     title = "Error in the gaps, from held-out cells like them. For numbers, the root mean square:"
     return ["", title, *lines, *notes[:MOST_NOTES]] if fillings else []
