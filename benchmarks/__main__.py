@@ -38,10 +38,12 @@ def main(parts, data, device):
         print(f"{hardware(device)}, one thread; {versions()}")
         for name in parts or list(PARTS)[: len(USUAL)]:
             print(f"\n{PARTS[name].__doc__}\n")
-            for number, row in enumerate(PARTS[name](data, device)):
-                print("|", " | ".join(map(str, row)), "|", flush=True)
-                if number == 0:
+            is_header = True
+            for row in PARTS[name](data, device):  # an empty one starts another table
+                print(f"| {' | '.join(map(str, row))} |" if row else "", flush=True)
+                if is_header:
                     print("|" + "---|" * len(row))
+                is_header = not row
     except UserError as error:
         raise click.UsageError(str(error)) from None
 

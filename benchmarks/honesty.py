@@ -150,4 +150,5 @@ def honesty(data, device):
     if not (records := list(_records(data, device))):
         raise UserError("The part `honesty` needs --data with a folder tables/NAME for each table.")
     yield from honesty_rows(frame := recorded("honesty", records, device))
+    yield ()
     yield from number_rows(frame)

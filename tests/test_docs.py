@@ -12,8 +12,9 @@ import pandas as pd
 import pytest
 
 from benchmarks import tables as user_tables
-from benchmarks.impute import impute_rows
-from benchmarks.predict import honesty_rows, predict_rows
+from benchmarks.honesty import honesty_rows, number_rows
+from benchmarks.impute import gaps_rows, impute_rows
+from benchmarks.predict import predict_rows
 from goodie.analysis import sweeps
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import paired
@@ -214,9 +215,18 @@ def test_quilts_numbers_are_the_records():
         assert f"| {' | '.join(row)} |" in page
 
 
-@pytest.mark.parametrize("rows", [predict_rows, honesty_rows, impute_rows])
-def test_the_answers_numbers_are_the_records(rows):
-    for row in rows(pd.read_csv(MEASURED / f"{rows.__name__.removesuffix('_rows')}.csv")):
+@pytest.mark.parametrize(
+    ("rows", "name"),
+    [
+        (predict_rows, "predict"),
+        (honesty_rows, "honesty"),
+        (number_rows, "honesty"),
+        (impute_rows, "impute"),
+        (gaps_rows, "gaps"),
+    ],
+)
+def test_the_answers_numbers_are_the_records(rows, name):
+    for row in rows(pd.read_csv(MEASURED / f"{name}.csv")):
         assert f"| {' | '.join(row)} |" in PAGES["answers.md"]
 
 

@@ -55,6 +55,8 @@ def _of_classes(own: NamedGraph, found: Assessment) -> dict[str, Any]:
     score, names = found.score, np.array(own.labels.classes, dtype=object)
     p, truth, everyone = score.held.answers, score.truth, np.arange(len(score.truth))
     said = score.decide(p)
+    if score.shift.ratios is not None:  # given labels are judged in their own mix of classes
+        p = p / score.shift.ratios / (p @ (1 / score.shift.ratios))[:, None]
     shown = np.sort(
         np.argsort(-np.bincount(truth, minlength=len(names)), kind="stable")[:MOST_CLASSES]
     )
