@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse.csgraph import shortest_path
 
 import goodie
-from benchmarks.users import in_folder, recorded
+from benchmarks.users import PEOPLE, in_folder, recorded
 from goodie.errors import UserError
 
 SEEDS = range(3)
@@ -49,7 +49,7 @@ def drawn(case, draw, seed, column="label"):
 
 def counties(case, seed):
     """Two more draws, by the columns of `us-counties`."""
-    people, states = case.nodes["POP_ESTIMATE_2016"], case.nodes["State"]
+    people, states = case.nodes[PEOPLE], case.nodes["State"]
     ten = np.random.default_rng(seed).choice(sorted(states.dropna().unique()), 10, replace=False)
     yield "the most populous fifth", case.labelled(people.nlargest(len(people) // 5).index)
     yield "ten states", case.labelled(np.flatnonzero(states.isin(ten)))

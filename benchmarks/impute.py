@@ -10,17 +10,16 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 
 import goodie
-from benchmarks.users import in_folder, recorded
+from benchmarks.users import ENDS, PEOPLE, in_folder, recorded
 from goodie.errors import UserError
 
 SEEDS, GAPS = range(3), 0.2
-PEOPLE = "POP_ESTIMATE_2016"  # of us-counties
 TITLES = {"mean": "Mean", "iterative": "IterativeImputer", "propagation": "Centred FP"}
 
 
 def _rivals(case, x):
     """All but the mean get standardised columns. Their answers are not rounded."""
-    z, edges = (x - x.mean()) / x.std().replace(0, 1), case.edges[["source", "target"]]
+    z, edges = (x - x.mean()) / x.std().replace(0, 1), case.edges[ENDS]
     edge_index = torch.tensor(pd.Index(case.nodes["id"]).get_indexer(edges.to_numpy().ravel()))
     with warnings.catch_warnings(action="ignore"):  # of the steps that it takes
         iterative = IterativeImputer(random_state=0).fit_transform(z)

@@ -16,6 +16,7 @@ MEASURED = ROOT / "results" / "measured"
 BUILT_IN = ("cora", "citeseer", "pubmed")
 LABELLED, BLANKED = 0.1, 0.3  # of a built-in dataset's nodes and cells
 ENDS = ["source", "target"]
+PEOPLE = "POP_ESTIMATE_2016"  # a column of us-counties
 
 
 @dataclass(frozen=True)

@@ -154,7 +154,7 @@ def fill_table(
     on_note("\n".join(own.notes))
     targets, notes = columns_to_fill(own, several(column))
     for note in notes:
-        on_note(f"Note: {note}")
+        on_note(note)
 
     views = Views(*inputs_of(own, device), seed)
     modelled = [
@@ -218,23 +218,20 @@ def _doubt(score: Score) -> str:
     has_tail = pd.Series((score.held.answers - score.truth) / score.value).kurt() > LONG_TAIL
     if not (has_tail or score.shift.differences):
         return ""
-    if score.interval[1] <= MOST_DOUBT * score.interval[0]:
+    low, high = score.interval
+    if high <= MOST_DOUBT * low:
         return ""
-    return (
-        "a few large misses make up most of it"
-        if has_tail
-        else unlike + joined(score.shift.differences)
-    )
+    if has_tail:
+        return "a few large misses make up most of it"
+    return unlike + joined(score.shift.differences)
 
 
 def error_lines(fillings: list[Filling]) -> list[str]:
     rows = [("Column", "Gaps", "Error", "Baseline", ""), *(one.cells for one in fillings)]
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    w = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
-        f"  {name:<{first}}"
-        + "".join(f"   {cell:>{width}}" for cell, width in zip(cells, widths, strict=False))
-        + f"  {last}".rstrip()
-        for name, *cells, last in rows
+        f"  {name:<{w[0]}}   {gaps:>{w[1]}}   {error:>{w[2]}}   {plain:>{w[3]}}  {used}".rstrip()
+        for name, gaps, error, plain, used in rows
     ]
     names = defaultdict(list)
     for one in fillings:

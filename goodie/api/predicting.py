@@ -147,7 +147,7 @@ def predict(
         learner = Learner(links, features, y, seed, on_start=on_start)
         found = classify(learner, method, offered[metric], shift)
     gappier = [own.variables[place] for place in np.unique(own.encoded.owners[kept][lost > 0])]
-    findings = summary.findings(found, own.labels) + summary.of_columns(leaking, gappier)
+    findings = summary.findings(found, own.labels) + summary.column_notes(leaking, gappier)
     on_note("\n".join(said := ["", *summary.score_lines(found), *findings]))
     if report:
         write_report(Path(report), own, found, findings)

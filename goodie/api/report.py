@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader
 from goodie.api import summary
 from goodie.files import write_text
 from goodie.fitting.assessment import Assessment
+from goodie.fitting.class_mix import in_mix
 from goodie.tables.graph import NamedGraph
 
 MOST_COLUMNS, MOST_CLASSES, MOST_SUSPECTS, MOST_POINTS = 30, 12, 20, 600
@@ -56,7 +57,7 @@ def _of_classes(own: NamedGraph, found: Assessment) -> dict[str, Any]:
     p, truth, everyone = score.held.answers, score.truth, np.arange(len(score.truth))
     said = score.decide(p)
     if score.shift.ratios is not None:  # given labels are judged in their own mix of classes
-        p = p / score.shift.ratios / (p @ (1 / score.shift.ratios))[:, None]
+        p = in_mix(p, 1 / score.shift.ratios)
     shown = np.sort(
         np.argsort(-np.bincount(truth, minlength=len(names)), kind="stable")[:MOST_CLASSES]
     )

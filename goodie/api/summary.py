@@ -9,9 +9,8 @@ from goodie.fitting.assessment import COLUMNS_ALONE, COMMONEST, GRAPH_ALONE, MEA
 from goodie.fitting.scores import Score
 from goodie.fitting.traits import NO_EDGES
 from goodie.spec.metrics import METRICS
-from goodie.tables.encoding import Variable
+from goodie.tables.encoding import Variable, notes_on
 from goodie.tables.labels import FEWEST_LABELS, Labels
-from goodie.tables.sheet import listed
 
 FEW_LABELS = 100
 RARE = 0.01  # a smaller share of unseen classes gets no note
@@ -86,16 +85,12 @@ def findings(found: Assessment, labels: Labels) -> list[str]:
     return notes
 
 
-def of_columns(leaking: list[Variable], gappier: list[Variable]) -> list[str]:
+def column_notes(leaking: list[Variable], gappier: list[Variable]) -> list[str]:
     notes = {
         "left out, since they give the label away on labelled rows only": leaking,
         "the score allows for columns that are more often empty on unlabelled rows": gappier,
     }
-    return [
-        f"Note: {words}: {listed([one.column.name for one in some])}."
-        for words, some in notes.items()
-        if some
-    ]
+    return notes_on(notes)
 
 
 def _nodes(count: int) -> str:

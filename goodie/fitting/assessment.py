@@ -47,17 +47,16 @@ def classify(learner: Learner, method: str, metric: Metric, shift: Shift) -> Ass
     shift = with_class_mix(shift, answer.held, learner.labels, answer.probabilities, is_stack)
 
     def scored(held: HeldOut) -> Score:
-        held = held.at(answer.held.rows)
-        return Score(
-            metric, replace(held, answers=in_mix(held.answers, shift)), learner.labels, shift
-        )
+        rows = answer.held.rows
+        mixed = HeldOut(rows, in_mix(held.at(rows).answers, shift.ratios))
+        return Score(metric, mixed, learner.labels, shift)
 
     learner.on_start("the baselines")
     baselines = {name: scored(held) for name, held in _baselines(learner, answer)}
     weights = dict(answer.fit.chosen)
     if answer.fit.attention is not None:
         weights["label_branch"], weights["feature_branch"] = answer.fit.attention.mean(0).tolist()
-    score, p, far = scored(answer.held), in_mix(answer.probabilities, shift), shift.unscored
+    score, p, far = scored(answer.held), in_mix(answer.probabilities, shift.ratios), shift.unscored
     said = score.decide(p)
     if far.any() and is_stack:
         p[far], said[far] = evened(learner, answer.probabilities, score.factors, far)

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from goodie.fitting.folds import HeldOut
-from goodie.fitting.shift import Shift
+from goodie.fitting.shift import Shift, sample
 
 DEVIATIONS, LEAST_DEVIATION = 3.5, 0.01  # in a class's mean probability
-STEPS, SAMPLE = 100, 5000
+STEPS = 100
 MOST_RATIO = 20  # weak evidence can drive a class's share to 0
 
 
@@ -19,21 +19,19 @@ def with_class_mix(
 
     They replace the weights by traits if they explain those traits too.
     """
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(shift.scored))[:SAMPLE]
+    rows = sample(shift.scored, np.random.default_rng(0))
     if not (len(rows) and shift.has_overlap and _differ(p[rows], held.answers)):
         return shift
     ratios = _ratios(p[rows].astype(float), np.bincount(labels[shift.known]) / shift.known.sum())
-    by_class, found = ratios[labels], replace(shift, other_weights=ratios[labels])
+    by_class = ratios[labels]
     if not is_calibrated or shift.remains(by_class):
-        return found
-    return replace(found, weights=by_class, other_weights=shift.weights, ratios=ratios)
+        return replace(shift, other_weights=by_class)
+    return replace(shift, weights=by_class, other_weights=shift.weights, ratios=ratios)
 
 
-def in_mix(p: np.ndarray, shift: Shift) -> np.ndarray:
-    """Probabilities for the unlabelled nodes' mix of classes."""
-    if shift.ratios is None:
-        return p
-    return p * shift.ratios / (p @ shift.ratios)[:, None]
+def in_mix(p: np.ndarray, ratios: np.ndarray | None) -> np.ndarray:
+    """The probabilities where each class is that many times as common."""
+    return p if ratios is None else p * ratios / (p @ ratios)[:, None]
 
 
 def _differ(p: np.ndarray, held: np.ndarray) -> bool:

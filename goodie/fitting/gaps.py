@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from scipy.sparse.csgraph import connected_components
 
-from goodie.fitting.traits import g_statistic
+from goodie.fitting.traits import enough_evidence, g_statistic
 from goodie.ops.features import Features
 
 EVIDENCE = 9  # for one column; chance gives it about once in a thousand
@@ -22,7 +22,7 @@ def levelled(features: Features, known: np.ndarray, seed: int) -> tuple[Features
     gaps, random = ~features.mask.numpy(), np.random.default_rng(seed)
     theirs, ours = gaps[~known], gaps[known]
     evidence = g_statistic(theirs.sum(axis=0), len(theirs), ours.sum(axis=0), len(ours))
-    is_sure = theirs.all(axis=0) | (evidence > EVIDENCE + 2 * np.log(features.width))
+    is_sure = theirs.all(axis=0) | (evidence > enough_evidence(features.width, EVIDENCE))
     wanted, present = theirs.mean(axis=0), ours.mean(axis=0)
     lost = is_sure * (wanted - present).clip(0) / (1 - present).clip(1e-12)
     if not lost.any():

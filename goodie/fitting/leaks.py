@@ -3,18 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from goodie.fitting.traits import g_statistic
+from goodie.fitting.traits import enough_evidence, g_statistic
 from goodie.tables.encoding import NUMBERS, Variable
 
 ALIKE = 0.99  # of the unlabelled rows have one value, or none
 PURE = 0.95  # of a group of labelled rows have one class
-EVIDENCE = 12
 
 
 def leaks(variables: list[Variable], labels: np.ndarray) -> list[Variable]:
     """Those that say nothing on the unlabelled rows, and tell a class on the labelled ones."""
     features = [one for one in variables if one.is_feature] if (labels < 0).any() else []
-    enough = EVIDENCE + 2 * np.log(max(1, len(features)))
+    enough = enough_evidence(len(features))
     return [one for one in features if _is_leak(one, labels, enough)]
 
 

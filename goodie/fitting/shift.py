@@ -11,12 +11,11 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
 from goodie.fitting.folds import ENOUGH_HELD_OUT, FOLDS
-from goodie.fitting.traits import Trait, of_nearness
+from goodie.fitting.traits import EVIDENCE, Trait, enough_evidence, of_nearness
 from goodie.ops.adjacency import Adjacency
 from goodie.tasks.number import effective_size
 
 SAMPLE = 5000  # of each kind of node
-EVIDENCE = 12  # for one trait; chance gives it about once in a hundred
 MOST_TRAITS, MOST_WORDS = 20, 3
 FEWEST_SCORED = 0.25  # a smaller share of the nodes gets no score of its own
 
@@ -57,23 +56,23 @@ class Shift:
 
     def remains(self, weights: np.ndarray) -> bool:
         """Whether a trait still differs when the known nodes have those weights."""
-        random = np.random.default_rng(0)
-        rows = random.permutation(np.flatnonzero(~self.known))[:SAMPLE]
-        given = np.flatnonzero(self.known)
+        rows, given = sample(~self.known, np.random.default_rng(0)), np.flatnonzero(self.known)
         size = min(SAMPLE, effective_size(weights[given]))
         counts = weights[given] * size / weights[given].sum()
         return any(trait.compared(rows, given, counts)[0] > EVIDENCE for trait in self.traits)
+
+
+def sample(nodes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Some of the rows that are True."""
+    return random.permutation(np.flatnonzero(nodes))[:SAMPLE]
 
 
 def find_shift(
     graph: Adjacency, traits: list[Trait], known: np.ndarray, seed: int, noun: str = "labels"
 ) -> Shift:
     random = np.random.default_rng(seed)
-
-    def some(nodes: np.ndarray) -> np.ndarray:
-        return random.permutation(np.flatnonzero(nodes))[:SAMPLE]
-
-    parts, given, asked = random.integers(FOLDS, size=graph.nodes), some(known), some(~known)
+    parts = random.integers(FOLDS, size=graph.nodes)
+    given, asked = sample(known, random), sample(~known, random)
     traits = [*traits, *of_nearness(graph, known, parts, noun)]
     if not (telling := _telling(traits, asked, given)):
         return Shift.none(known)
@@ -86,7 +85,7 @@ def find_shift(
     # The regression is smooth, so count how many nodes of each kind there really are at a logit.
     p = IsotonicRegression().fit_transform(logits, ~known)
     unscored = ~known & (p / (~known).sum() > most * (1 - p) / known.sum())
-    reasons = _telling(traits, some(unscored), given) or telling
+    reasons = _telling(traits, sample(unscored, random), given) or telling
     ratios = [one.spread(slice(None)) / one.spread(known) for one in traits if one.is_amount]
     stretch = max(1, float(np.median(ratios or 1)))
     shift = Shift(known, weights, unscored, _words(telling), _words(reasons), stretch, used)
@@ -98,7 +97,7 @@ def _telling(
 ) -> list[tuple[Trait, float, str]]:
     """Those in which `rows` differ by more than chance, from the strongest evidence down."""
     compared = [(trait, *trait.compared(rows, given)) for trait in traits]
-    enough = EVIDENCE + 2 * np.log(len(traits))
+    enough = enough_evidence(len(traits))
     return sorted((one for one in compared if one[1] > enough), key=lambda one: -one[1])
 
 

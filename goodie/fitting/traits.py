@@ -11,7 +11,8 @@ from goodie.tables.encoding import CATEGORIES, FLAGS, NUMBERS, UNVARIED, Variabl
 
 # Finer at the ends, where labels run out.
 CUTS = (0.005, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.99, 0.995)
-MOST_VARIABLES, MOST_CATEGORIES = 100, 60
+MOST_VARIABLES, MOST_VALUES = 100, 60  # of a column's values, the commonest are compared
+EVIDENCE = 12  # for one trait; chance gives it about once in a hundred
 NEAR, STEPS = 0.85, 10  # of the walk that looks for labels
 NO_EDGES = "no edges"
 
@@ -28,6 +29,11 @@ def g_statistic(a: Counts, of_a: Counts, b: Counts, of_b: Counts) -> np.ndarray:
     return 2 * (
         likelihood(a, b) + likelihood(np.abs(of_a - a), np.abs(of_b - b)) - likelihood(of_a, of_b)
     )
+
+
+def enough_evidence(tests: int, for_one: float = EVIDENCE) -> float:
+    """So that chance passes one of many tests no more often than a single one."""
+    return for_one + 2 * np.log(max(1, tests))
 
 
 @dataclass(frozen=True)
@@ -112,7 +118,7 @@ def of_columns(variables: list[Variable]) -> list[Trait]:
     for one in comparable(variables)[:MOST_VARIABLES]:
         x, name = one.by_row, f"'{one.column.name}'"
         if one.kind in (CATEGORIES, UNVARIED):
-            bins = pd.Series(x).value_counts().index[:MOST_CATEGORIES].get_indexer(x)
+            bins = pd.Series(x).value_counts().index[:MOST_VALUES].get_indexer(x)
             words = f"other values of {name}"
             traits.append(Trait(one, words, words, bins.astype(np.int8), np.eye(bins.max() + 1)))
         else:

@@ -143,6 +143,15 @@ def describe(found: list[Variable]) -> list[str]:
     return [f"{kind}: {listed(names)}." for kind, names in kinds.items()] + notes[:10]
 
 
+def notes_on(columns: dict[str, list[Variable]]) -> list[str]:
+    """A note for each sentence that has columns."""
+    return [
+        f"Note: {words}: {listed([one.column.name for one in some])}."
+        for words, some in columns.items()
+        if some
+    ]
+
+
 def encode(found: list[Variable], nodes: int) -> Encoded:
     many = sum(v.kind == CATEGORIES and len(v.values) > LEAST_CATEGORIES for v in found)
     most = np.clip(CATEGORY_CELLS // max(1, nodes * many), LEAST_CATEGORIES, MOST_CATEGORIES)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from goodie.errors import UserError
-from goodie.tables.encoding import EMPTY, FREE_TEXT, NUMBERS, Variable
+from goodie.tables.encoding import EMPTY, FREE_TEXT, NUMBERS, Variable, notes_on
 from goodie.tables.graph import NamedGraph
 from goodie.tables.numbers import spelled
-from goodie.tables.sheet import listed, plain
+from goodie.tables.sheet import plain
 
 _EXAMPLES = 1000
 _TICKS = {"1", "x", "y", "yes", "true", "✓", "✔"}
@@ -26,7 +26,9 @@ def columns_to_fill(own: NamedGraph, names: tuple[str, ...]) -> tuple[list[Varia
     chosen = {by_place[column.place] for column in asked} or set(by_place.values())
     gappy = [v for v in own.variables if v in chosen and v.column.name and np.isnan(v.values).any()]
     if not gappy:
-        return [], ["there is no gap to fill. If a value stands for one, name it with --missing."]
+        return [], [
+            "Note: there is no gap to fill. If a value stands for one, name it with --missing."
+        ]
     ticks = [one for one in gappy if not names and _has_only_ticks(one)]
     left = [v for v in gappy if v.is_date or (v.kind in (FREE_TEXT, EMPTY) and not v.is_code)]
     codes = [v for v in gappy if v.is_code and (v.kind == FREE_TEXT or not names)]
@@ -35,12 +37,7 @@ def columns_to_fill(own: NamedGraph, names: tuple[str, ...]) -> tuple[list[Varia
         "codes keep their gaps": codes,
         "where there are only ticks, empty may mean no. --column fills them all the same": ticks,
     }
-    said = [
-        f"{words}: {listed([v.column.name for v in some])}."
-        for words, some in notes.items()
-        if some
-    ]
-    return [one for one in gappy if one not in left + codes + ticks], said
+    return [one for one in gappy if one not in left + codes + ticks], notes_on(notes)
 
 
 def _has_only_ticks(one: Variable) -> bool:
