@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from goodie.errors import UserError
 from goodie.spec.settings import counted
 
-AS_TRAINING = "train"  # a validation size
+AS_TRAINING, NONE = "train", "none"  # validation sizes
 
 
 @dataclass(frozen=True)
@@ -16,26 +16,33 @@ class Budget:
 
     per_class: int | None = None
     validation: int | str | None = None
+    pooled: bool = False  # a method gets the training and validation labels as one set
 
     @staticmethod
-    def parse(per_class: object, validation: object) -> "Budget":
+    def parse(per_class: object, validation: object, pooled: bool = False) -> "Budget":
         labels = _size("labels_per_class", per_class, ("default",))
-        nodes = _size("validation_size", validation, ("all", AS_TRAINING))
+        nodes = _size("validation_size", validation, ("all", AS_TRAINING, NONE))
+        if nodes == NONE and not pooled:
+            raise UserError("validation_size can be none only where the labels are pooled.")
         return Budget(
-            labels if isinstance(labels, int) else None, None if nodes == "all" else nodes
+            labels if isinstance(labels, int) else None, None if nodes == "all" else nodes, pooled
         )
 
     @staticmethod
     def read(split: str) -> "Budget":
         """From a record's description of its split."""
         found = dict(re.findall(r"(\w+)=(\w+)", split))
-        return Budget.parse(found.get("per_class", "default"), found.get("validation", "all"))
+        sizes = found.get("per_class", "default"), found.get("validation", "all")
+        return Budget.parse(*sizes, "pooled" in found)
 
     def __str__(self) -> str:
         """For readers, and "" for no budget."""
         labels = f"{counted(self.per_class, 'label')} a class" if self.per_class else ""
         size = "as many" if self.validation == AS_TRAINING else self.validation
-        return ", ".join(filter(None, [labels, f"{size} to validate" if size else ""]))
+        if not self.pooled:
+            return ", ".join(filter(None, [labels, f"{size} to validate" if size else ""]))
+        more = "" if size == NONE else f" and {size} more" if size else " and the validation set"
+        return f"{labels or 'the training set'}{more}, pooled"
 
 
 def _size(name: str, text: object, words: tuple[str, ...]) -> int | str:

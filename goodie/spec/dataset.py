@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from goodie.errors import UserError
 from goodie.spec.budget import Budget
-from goodie.spec.settings import SHARED
+from goodie.spec.settings import SHARED, spell
 from goodie.spec.task import TASKS
 
 EXACT_UP_TO = 20_000  # nodes; the paper uses the scaled loss on its larger graphs
@@ -69,7 +69,7 @@ class Dataset:
         sizes = asdict(self.split) if self.split else {}
         sizes |= {name: size for name, size in asdict(self.budget).items() if size}
         return ",".join(
-            (["given"] if not self.split else []) + [f"{k}={v}" for k, v in sizes.items()]
+            (["given"] if not self.split else []) + [f"{k}={spell(v)}" for k, v in sizes.items()]
         )
 
     def load(self, data: Path | None = None) -> Any:
