@@ -5,6 +5,7 @@ They are plain functions, so that they also run on a machine that has no pytest.
 
 from dataclasses import replace
 from functools import cache, partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -20,16 +21,23 @@ from goodie.fitting.call import call
 from goodie.fitting.trial import TrialData
 from goodie.methods import METHODS
 from goodie.ops.partition import GPU_TILE
+from goodie.ops.products import Sparse
 from goodie.paths import ROOT
 from goodie.spec.dataset import SplitRule
+from goodie.spec.pooled import DEFAULTS
 from goodie.spec.settings import CONTRASTS, FUSIONS
-from goodie.spec.trial import make_trial
+from goodie.spec.trial import make_trial, spell_variant
+from goodie.tasks.node import NodeLoss
 from goodie.training.loop import isolated
 
 CPU = torch.device("cpu")
 TINY = replace(DATASETS["synthetic"], split=SplitRule(60))
 CELLS = [("uniform", 0.5), ("uniform", 1), ("structural", 0.95)]
 SHORT = {"max_epochs": 6, "patience": 6}
+VARIANTS = [
+    ("fisf", {"backbone": "symmetric-3"}),
+    ("resgnn", {"layers": 4, "convolution": "sage", "normalisation": "layer", "fill": "mask"}),
+]
 CLUB = [ROOT / "examples" / name for name in ("members.csv", "friendships.csv")]
 
 
@@ -66,7 +74,13 @@ def _scores(graph, trial, device, precision):
         torch.set_default_dtype(torch.float32)
 
 
+def without_dropout(trial):
+    """A card has random numbers of its own."""
+    return trial.changed({"dropout": 0}) if "dropout" in trial.settings else trial
+
+
 def _agrees(graph, trial, precision, device):
+    trial = without_dropout(trial)
     close = 1e-5 if precision == torch.float64 else float32_tolerance(trial.method.name)
     found, expected = (_scores(graph(), trial, one, precision) for one in (device, CPU))
     assert_close(found, expected, atol=close, rtol=close)
@@ -78,6 +92,24 @@ def _repeats(trial, device):
     assert_close(first, second, atol=0, rtol=0)
 
 
+def _multiplies_hubs(device):
+    """Rows of any length, from none to one that is cut into pieces twice."""
+    random, lengths = np.random.default_rng(0), np.array([0, 5000, 1, 0, 64, 65, 32, 0])
+    matrix = random.normal(size=(len(lengths), 5000)) * (np.arange(5000) < lengths[:, None])
+    x = torch.as_tensor(random.normal(size=(5000, 3)))
+    assert_close(Sparse(matrix).times(x.to(device)).cpu(), torch.as_tensor(matrix) @ x)
+
+
+def _replays(trial, device):
+    """A recording must give the very numbers of the plain loop, and fresh dropout in each epoch."""
+    recorded = _scores(generate(3000), trial, device, torch.float32)
+    with patch.object(NodeLoss, "replayable", False):
+        assert_close(
+            recorded, _scores(generate(3000), trial, device, torch.float32), atol=0, rtol=0
+        )
+
+
+@patch.dict(DEFAULTS, dropout=0.0)
 def _predicts(method, device):
     """Rounding may tip a close call, so a few nodes may differ."""
     found, expected = (
@@ -108,6 +140,16 @@ def _checks():
         for value in values:
             trial = _trial("goodie", **{key: value})
             yield f"goodie, {key}={value}", partial(_agrees, awkward_graph, trial, torch.float64)
+    for name in ("fp", "goodie", "sage", "resgnn"):
+        yield f"{name}, replayed", partial(_replays, _trial(name, max_epochs=60, patience=20))
+    for name, changes in VARIANTS:
+        trial, about = _trial(name, **changes), f"{name}, {spell_variant(changes)}"
+        yield about, partial(_agrees, awkward_graph, trial, torch.float64)
+        yield f"{about}, twice", partial(_repeats, trial)
+    for metric in ("macro_f1", "log_loss"):
+        trial = replace(_trial("fp"), dataset=replace(TINY, metric=metric))
+        yield f"fp, by {metric}", partial(_agrees, awkward_graph, trial, torch.float64)
+    yield "a product with hubs", _multiplies_hubs
     large, trial = partial(generate, GPU_TILE + 100), _trial("goodie", max_epochs=2)
     yield "goodie, several tiles", partial(_agrees, large, trial, torch.float64)
     for method in ("quilt", "goodie", "fp", "lp"):

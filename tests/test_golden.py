@@ -46,9 +46,10 @@ FLOAT64, FLOAT32 = torch.float64, torch.float32
 NO_WALKS = [(name, task) for name, task in EVERY if not METHODS[name].embedding]
 ON_NODES = [(name, task) for name, task in NO_WALKS if task == "node"]
 GOODIE, USUAL = [("goodie", "node")], replace(TINY, split=SplitRule())
+POOLED = TINY.budgeted(Budget(5, pooled=True))
 # These choose between ways to compute one thing, which other tests hold to each other.
 ONLY_SPEED = {"CPU_TILE", "GPU_TILE", "KEPT_ENTRIES", "GPU_LOOKS_EVERY", "ROWS_AT_ONCE"}
-ONLY_SPEED |= {"SPARSE_BELOW", "SPARSE_MASK_BELOW", "DENSE_FROM", "SKIP_BELOW"}
+ONLY_SPEED |= {"SPARSE_BELOW", "SPARSE_MASK_BELOW", "DENSE_FROM", "SKIP_BELOW", "GPU_ROW"}
 
 
 @cache
@@ -116,6 +117,17 @@ CASES = {
         wide_graph,
         [("quilt", "node"), ("trees", "node"), ("gcn", "node")],
         dataset=replace(TINY, split=SplitRule(), budget=Budget(1, "train"), metric="macro_f1"),
+    ),
+    " with pooled labels": case(
+        wide_graph,
+        [(name, "node") for name in ("quilt", "lp", "goodie", "fisf", "resgnn")],
+        dataset=POOLED,
+    ),
+    " with the authors' layers": case(
+        awkward_graph, [("fisf", "node"), ("pcfi", "node")], backbone="symmetric-3"
+    ),
+    " with GraphSAGE": case(
+        awkward_graph, [("resgnn", "node")], convolution="sage", normalisation="batch", fill="mask"
     ),
     " through the low rank": case(
         large_graph, GOODIE, FLOAT32, dataset=USUAL, rate=1, alpha=0.99, tau=0.1, max_epochs=3
@@ -216,8 +228,8 @@ def test_masks():
 @cache
 def users():
     """For each numerical file, the methods and masks whose trials run it."""
-    found = defaultdict(dict)
-    for one in (*map(trial, METHODS), *(trial("gcn", mask) for mask in MASKS)):
+    found, pooled = defaultdict(dict), trial("quilt", dataset=POOLED)
+    for one in (*map(trial, METHODS), *(trial("gcn", mask) for mask in MASKS), pooled):
         for file in code.numerical_files(*code.entries(one)):
             found[file] |= {p.name: int(p.revision) for p in (one.method, one.mask) if p}
     return found

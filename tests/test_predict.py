@@ -19,6 +19,7 @@ from goodie.fitting import classes as learner
 from goodie.fitting.folds import HeldOut
 from goodie.fitting.scores import Score, Z
 from goodie.fitting.shift import Shift
+from goodie.spec import pooled
 from goodie.spec.metrics import METRICS
 from goodie.tables.graph import Tables, read_graph
 from goodie.tasks.metrics import evaluate
@@ -31,7 +32,7 @@ PLAIN = Shift.none(np.ones(300, bool))
 @pytest.fixture(autouse=True)
 def short_training(monkeypatch):
     monkeypatch.setattr("goodie.fitting.stacks.NESTED_LABELS", 0)
-    monkeypatch.setitem(learner.DEFAULTS, "max_epochs", 25)
+    monkeypatch.setitem(pooled.DEFAULTS, "max_epochs", 25)
 
 
 def command(folder, nodes, edges, *more, out="out.csv"):

@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from benchmarks.agreement import CHECKS, without_dropout
 from goodie.methods.baselines import gcn
 from goodie.ops.dropout import noise
 from goodie.training.loop import GPU_LOOKS_EVERY, on_epoch
@@ -17,6 +18,7 @@ VARIANTS += [{"contrast": name} for name in ("supcon", "weak", "strong", "scaled
 
 
 def agree(one):
+    one = without_dropout(one)
     expected = runner().run(one)[1].scores
     with second_device() as device:
         scores = runner(device=device).run(one)[1].scores
@@ -48,6 +50,11 @@ def test_the_host_waits_only_to_look_at_the_stopping_state(method, task, variant
     on_epoch.reset(token)
     assert bool(counts) == ("max_epochs" in trial(method, task=task).settings)
     assert not counts or counts[11] - counts[1] == 10 // GPU_LOOKS_EVERY, waits[counts[1] :]
+
+
+def test_long_rows_are_multiplied_in_pieces():
+    with second_device() as device:
+        CHECKS["a product with hubs"](device)
 
 
 def test_a_planted_mix_is_caught(monkeypatch):

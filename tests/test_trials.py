@@ -80,8 +80,8 @@ def test_the_feature_branch_beats_lp_on_rich_features():
 
 def test_looking_late_for_the_stop_changes_nothing():
     best = loop.BestEpoch(torch.nn.Identity(), 2, torch.device("cpu"))
-    for epoch, score in enumerate([1, 5, 5, 4, 9], 1):  # the 9 comes after the patience ran out
-        best.offer(epoch, torch.tensor(score))
+    for score in [1, 5, 5, 4, 9]:  # the 9 comes after the patience ran out
+        best.offer(torch.tensor(score))
     assert int(best.epoch) == 2
 
 

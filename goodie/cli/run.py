@@ -26,7 +26,14 @@ from goodie.spec.trial import make_trial, parse_rate, parse_seeds
 @click.option("--missing-rate", default="0.9999", show_default=True, help="From 0 to 1.")
 @click.option("--seeds", default="0-9", show_default=True, help="Such as 3, 0-9 or 0-2,7.")
 @click.option("--labels-per-class", default="default", help="Train on this many of each class.")
-@click.option("--validation-size", default="all", help="A number, or train for as many as that.")
+@click.option(
+    "--validation-size",
+    default="all",
+    help="A number, train for as many as that, or none if pooled.",
+)
+@click.option(
+    "--pool-labels", is_flag=True, help="Give both sets of labels as one, as goodie.fit has."
+)
 @click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change a setting.")
 @options.data
 @options.device
@@ -37,6 +44,7 @@ def run(
     changes: tuple[str, ...],
     data: Path | None,
     threads: int,
+    pool_labels: bool,
     as_json: bool,
     out: Path | None,
     **named: str,
@@ -45,7 +53,8 @@ def run(
     if malformed := [change for change in changes if "=" not in change]:
         raise UserError(f"--set takes KEY=VALUE, such as alpha=0.9, and not '{malformed[0]}'.")
     dataset = DATASETS[choose("dataset", named["dataset"], DATASETS)]
-    dataset = dataset.budgeted(Budget.parse(named["labels_per_class"], named["validation_size"]))
+    sizes = named["labels_per_class"], named["validation_size"]
+    dataset = dataset.budgeted(Budget.parse(*sizes, pool_labels))
     method = METHODS[choose("method", named["method"], METHODS)]
     task, mask = choose("task", named["task"], TASKS), MASKS[choose("mask", named["mask"], MASKS)]
     rate, settings = parse_rate(named["missing_rate"]), dict(one.split("=", 1) for one in changes)

@@ -4,7 +4,6 @@ import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from goodie.errors import UserError, choose
-from goodie.fitting.call import call
+from goodie.fitting.call import Called, call
 from goodie.fitting.folds import HeldOut, folds
 from goodie.fitting.scaling import on_one_scale
 from goodie.fitting.stacks import held_out_logits
@@ -22,19 +21,17 @@ from goodie.methods.quilt.stack import StackedFit
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.features import Features
 from goodie.spec.method import Method
+from goodie.spec.pooled import pooled_defaults
 from goodie.spec.search import best, candidates
-from goodie.spec.settings import SHARED
 from goodie.tasks.node import NodeLoss
 from goodie.training.loop import isolated
 from goodie.training.problem import Fit, Fold, Problem, Settings
 
 ENOUGH_FOR_A_NETWORK = 300  # held-out labels, in two folds or more
-MOST_EXACT = 5000  # nodes; past this the exact loss would take most of the time
-DEFAULTS: dict[str, Any] = {name: setting.default for name, setting in SHARED.items()}
-DEFAULTS |= {"learning_rate": 0.01, "max_epochs": 300, "patience": 100}
-_EXACT, _SCALED = {"contrast": "exact", "lambda": 0.1}, {"contrast": "scaled", "lambda": 0.001}
 NOBODY = np.empty(0, dtype=int)
 CHOICES = ("auto", "quilt", "goodie", "lp", "fp")
+
+Caller = Callable[[Method, Problem, Settings], Called]
 
 
 class _FineScored(NodeLoss):
@@ -62,6 +59,9 @@ class Learner:
     val: np.ndarray = field(default_factory=NOBODY.copy)  # these take the folds' place
     changes: Settings = field(default_factory=dict)
     on_start: Callable[[str], None] = lambda stage: None
+    run: Caller = lambda method, problem, settings: call(method.load(), problem, settings)
+    embeddings: Callable[[str], np.ndarray] | None = None
+    scores_blindly: bool = True  # or else, at less cost, on the very labels that chose
 
     @cached_property
     def train(self) -> np.ndarray:
@@ -94,9 +94,18 @@ class Learner:
             name = "quilt" if self.quilt_fits(self.graph.nodes) else "lp"
         if (method := METHODS[name]).needs_features and not len(self.features.given.live):
             raise UserError(f"{name} needs features, and there are none. Use quilt, goodie or lp.")
-        settings, fit, held = (self._stacked if method.kind == "stack" else self._tuned)(method)
+        known = method.settings_for("node")
+        asked = {k: v for k, v in self.changes.items() if k in known and v != known[k].default_word}
+        return self.fitted(method, pooled_defaults(method, self.graph.nodes) | asked)
+
+    def fitted(self, method: Method, settings: Settings) -> Answer:
+        """Where a setting is a list, the folds choose from it."""
+        lists = {name: values for name, values in settings.items() if isinstance(values, list)}
+        grid: list[Settings] = [{**settings, **one} for one in candidates(lists)]
+        choice = self._stacked if method.kind == "stack" else self._tuned
+        settings, fit, held = choice(method, grid)
         probabilities, blind = self._probabilities(method, fit.scores, self.train, slice(None))
-        return Answer(name, settings, fit, probabilities, blind, held)
+        return Answer(method.name, settings, fit, probabilities, blind, held)
 
     def without_graph(self) -> HeldOut:
         """Quilt on the labelled rows alone."""
@@ -106,27 +115,25 @@ class Learner:
         held = alone.answer("quilt").held
         return replace(held, rows=known[held.rows])
 
-    def _stacked(self, method: Method) -> tuple[Settings, Fit, HeldOut]:
+    def _stacked(self, method: Method, grid: list[Settings]) -> tuple[Settings, Fit, HeldOut]:
         """A stack averages its folds, and so needs neither a search nor a last fit."""
         self.on_start(method.name)
-        parts, settings = self.folds, self._settings(method, {})
+        parts, (settings,) = self.folds, grid
         problem = replace(self._problem(method, self.train, self.val), folds=parts)
-        fit = call(method.load(), problem, settings).fit
+        fit = self.run(method, problem, settings).fit
         assert isinstance(fit, StackedFit)
         with isolated(self.seed, self.features.device):
-            rows, scores = held_out_logits(problem, fit)
+            rows, scores = held_out_logits(problem, fit, self.scores_blindly)
         inside = ((train, np.flatnonzero(np.isin(rows, held))) for train, held in parts)
         return settings, fit, self._held_out(method, [(t, rows[i], scores[i]) for t, i in inside])
 
-    def _tuned(self, method: Method) -> tuple[Settings, Fit, HeldOut]:
+    def _tuned(self, method: Method, grid: list[Settings]) -> tuple[Settings, Fit, HeldOut]:
         """Each fold is scored as the last fit is made: with the α and epochs of other folds."""
         parts = self.folds
         if method.kind == "network":
             parts = parts[: max(2, -(-ENOUGH_FOR_A_NETWORK // len(parts[0][1])))]
-        tried = (self._settings(method, one) for one in candidates(method.user_grid))
-        grid = list({str(settings): settings for settings in tried}.values())
         right, epochs = np.zeros((2, len(grid), len(parts)))
-        kept = {}
+        kept, searched = {}, {}
         for at, number in np.ndindex(right.shape):
             self.on_start(f"{method.name}, search {at * len(parts) + number + 1} of {right.size}")
             train, held = parts[number]
@@ -134,44 +141,37 @@ class Learner:
             said = self._probabilities(method, fit.scores[held], train, held)[0].argmax(axis=1)
             right[at, number] = np.sum(said == self.labels[held])
             epochs[at, number] = fit.best_epoch
+            searched[at, number] = train, held, fit.scores[held]
             kept[at] = fit if len(self.val) else None
 
         def chosen(by: list[int]) -> tuple[int, Settings]:
             at = best(right[:, by].tolist())
-            if method.kind != "network":
+            if not epochs[at, by].any():
                 return at, grid[at]
-            return at, grid[at] | {"max_epochs": max(1, round(statistics.mean(epochs[at, by])))}
+            return at, {**grid[at], "max_epochs": max(1, round(statistics.mean(epochs[at, by])))}
 
         at, settings = chosen(everyone := list(range(len(parts))))
+        scored = [searched[at, number] for number in everyone]
         if validated := kept[at]:
-            scored = [(self.train, self.val, validated.scores[self.val])]
             return grid[at], validated, self._held_out(method, scored)
-        scored = []
-        for number, (train, held) in enumerate(parts):
+        for number, (train, held) in enumerate(parts if self.scores_blindly else ()):
             self.on_start(f"{method.name}, fold {number + 1} of {len(parts)}")
             blind_choice = chosen([other for other in everyone if other != number])[1]
-            scored.append((train, held, self._fit(method, blind_choice, train).scores[held]))
+            scored[number] = train, held, self._fit(method, blind_choice, train).scores[held]
         self.on_start(f"{method.name}, on all labels")
         return settings, self._fit(method, settings, self.train), self._held_out(method, scored)
-
-    def _settings(self, method: Method, given: Settings) -> dict[str, Any]:
-        loss = _EXACT if self.graph.nodes <= MOST_EXACT else _SCALED
-        known = method.settings_for("node")
-        asked = {k: v for k, v in self.changes.items() if k in known and v != known[k].default_word}
-        wanted = DEFAULTS | loss | dict(given) | asked
-        return {name: wanted.get(name, setting.default) for name, setting in known.items()}
 
     def _problem(self, method: Method, train: np.ndarray, val: np.ndarray) -> Problem:
         device = self.features.device
         known = (torch.as_tensor(self.labels[rows], device=device) for rows in (train, val))
         labels = _FineScored(self.classes, train, val, next(known), next(known))
         features = self._shown(train) if method.kind == "network" else self.features
-        return Problem(self.graph, features, labels, labels, self.seed)
+        return Problem(self.graph, features, labels, labels, self.seed, self.embeddings)
 
     def _fit(
         self, method: Method, settings: Settings, train: np.ndarray, val: np.ndarray = NOBODY
     ) -> Fit:
-        return call(method.load(), self._problem(method, train, val), settings).fit
+        return self.run(method, self._problem(method, train, val), settings).fit
 
     def _held_out(
         self, method: Method, scored: list[tuple[np.ndarray, np.ndarray, Tensor]]

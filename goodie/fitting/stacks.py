@@ -15,10 +15,12 @@ from goodie.training.problem import Problem
 NESTED_LABELS, NESTED_SCORES = 300, 200_000  # and nodes × classes, up to which scoring is nested
 
 
-def held_out_logits(problem: Problem, fit: StackedFit) -> tuple[np.ndarray, Tensor]:
+def held_out_logits(
+    problem: Problem, fit: StackedFit, may_nest: bool = True
+) -> tuple[np.ndarray, Tensor]:
     """The held-out nodes, and their logits."""
     is_few = len(problem.labels.train_rows) <= NESTED_LABELS
-    if len(fit.folds) > 2 and is_few and fit.scores.numel() <= NESTED_SCORES:
+    if may_nest and len(fit.folds) > 2 and is_few and fit.scores.numel() <= NESTED_SCORES:
         return nested(problem, fit.folds, fit.first, fit.later)
     return cross_fitted([fold.held for fold in fit.folds], *held_out_scores(fit.folds))
 

@@ -1,6 +1,7 @@
 """A study's protocol for one condition and seed. It keeps the test answers from the methods."""
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -56,16 +57,22 @@ class TrialData:
         adjacency = Adjacency(self.task.edges, graph.nodes, trial.self_loops)
         self.problem = Problem(adjacency, features, labels, self.task.loss, seed, walks)
 
-    def measure(self, scores: Tensor, kind: str = "logits") -> dict[str, Any]:
-        """The record's metrics and counts, for scores of that `kind`."""
-        graph, split = self.graph, self.task.split
+    def measure(
+        self, scores: Tensor, kind: str = "logits", held: np.ndarray | None = None
+    ) -> dict[str, Any]:
+        """The record's metrics and counts, for scores of that `kind`.
+
+        With pooled labels, the nodes that were `held` out stand for the validation set.
+        """
+        graph, split, task = self.graph, self.task.split, copy(self.task)
+        task.split = split if held is None else Split(split.train, held, split.test)
         self.task.check(scores, kind)
         if scores.isnan().any():
             raise ValueError("The method's scores contain NaN.")
         scores, measured = scores.detach().cpu(), {}
         for column, metric in MEASURES.items():
             if metric.applies(self.task_name, graph.classes):
-                truth, said = self.task.read(scores, kind, metric.reads, column.partition("_")[0])
+                truth, said = task.read(scores, kind, metric.reads, column.partition("_")[0])
                 if metric.reads == "answers" or len(np.unique(truth)) > 1:
                     measured[column] = round(metric.scale * evaluate(metric, truth, said), 6)
         return measured | {

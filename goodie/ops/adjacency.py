@@ -68,6 +68,14 @@ class Adjacency:
         """R = D^-1 A."""
         return self._scaled(1 / self.degrees[self.entries[0]])
 
+    @cached_property
+    def around(self) -> Sparse:
+        """The mean over a node's neighbours, without the node."""
+        links = sp.csr_array(sp.triu(self.weighted.csr, 1))
+        links += links.T
+        sums = links.sum(axis=1)
+        return Sparse(links / np.where(sums > 0, sums, 1)[:, None])
+
     def reached(self, sources: np.ndarray) -> np.ndarray:
         """True for the nodes that a path joins to one of `sources`."""
         return np.isin(self._components, self._components[sources])

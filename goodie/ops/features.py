@@ -12,7 +12,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from goodie.ops.constant import SPARSE_BELOW, Constant
+from goodie.ops.constant import SPARSE_BELOW, Constant, Joined
 from goodie.ops.products import Dense, Sparse
 
 
@@ -132,6 +132,9 @@ class Features:
 
     def as_input(self, live_columns: Tensor) -> Constant:
         return Constant.of(live_columns, self.live, self.width)
+
+    def beside_mask(self) -> Joined:
+        return Joined(self.zero_filled, self.indicator(self.mask))
 
     def indicator(self, mask: Tensor, sparse_below: float = SPARSE_BELOW) -> Constant:
         """A mask shaped like this one's, as an N × F input of zeros and ones."""

@@ -12,6 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 _ONEDNN = torch.backends.mkldnn.is_available()
+GPU_ROW = 32  # entries; a card gives a row to one thread, so all would wait for a hub
 
 
 def beside(array: np.ndarray, like: Tensor) -> Tensor:
@@ -117,8 +118,23 @@ class Sparse:
         """The product outside autograd, with `values` in place of the stored ones if given."""
         if not (self.csr.nnz and x.numel()):
             return x.new_zeros(self.csr.shape[0], x.shape[1])
+        if not x.is_cpu and self._in_pieces:
+            joins, pieces = self._in_pieces
+            return joins.times(pieces.times(x, values))
         starts, columns, stored = self.tensors(x)
         return csr_product(starts, columns, stored if values is None else values, x)
+
+    @cached_property
+    def _in_pieces(self) -> tuple[Sparse, Sparse] | None:
+        """If it has long rows, two factors with short ones: one adds up the other's."""
+        matrix = self.csr
+        if np.diff(matrix.indptr).max() <= 2 * GPU_ROW:
+            return None
+        cuts = np.union1d(matrix.indptr, np.arange(0, matrix.nnz, GPU_ROW))
+        count = len(cuts) - 1
+        joins = sp.csr_array((np.ones(count), np.arange(count), cuts.searchsorted(matrix.indptr)))
+        pieces = sp.csr_array((matrix.data, matrix.indices, cuts), (count, matrix.shape[1]))
+        return Sparse(joins), Sparse(pieces)
 
     def transposed_times(self, x: Tensor) -> Tensor:
         return self.transposed.times(x)

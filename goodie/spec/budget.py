@@ -24,6 +24,8 @@ class Budget:
         nodes = _size("validation_size", validation, ("all", AS_TRAINING, NONE))
         if nodes == NONE and not pooled:
             raise UserError("validation_size can be none only where the labels are pooled.")
+        if nodes == NONE and labels == 1:
+            raise UserError("One label a class leaves none to hold out. Pool two or more.")
         return Budget(
             labels if isinstance(labels, int) else None, None if nodes == "all" else nodes, pooled
         )

@@ -39,13 +39,15 @@ class Method(Declaration):
     kind: Literal["network", "stack", "direct"] = "network"
     takes: tuple[str, ...] = NETWORK  # shared settings, with the dataset's and the task's defaults
     settings: Mapping[str, Setting] = field(default_factory=dict)  # its own
-    grid: Mapping[str, Sequence[Any]] | None = None  # for a search; None is a network's usual one
-    # For `goodie.fit`, whose folds pick among these values. A lone one is its default there.
+    # For a search; None is a network's usual one. A value of None is the dataset's default.
+    grid: Mapping[str, Sequence[Any]] | None = None
+    # For `goodie.fit` and pooled labels, whose folds pick among these values. A lone one is fixed.
     user_grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     tasks: tuple[str, ...] = ("node",)
     scores: Literal["logits", "shares"] = "logits"
     sees_features: bool = True
     needs_features: bool = False  # `goodie.fit` skips it on a graph that has none
+    needs_validation: bool = False  # it can't be fitted to one set of labels
     embedding: str | None = None  # the random-walk embedding that it reads
     projectable: bool = False  # its `Fit` has an embedding for t-SNE
     unranked: str = ""  # why the leaderboard doesn't rank it
@@ -76,7 +78,8 @@ class Method(Declaration):
 
     def grid_for(self, task: str) -> dict[str, Sequence[Any]]:
         grid, known = NETWORK_GRID if self.grid is None else self.grid, self.settings_for(task)
-        return {name: values for name, values in grid.items() if name in known}
+        free = known.keys() - TASKS[task].overrides.keys()
+        return {name: values for name, values in grid.items() if name in free}
 
     def recorded(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """A record's settings, with those that were added since it was made."""

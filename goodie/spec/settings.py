@@ -83,6 +83,7 @@ SHARED = {
     "max_epochs": Setting(10_000, "[1, 1000000]"),
     "patience": Setting(200, "[1, 1000000]"),
 }
+BACKBONE = Setting("mean-2", choices=("mean-2", "symmetric-3"), implied="mean-2")
 LOOP = ("learning_rate", "weight_decay", "hidden", "max_epochs", "patience")
 NETWORK = (*LOOP, "dropout")
 # A search takes the earlier values first.
@@ -99,6 +100,8 @@ def counted(count: int, noun: str) -> str:
 
 def spell(value: object) -> str:
     """The one spelling of a value in variants, labels and file names."""
+    if isinstance(value, list):
+        return "|".join(map(spell, value))
     if isinstance(value, bool):
         return str(value).lower()
     return f"{value:.12g}" if isinstance(value, float) else str(value)

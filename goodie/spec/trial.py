@@ -13,6 +13,7 @@ from goodie.spec.dataset import Dataset, SplitRule
 from goodie.spec.listing import Listing
 from goodie.spec.method import Mask, Method
 from goodie.spec.metrics import headline
+from goodie.spec.pooled import pooled_defaults
 from goodie.spec.settings import spell
 from goodie.spec.task import TASKS
 
@@ -156,6 +157,21 @@ def identify(
     return digest([*cell, seed], method, version, settings, *([axes] if axes else []))
 
 
+def default_settings(
+    dataset: Dataset, method: Method, task: str, mask: Mask | None
+) -> dict[str, Any]:
+    if not dataset.budget.pooled:
+        return method.defaults(task, dataset.defaults(task, mask.name if mask else None))
+    if not TASKS[task].on_labels:
+        raise UserError(f"The task {task} is not scored on labels, so they can't be pooled.")
+    if method.needs_validation:
+        raise UserError(f"{method.name} needs a validation set, so it can't have pooled labels.")
+    defaults = pooled_defaults(method, dataset.size.nodes)
+    # A built-in dataset's settings were tuned on labels that a small budget doesn't have.
+    given = dataset.settings if dataset.fingerprint else {}
+    return defaults | {name: given[name] for name in method.takes if name in given}
+
+
 def make_trial(
     dataset: Dataset,
     method: Method,
@@ -172,12 +188,15 @@ def make_trial(
     if not method.sees_features:
         mask = missing_rate = None
     known = method.settings_for(task)
-    defaults = method.defaults(task, dataset.defaults(task, mask.name if mask else None))
+    defaults = default_settings(dataset, method, task, mask)
     settings = defaults | dict(start or {})
     for spelled, text in changes.items():
         if not known:
             raise UserError(f"The method {method.name} has no settings, so {spelled} can't be set.")
         name = choose(f"{method.name} setting", spelled, known)
+        if isinstance(text, list):  # for the folds of pooled labels to choose from
+            settings[name] = [known[name].parse(name, one) for one in text]
+            continue
         value = known[name].parse(name, text)
         settings[name] = defaults[name] if value and value == known[name].default_word else value
     settings = method.effective(settings)

@@ -75,6 +75,7 @@ def entries(trial: Trial) -> tuple[Path, ...]:
     method, baselines = trial.method, PACKAGE / "methods" / "baselines"
     files = [method.file if PACKAGE in method.file.parents else baselines / "gcn.py"]
     files += [baselines / "skipgram.py"] if method.embedding else []
+    files += [PACKAGE / "fitting" / "pooled.py"] if trial.dataset.budget.pooled else []
     return (*files, trial.mask.file) if trial.mask else tuple(files)
 
 

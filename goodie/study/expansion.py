@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import product, starmap
+from itertools import product
 from typing import Any
 
 from goodie.data.masks import MASKS
@@ -14,7 +14,14 @@ from goodie.spec.listing import SEARCH, Listing
 from goodie.spec.method import Method
 from goodie.spec.search import Changes, Search, candidates
 from goodie.spec.task import TASKS
-from goodie.spec.trial import Trial, make_trial, parse_rate, parse_seeds, spell_variant
+from goodie.spec.trial import (
+    Trial,
+    default_settings,
+    make_trial,
+    parse_rate,
+    parse_seeds,
+    spell_variant,
+)
 from goodie.study.file import Experiment, SearchSection, StudyFile
 
 MOST_TRIALS = 200_000
@@ -70,9 +77,9 @@ class Expansion:
             {choose("setting", k, valid): v} for k, values in grid.vary.items() for v in values
         ]
         sizes = product(axes.pop("labels_per_class"), axes.pop("validation_size"))
-        budgets = list(starmap(Budget.parse, sizes))
+        budgets = [Budget.parse(*size, grid.pool_labels) for size in sizes]
         axes["datasets"] = [one.budgeted(budget) for one in datasets for budget in budgets]
-        base = cache(lambda entry: self._settings(entry, task))
+        base = cache(lambda entry: self._settings(entry, task, grid.pool_labels))
         # What a method doesn't see or take makes no further trial.
         taken = {e: _distinct(_taken(own | one, e, task) for one in varied or [{}]) for e in used}
         for dataset, mask, rate, seed, entry, changes in self._admitted(task, axes, taken):
@@ -114,9 +121,13 @@ class Expansion:
         if len(self.points) + self.candidates > MOST_TRIALS:
             raise UserError(f"it has more than the limit of {MOST_TRIALS:,} trials.")
 
-    def _settings(self, entry: MethodEntry, task: str) -> Changes:
+    def _settings(self, entry: MethodEntry, task: str, pooled: bool = False) -> Changes:
+        """With pooled labels there is no search: each trial's folds choose from an entry's grid."""
         shared = {choose("setting", k, self.known): v for k, v in self.file.settings.items()}
-        return _taken(shared | dict(entry.settings), entry, task)
+        lists = {name: [*values] for name, values in (entry.grid or {}).items() if pooled}
+        if lists and entry.method.kind == "stack":
+            raise UserError(f"{entry.name} averages its folds, so pooled labels give it no grid.")
+        return _taken(shared | dict(entry.settings) | lists, entry, task)
 
     def _variant(
         self, trial: Trial, entry: MethodEntry, changes: Changes, pinned: Sequence[str]
@@ -126,7 +137,8 @@ class Expansion:
             return trial.variant
         if not changes:
             return ""
-        usual = make_trial(*trial.place, self._settings(entry, trial.task)).settings
+        given = self._settings(entry, trial.task, trial.dataset.budget.pooled)
+        usual = make_trial(*trial.place, given).settings
         differing = {k: v for k, v in trial.settings.items() if k in pinned or v != usual.get(k)}
         return spell_variant({k: v for k, v in differing.items() if k in changes})
 
@@ -135,17 +147,23 @@ class Expansion:
         fixed = self._settings(entry, task)
         usual = {k: v for k, v in entry.method.grid_for(task).items() if k not in fixed}
         grid = usual if entry.grid is None else _taken(entry.grid, entry, task)
-        if not (self.is_tuned and grid):
+        if dataset.budget.pooled or not (self.is_tuned and grid):
             return None
         asked, cells = self.file.search or SearchSection(), list[Any]()
         for experiment, used in self.grids:
-            if entry in used and experiment.task.lower().strip() == task:
+            if (
+                entry in used
+                and experiment.task.lower().strip() == task
+                and not experiment.pool_labels
+            ):
                 masks, rates = (
                     asked.masks or experiment.masks,
                     asked.missing_rates or experiment.missing_rates,
                 )
                 cells += product(*_cell_axes(masks, rates, asked.seeds).values())
         unique = {(mask.name, rate, seed): (mask, rate, seed) for mask, rate, seed in cells}
+        defaults = default_settings(dataset, entry.method, task, cells[0][0])
+        grid = {name: _resolved(values, defaults.get(name)) for name, values in grid.items()}
         found, trials = candidates(grid, asked.candidates), []
         self._admit(len(found) * len(unique))
         for candidate in found:
@@ -169,6 +187,10 @@ def _cell_axes(masks: list[str], rates: list[str], seeds: list[str]) -> dict[str
         "missing_rates": list(dict.fromkeys(map(parse_rate, rates))),
         "seeds": list(dict.fromkeys(seed for text in seeds for seed in parse_seeds(text))),
     }
+
+
+def _resolved(values: Sequence[Any], default: Any) -> list[Any]:
+    return [*dict.fromkeys(default if value is None else value for value in values)]
 
 
 def _distinct(changes: Iterable[Changes]) -> list[Changes]:

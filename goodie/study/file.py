@@ -107,6 +107,7 @@ class Experiment(_Section):
     seeds: Values = ["0-9"]
     labels_per_class: Many[str] = ["default"]
     validation_size: Many[str] = ["all"]
+    pool_labels: bool = False
     settings: dict[str, str] = {}
     vary: dict[str, Values] = {}
     tsne: bool = False

@@ -5,18 +5,19 @@ from functools import partial
 import torch
 
 from goodie.data.graph import Graph
-from goodie.fitting.call import call
+from goodie.fitting.call import Called, call
 from goodie.fitting.trial import TrialData
 from goodie.records import provenance
 from goodie.records.migrations import FORMAT
 from goodie.records.schema import Record, complete
 from goodie.records.store import Store
+from goodie.spec.method import Method
 from goodie.spec.trial import Trial
 from goodie.study import code
 from goodie.study.derived import embedding
 from goodie.study.isolation import call_apart
 from goodie.study.script import ScriptMethod
-from goodie.training.problem import Fit
+from goodie.training.problem import Fit, Problem, Settings
 
 
 class Runner:
@@ -36,14 +37,24 @@ class Runner:
 
     def run(self, trial: Trial) -> tuple[Record, Fit]:
         data, method = self.data(trial), trial.method
-        given = (data.problem, trial.settings, data.task.pairs)
-        if isinstance(method, ScriptMethod):
-            called = call_apart(method, *given)
-        else:
-            called = call(method.load(), *given)
-        fit, kind = called.fit, "pairs" if called.scored_pairs else method.scores
 
-        record = data.measure(fit.scores, kind) | trial.columns()
+        def run(method: Method, problem: Problem, settings: Settings) -> Called:
+            if isinstance(method, ScriptMethod):
+                return call_apart(method, problem, settings, data.task.pairs)
+            return call(method.load(), problem, settings, data.task.pairs)
+
+        if trial.dataset.budget.pooled:
+            from goodie.fitting.pooled import call_pooled  # its imports take a second
+
+            called, held = call_pooled(run, method, data.problem, trial.settings)
+            record = data.measure(called.fit.scores, "shares", held)
+        else:
+            called = run(method, data.problem, trial.settings)
+            kind = "pairs" if called.scored_pairs else method.scores
+            record = data.measure(called.fit.scores, kind)
+
+        fit = called.fit
+        record |= trial.columns()
         record |= {
             "epochs": fit.epochs,
             "best_epoch": fit.best_epoch,

@@ -56,6 +56,7 @@ class LinkLoss:
     """Binary cross-entropy and AUC on the inner products of all nodes' outputs."""
 
     outputs = 16
+    replayable = False  # the host draws the negative pairs
 
     def __init__(self, nodes: int, train: np.ndarray, val: np.ndarray, absent: np.ndarray) -> None:
         self.train_rows = self.val_rows = np.arange(nodes)

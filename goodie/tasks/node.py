@@ -10,7 +10,7 @@ from torch import Tensor
 
 from goodie.data.graph import TEST, TRAIN, UNLABELLED, VAL, Graph
 from goodie.data.splits import Split
-from goodie.spec.budget import Budget
+from goodie.spec.budget import NONE, Budget
 from goodie.spec.dataset import SplitRule
 from goodie.spec.metrics import METRICS
 from goodie.tasks.metrics import evaluate, ordered_pairs
@@ -33,7 +33,9 @@ def split_nodes(
             train = np.concatenate([random.permutation(one)[: budget.per_class] for one in classes])
     else:
         train, val, test = _drawn(graph, rule, budget, random)
-    if budget.validation:
+    if budget.validation == NONE:
+        val = val[:0]
+    elif budget.validation:
         size = budget.validation if isinstance(budget.validation, int) else len(train)
         val = random.permutation(val)
         # An AUC needs two classes, so the first node of a second one moves up.
@@ -43,6 +45,8 @@ def split_nodes(
         ):
             val[size - 1] = val[other]
         val = np.sort(val[:size])
+    if budget.pooled:
+        train, val = np.union1d(train, val), val[:0]
     return Split(train, val, test)
 
 
@@ -78,6 +82,10 @@ class NodeLoss:
     train_labels: Tensor
     val_labels: Tensor
     metric: str = "accuracy"
+
+    @property
+    def replayable(self) -> bool:
+        return self.metric in ("accuracy", "macro_f1", "auc")  # the host computes the others
 
     def loss(self, logits: Tensor) -> Tensor:
         return F.cross_entropy(logits, self.train_labels)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import islice
 from typing import Any
 
 import torch
@@ -12,6 +13,7 @@ from torch.optim.adam import adam
 
 from goodie.training.model import Model, Wrapped
 from goodie.training.problem import Fit, Problem, Settings
+from goodie.training.replay import replays
 
 GPU_LOOKS_EVERY = 10  # epochs between reading the stopping state, which stalls a GPU
 
@@ -58,25 +60,60 @@ class BestEpoch:
         self.patience = patience
         self.state = [*model.parameters(), *model.buffers()]
         self.kept = [tensor.detach().clone() for tensor in self.state]
-        self.score = torch.tensor(-1, device=device)
-        self.epoch = torch.tensor(0, device=device)
+        self.score = torch.tensor(-1, dtype=torch.double, device=device)
+        self.epoch, self.offers = (torch.tensor(0, device=device) for _ in range(2))
 
-    def offer(self, epoch: int, score: Tensor) -> None:
+    def offer(self, score: Tensor | None) -> None:
+        """The next epoch's. One without a score beats those before it."""
+        epoch = self.offers.add_(1)
+        score = (epoch if score is None else score).double()
         better = score > self.score
         if better.is_cpu and not better:
             return
         better &= self.epoch + self.patience >= epoch
-        self.score = torch.where(better, score, self.score)
-        self.epoch = torch.where(better, epoch, self.epoch)
-        for tensor, kept in zip(self.state, self.kept, strict=True):
-            torch.where(better, tensor, kept, out=kept)
+        pairs = zip([score, epoch, *self.state], [self.score, self.epoch, *self.kept], strict=True)
+        for new, kept in pairs:
+            torch.where(better, new, kept, out=kept)
 
     def restore(self) -> None:
         for tensor, kept in zip(self.state, self.kept, strict=True):
             tensor.copy_(kept)
 
 
-def train(model: nn.Module, problem: Problem, settings: Settings, *inputs: Any) -> Fit:
+def _epochs(model: Model, problem: Problem, optimiser: Adam, best: BestEpoch) -> Iterator[None]:
+    """Yields whenever one more epoch has been trained and offered."""
+    task = problem.task
+
+    def step(shared: Any) -> None:
+        outputs, penalty = model.for_training(shared)
+        loss = task.loss(outputs)
+        optimiser.step(loss if penalty is None else loss + penalty)
+
+    @torch.no_grad()
+    def validate(shared: Any) -> None:
+        best.offer(task.score(model.for_validation(shared)) if len(task.val_rows) else None)
+
+    def validate_and_step() -> None:
+        """A recording can carry no `shared` over, so it runs one step ahead of what it offers."""
+        validate(shared := model.shared())
+        step(shared)
+
+    step(model.shared())
+    if problem.device.type == "cuda" and model.replayable and task.replayable:
+        yield from replays(validate_and_step, problem.device)
+    while True:
+        validate(shared := model.shared())
+        yield
+        step(shared)
+
+
+def train(
+    model: nn.Module,
+    problem: Problem,
+    settings: Settings,
+    *inputs: Any,
+    extra_loss: Callable[[Tensor], Tensor] | None = None,
+) -> Fit:
     """Train `model`, whose `forward(*inputs)` gives a row for each node, by the protocol.
 
     It ends with the weights of its best validation epoch or, with no validation nodes, of its last.
@@ -87,6 +124,9 @@ def train(model: nn.Module, problem: Problem, settings: Settings, *inputs: Any) 
         Any module, and what it is called with. It has `problem.num_outputs` columns.
     problem, settings
         As a method's `fit` gets them.
+    extra_loss
+        Is called in each step with every node's outputs, and gives a term to add to the task's
+        loss. It may call the model again. Only the model's parameters are trained.
 
     Example
     -------
@@ -94,9 +134,9 @@ def train(model: nn.Module, problem: Problem, settings: Settings, *inputs: Any) 
     ...     x = problem.x.nan_to_num()
     ...     return train(torch.nn.Linear(x.shape[1], problem.num_outputs), problem, settings, x)
     """
-    model = model if isinstance(model, Model) else Wrapped(model, inputs, problem)
+    model = model if isinstance(model, Model) else Wrapped(model, inputs, problem, extra_loss)
     model.to(problem.device)
-    task, patience, limit = problem.task, settings["patience"], settings["max_epochs"]
+    patience, limit = settings["patience"], settings["max_epochs"]
     trained: list[Tensor] = [p for p in model.parameters() if p.requires_grad and p.numel()]
     for parameter in trained:
         parameter.data = parameter.data.contiguous()  # the fused step walks raw memory
@@ -107,17 +147,8 @@ def train(model: nn.Module, problem: Problem, settings: Settings, *inputs: Any) 
 
     started, started_cpu = time.perf_counter(), time.process_time()
     with torch.enable_grad():
-        shared = model.shared()
-        for epoch in range(1, limit + 1):
-            outputs, penalty = model.for_training(shared)
-            loss = task.loss(outputs)
-            optimiser.step(loss if penalty is None else loss + penalty)
-            shared = model.shared()
-            with torch.no_grad():
-                if len(task.val_rows):
-                    best.offer(epoch, task.score(model.for_validation(shared)))
-                else:
-                    best.offer(epoch, best.score.new_full((), epoch))
+        epochs = _epochs(model, problem, optimiser, best)
+        for epoch, _ in enumerate(islice(epochs, limit), 1):
             if report:
                 report(epoch)
             if epoch % looks_every == 0 and epoch >= int(best.epoch) + patience:

@@ -1,5 +1,6 @@
 """The shape of a model that the training loop can run."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -14,6 +15,8 @@ class Model(nn.Module):
     The weights that one epoch validates are those that the next trains on. What comes before
     any dropout is therefore the same for both, and `shared` computes it once.
     """
+
+    replayable = False  # the host has no part in an epoch but to launch the same kernels
 
     def shared(self) -> Any:
         return None
@@ -30,9 +33,16 @@ class Model(nn.Module):
 class Wrapped(Model):
     """Any module whose `forward(*inputs)` gives a row for every node."""
 
-    def __init__(self, module: nn.Module, inputs: tuple[Any, ...], problem: Problem) -> None:
+    def __init__(
+        self,
+        module: nn.Module,
+        inputs: tuple[Any, ...],
+        problem: Problem,
+        extra_loss: Callable[[Tensor], Tensor] | None,
+    ) -> None:
         super().__init__()
         self.module, self.inputs, self.task = module, inputs, problem.task
+        self.extra_loss = extra_loss
 
     def forward(self) -> Tensor:
         return self.module.eval()(*self.inputs)
@@ -40,8 +50,13 @@ class Wrapped(Model):
     def for_validation(self, shared: None) -> Tensor:
         return self()[self.task.val_rows]
 
-    def for_training(self, shared: None) -> tuple[Tensor, None]:
-        return self.module.train()(*self.inputs)[self.task.train_rows], None
+    def for_training(self, shared: None) -> tuple[Tensor, Tensor | None]:
+        outputs = self.module.train()(*self.inputs)
+        if self.extra_loss is None:
+            return outputs[self.task.train_rows], None
+        if not isinstance(extra := self.extra_loss(outputs), Tensor) or extra.numel() != 1:
+            raise ValueError("extra_loss must return a tensor with one number, such as a mean.")
+        return outputs[self.task.train_rows], extra
 
 
 def glorot(inputs: int, outputs: int) -> Tensor:

@@ -26,6 +26,10 @@ class Loss(Protocol):
     train_rows: np.ndarray
     val_rows: np.ndarray
 
+    @property
+    def replayable(self) -> bool:
+        """As for a `Model`."""
+
     def loss(self, outputs: Tensor, /) -> Tensor: ...
 
     def score(self, outputs: Tensor, /) -> Tensor: ...

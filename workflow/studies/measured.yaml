@@ -6,7 +6,7 @@ masks: [uniform]
 missing_rates: [0.9999]
 seeds: 0-2
 also_show: [paper]  # whatever workflow/long-run has finished
-appendix: [robustness, label-budget]
+appendix: [headline, pooled-labels, robustness, label-budget, nothing-missing]
 
 experiments:
   # The headline table

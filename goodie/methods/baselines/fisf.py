@@ -4,19 +4,30 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from goodie.methods.baselines.gcn import train_gcn
+from goodie.methods.baselines.gcn import train_backbone
 from goodie.ops.confidence import confident_diffusion, diffuse_by_distance, hops
+from goodie.ops.constant import Constant
 from goodie.ops.features import column_blocks
 from goodie.spec.colours import INDIGO
 from goodie.spec.method import BOTH_TASKS, Cost, Method
-from goodie.spec.settings import Setting
+from goodie.spec.settings import BACKBONE, Setting
 from goodie.training.problem import Fit, Problem, Settings
 
 SETTINGS = {
     "decay": Setting(0.9, "(0, 1]"),
     "beta": Setting(0.9, "[0, 1]"),
     "gamma": Setting(0.7, "[0, 1]"),
+    "backbone": BACKBONE,
 }
+GRID = {
+    "backbone": BACKBONE.choices,
+    "weight_decay": (0, 5e-4),
+    "gamma": (0.7, 0.3, 0.9, 0.1),
+    "learning_rate": (0.005, 0.001, 0.02),
+    "decay": (0.9, 0.5, 0.7, 0.1),
+    "beta": (0.9, 0.5, 0.7, 0.1),
+}
+FOLDS_GRID = {"backbone": BACKBONE.choices, "weight_decay": (5e-4,)}
 COST = Cost(dense=1, fills_all=True, copies=6)
 
 
@@ -42,9 +53,18 @@ def impute(problem: Problem, decay: float, beta: float, gamma: float) -> Tensor:
     return filled
 
 
-@Method("fisf", "FISF", settings=SETTINGS, tasks=BOTH_TASKS, cost=COST, look=(INDIGO, "P"))
+@Method(
+    "fisf",
+    "FISF",
+    settings=SETTINGS,
+    grid=GRID,
+    user_grid=FOLDS_GRID,
+    tasks=BOTH_TASKS,
+    cost=COST,
+    look=(INDIGO, "P"),
+)
 def fit(problem: Problem, settings: Settings) -> Fit:
     if problem.features.complete:
-        return train_gcn(problem, problem.features.zero_filled, settings)
+        return train_backbone(problem, problem.features.zero_filled, settings)
     filled = impute(problem, settings["decay"], settings["beta"], settings["gamma"])
-    return train_gcn(problem, filled, settings)
+    return train_backbone(problem, Constant.of(filled), settings)

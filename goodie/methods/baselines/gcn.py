@@ -51,40 +51,59 @@ class Layer(Hidden):
 
 
 class GCN(Model):
-    """operator · dropout(hidden) W + b.
+    """`hidden`, and then layers of operator · dropout(H) W + b, with a ReLU between two of them.
 
     An epoch computes `hidden` around the training nodes, and without gradients around the
     validation nodes. Other nodes are computed once, at the end.
     """
 
-    def __init__(self, problem: Problem, hidden: Hidden, operator: Sparse, rate: float) -> None:
+    def __init__(
+        self, problem: Problem, hidden: Hidden, operator: Sparse, rate: float, layers: int = 2
+    ) -> None:
         super().__init__()
         self.hidden, self.operator, self.rate = hidden, operator, rate
-        self.weight = nn.Parameter(glorot(hidden.width, problem.task.outputs))
-        self.bias = nn.Parameter(torch.zeros(problem.task.outputs))
-        to_train = operator.rows(problem.task.train_rows)
-        to_val = operator.rows(problem.task.val_rows)
-        near_train = to_train.used_columns()
-        near_val = np.setdiff1d(to_val.used_columns(), near_train)
+        self.replayable = isinstance(hidden, Layer)
+        widths = [hidden.width] * (layers - 2) + [problem.task.outputs]
+        self.weights = nn.ParameterList([glorot(hidden.width, width) for width in widths])
+        self.biases = nn.ParameterList([torch.zeros(width) for width in widths])
+        to_train = _leading_to(problem.task.train_rows, operator, layers - 1)
+        to_val = _leading_to(problem.task.val_rows, operator, layers - 1)
+        near_train = to_train[0].used_columns()
+        near_val = np.setdiff1d(to_val[0].used_columns(), near_train)
         self.near_train, self.near_val = hidden.over(near_train), hidden.over(near_val)
-        self.to_train = to_train.columns(near_train)
-        self.to_val = to_val.columns(np.concatenate([near_train, near_val]))
+        self.to_train = [to_train[0].columns(near_train), *to_train[1:]]
+        self.to_val = [to_val[0].columns(np.concatenate([near_train, near_val])), *to_val[1:]]
 
     def shared(self) -> Tensor:
         return self.near_train()
 
     def for_training(self, shared: Tensor) -> tuple[Tensor, None]:
-        return self.to_train @ linear(dropout(shared, self.rate), self.weight) + self.bias, None
+        return self._outputs([dropout(shared, self.rate)], self.to_train, self.rate), None
 
     def for_validation(self, shared: Tensor) -> Tensor:
-        parts = [linear(part, self.weight) for part in (shared, self.near_val())]
-        return self.to_val.times(torch.cat(parts)).add_(self.bias)
+        return self._outputs([shared, self.near_val()], self.to_val)
 
     def forward(self) -> Tensor:
         nodes = np.arange(self.operator.csr.shape[0])
         parts = np.array_split(nodes, 1 + len(nodes) // 8192)  # a wide input is never held twice
         hidden = torch.cat([self.hidden.over(part)() for part in parts])
-        return self.operator @ linear(hidden, self.weight) + self.bias
+        return self._outputs([hidden], [self.operator] * len(self.weights))
+
+    def _outputs(self, parts: list[Tensor], operators: list[Sparse], rate: float = 0) -> Tensor:
+        messages = torch.cat([linear(part, self.weights[0]) for part in parts])
+        h = (operators[0] @ messages) + self.biases[0]
+        for layer, operator in enumerate(operators[1:], 1):
+            h = operator @ linear(dropout(h.relu(), rate), self.weights[layer]) + self.biases[layer]
+        return h
+
+
+def _leading_to(rows: np.ndarray, operator: Sparse, layers: int) -> list[Sparse]:
+    """For each layer in turn, the part of `operator` that the outputs of `rows` depend on."""
+    parts = [operator.rows(rows)]
+    for _ in range(layers - 1):
+        rows = parts[0].used_columns()
+        parts[:1] = operator.rows(rows), parts[0].columns(rows)
+    return parts
 
 
 def train_gcn(problem: Problem, inputs: Constant | Joined | Tensor, settings: Settings) -> Fit:
@@ -105,6 +124,15 @@ def train_gcn(problem: Problem, inputs: Constant | Joined | Tensor, settings: Se
     inputs = Constant.of(inputs.detach()) if isinstance(inputs, Tensor) else inputs
     hidden = Layer(inputs, problem.graph.mean, settings["hidden"])
     return train(GCN(problem, hidden, problem.graph.mean, settings["dropout"]), problem, settings)
+
+
+def train_backbone(problem: Problem, inputs: Constant, settings: Settings) -> Fit:
+    """The protocol's GCN, or the three layers with S that PCFI's and FISF's authors use."""
+    if settings["backbone"] == "mean-2":
+        return train_gcn(problem, inputs, settings)
+    operator = problem.graph.symmetric
+    hidden = Layer(inputs, operator, settings["hidden"])
+    return train(GCN(problem, hidden, operator, settings["dropout"], 3), problem, settings)
 
 
 @Method("gcn", "GCN", tasks=BOTH_TASKS, look=(GREY, "v"))
@@ -144,6 +172,4 @@ def propagated(problem: Problem, settings: Settings) -> Fit:
 )
 def with_mask(problem: Problem, settings: Settings) -> Fit:
     """GNNmim (Ferrini et al., 2026): the zero-filled features joined with their mask."""
-    features = problem.features
-    inputs = Joined(features.zero_filled, features.indicator(features.mask))
-    return train_gcn(problem, inputs, settings)
+    return train_gcn(problem, problem.features.beside_mask(), settings)

@@ -43,6 +43,7 @@ def fit(problem: Problem, settings: Settings) -> Tensor | Fit:
     "LP, all labels",
     takes=(),
     settings={"alpha": SHARED["alpha"]},
+    needs_validation=True,
     unranked="also propagates the validation labels",
     look=(GREY, "d"),
     **LABELS_ONLY,
@@ -52,7 +53,7 @@ def all_labels(problem: Problem, settings: Settings) -> Tensor:
     return spread_labels(problem.graph, known, settings["alpha"])
 
 
-@Method("lp-tuned", "LP, tuned", takes=(), look=(PINK, "D"), **LABELS_ONLY)
+@Method("lp-tuned", "LP, tuned", takes=(), needs_validation=True, look=(PINK, "D"), **LABELS_ONLY)
 def tuned(problem: Problem, settings: Settings) -> Fit:
     """The best on validation of: α, the label step, and each class's column summing to 1 or not."""
     known, task, candidates = problem.one_hot(problem.train_mask), problem.labels, []

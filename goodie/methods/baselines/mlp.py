@@ -20,6 +20,7 @@ class MLP(Model):
     The released code leaves dropout on at evaluation, and the published numbers have that.
     """
 
+    replayable = True
     val_noise: Tensor
 
     def __init__(self, problem: Problem, settings: Settings) -> None:

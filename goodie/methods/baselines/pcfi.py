@@ -2,15 +2,23 @@
 
 from torch import Tensor
 
-from goodie.methods.baselines.gcn import train_gcn
+from goodie.methods.baselines.gcn import train_backbone
 from goodie.ops.confidence import diffuse_by_distance
 from goodie.ops.products import matmul, transposed_matmul
 from goodie.spec.colours import TEAL
 from goodie.spec.method import BOTH_TASKS, Cost, Method
-from goodie.spec.settings import Setting
+from goodie.spec.settings import BACKBONE, Setting
 from goodie.training.problem import Fit, Problem, Settings
 
-SETTINGS = {"decay": Setting(0.9, "(0, 1]"), "beta": Setting(1.0, "[0, 1]")}
+SETTINGS = {"decay": Setting(0.9, "(0, 1]"), "beta": Setting(1.0, "[0, 1]"), "backbone": BACKBONE}
+GRID = {
+    "beta": (1, 0.01, 0.0001, 0.1, 0.001),
+    "backbone": BACKBONE.choices,
+    "weight_decay": (0, 5e-4),
+    "learning_rate": (0.005, 0.001, 0.02),
+    "decay": (0.9, 0.5, 0.7, 0.1),
+}
+FOLDS_GRID = {"beta": (1, 0.01), "backbone": BACKBONE.choices, "weight_decay": (5e-4,)}
 COST = Cost(dense=1, copies=6)
 
 
@@ -26,10 +34,19 @@ def impute(problem: Problem, decay: float, beta: float) -> Tensor:
     return x.addcmul_(1 - trust, matmul(centred.mul_(trust), correlation), value=beta)
 
 
-@Method("pcfi", "PCFI", settings=SETTINGS, tasks=BOTH_TASKS, cost=COST, look=(TEAL, "^"))
+@Method(
+    "pcfi",
+    "PCFI",
+    settings=SETTINGS,
+    grid=GRID,
+    user_grid=FOLDS_GRID,
+    tasks=BOTH_TASKS,
+    cost=COST,
+    look=(TEAL, "^"),
+)
 def fit(problem: Problem, settings: Settings) -> Fit:
     features = problem.features
     if features.complete or not len(features.live):
-        return train_gcn(problem, features.zero_filled, settings)
+        return train_backbone(problem, features.zero_filled, settings)
     filled = impute(problem, settings["decay"], settings["beta"])
-    return train_gcn(problem, features.as_input(filled), settings)
+    return train_backbone(problem, features.as_input(filled), settings)

@@ -7,7 +7,6 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor, nn
 
-from goodie.ops.constant import Joined
 from goodie.ops.dropout import dropout
 from goodie.ops.products import Sparse, linear
 from goodie.spec.colours import GREEN
@@ -23,14 +22,14 @@ class SAGE(Model):
     A node's own values have weights of their own, so unlike neighbours can't drown them.
     """
 
+    replayable = True
+
     def __init__(self, problem: Problem, settings: Settings) -> None:
         super().__init__()
         features, task, width = problem.features, problem.task, settings["hidden"]
-        self.inputs = Joined(features.zero_filled, features.indicator(features.mask))
+        self.inputs = features.beside_mask()
         self.own = Sparse(sp.eye_array(problem.num_nodes))
-        links = sp.csr_array(sp.triu(problem.graph.binary.csr, 1))
-        links += links.T
-        self.around = Sparse(links / links.sum(axis=1).clip(1)[:, None])
+        self.around = problem.graph.around
         self.first_own, self.first_around = (
             nn.Parameter(glorot(self.inputs.width, width)[self.inputs.columns]) for _ in range(2)
         )

@@ -40,8 +40,21 @@ COST = Cost(
     1.3e-6, dense=1, pairs=lambda t: t.settings["lambda"] and t.settings["contrast"] in PAIRWISE
 )
 TAKES = (*LOOP, "alpha", "tau", "lambda", "contrast")
+GRID = {
+    "weight_decay": (0, 5e-4),
+    "alpha": (None, 0.99, 0.9, 0.8, 0.999),
+    "learning_rate": (0.005, 0.001, 0.02),
+    "lambda": (None, 1e-5, 0.1, 0.001, 10),
+    "aggregation": (None, *AGGREGATIONS),
+}
 ALPHAS = {"alpha": (0.8, 0.99)}  # the second leaves a node's own label faint, so features train
-BOTH: dict[str, Any] = {"takes": TAKES, "user_grid": ALPHAS, "projectable": True, "cost": COST}
+BOTH: dict[str, Any] = {
+    "takes": TAKES,
+    "grid": GRID,
+    "user_grid": ALPHAS,
+    "projectable": True,
+    "cost": COST,
+}
 
 
 def contrast_loss(y: Tensor, is_train: Tensor, settings: Settings) -> Callable[[Tensor], Tensor]:
@@ -70,6 +83,8 @@ def contrast_loss(y: Tensor, is_train: Tensor, settings: Settings) -> Callable[[
 
 class GoodieModel(Model):
     """The network with its constant inputs. It has no dropout, so an epoch has one forward pass."""
+
+    replayable = True
 
     def __init__(self, problem: Problem, settings: Settings) -> None:
         super().__init__()
