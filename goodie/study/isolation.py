@@ -51,7 +51,7 @@ class MethodError(Exception):
 def call_apart(
     method: ScriptMethod, problem: Problem, settings: Settings, pairs: np.ndarray | None
 ) -> Called:
-    context = _context(method)
+    context = _context(method, problem.device)
     # The study's own embeddings come from the whole graph, with its labels and held-out edges.
     problem = replace(problem, embeddings=partial(_embedding, problem.graph, problem.seed))
     torch.cuda.empty_cache()
@@ -78,7 +78,7 @@ def call_apart(
     return Called(Fit(**answer["fit"]), *answer["facts"])
 
 
-def _context(method: ScriptMethod) -> Any:
+def _context(method: ScriptMethod, device: torch.device) -> Any:
     """A fork server imports libraries once for all trials, and has never seen a graph.
 
     But macOS can't fork safely, and the path of the server's socket must be short.
@@ -87,7 +87,8 @@ def _context(method: ScriptMethod) -> Any:
     context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
     text = b"".join(file.read_bytes() for file in files_of(method.file))
     slow = (module for word, module in _SLOW_IMPORTS.items() if word.encode() in text)
-    context.set_forkserver_preload([_PRELOADED, *slow])
+    # Some of those start the CUDA driver, which a forked process then can't use.
+    context.set_forkserver_preload([_PRELOADED, *(slow if device.type == "cpu" else ())])
     return context
 
 
