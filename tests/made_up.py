@@ -1,10 +1,16 @@
 """Records with chosen scores, for the analysis."""
 
+from goodie.analysis.runs import Runs
 from goodie.files import digest
 from goodie.methods import METHODS
+from goodie.records.about import About
 from goodie.records.schema import complete
 
 SETTINGS = {"lambda": 1.0, "contrast": "exact", "fusion": "attention"}
+
+
+def own(records, **about):
+    return Runs.of(records, about=About("mine", **about))
 
 
 def cell(method, accuracy, dataset="cora", rate=0.9999, seeds=10, spread=0.0, **more):

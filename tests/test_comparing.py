@@ -9,18 +9,14 @@ from scipy import stats
 
 from goodie.analysis import across, budgets, curves, masks, ranking, scores
 from goodie.analysis.runs import Runs
-from goodie.analysis.statistics import Difference, holm, paired
+from goodie.analysis.statistics import holm, paired
 from goodie.paper import beyond, tables
 from goodie.records.about import About
 from goodie.workflow.drawing import outputs
 from tests.helpers import plan
-from tests.made_up import cell
+from tests.made_up import cell, own
 
 GRAPHS = ["cora", "citeseer", "actor", "air", "electric", "chameleon", "pubmed"]
-
-
-def own(records, **about):
-    return Runs.of(records, about=About("mine", **about))
 
 
 def three(**about):
@@ -53,14 +49,6 @@ def test_the_margin_also_holds_on_the_papers_grid(margin, outcome):
     assert compared["Outcome"].tolist() == [outcome]
 
 
-def test_a_tie_needs_the_stated_margin():
-    assert Difference(-23.5, 33.5, 3).judged(1) == "inconclusive"
-    assert [Difference(0.2, 0.5, 5).judged(margin) for margin in (1, 0.5)] == [
-        "tie",
-        "inconclusive",
-    ]
-
-
 def test_ranks_across_datasets_against_any_reference():
     runs = three(reference="fp")
     table = across.table(runs, runs.ranked)
@@ -72,7 +60,7 @@ def test_ranks_across_datasets_against_any_reference():
     names = [text.get_text().strip() for text in across.diagram(runs, runs.ranked).axes[0].texts]
     assert names == ["FISF (1.14)", "FP (1.86)", "mine (3.00)"]
     (winners, *_) = masks.table(runs, runs.ranked).parts.values()
-    assert winners[["Cora", "CiteSeer"]].iloc[0].tolist() == ["FP", "FISF +2.1*"]
+    assert winners[["Cora", "CiteSeer"]].iloc[0].tolist() == ["FP +1.0*", "FISF +2.1*"]
 
 
 def test_an_own_study_shows_its_own_and_nothing_else():

@@ -4,6 +4,7 @@ This follows Demšar (JMLR 2006). A graph's masks, rates and seeds share its dat
 """
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -11,23 +12,28 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from goodie.analysis import style
-from goodie.analysis.paired import paired_note, paired_table
+from goodie.analysis.paired import (
+    BETTER,
+    INCONCLUSIVE,
+    WORSE,
+    outcome_text,
+    pair,
+    paired_note,
+    paired_table,
+)
 from goodie.analysis.runs import Runs
-from goodie.analysis.statistics import holm, p_text, paired
+from goodie.analysis.statistics import LEVEL, holm, p_text, paired
 from goodie.analysis.table import Table, best_cells
 from goodie.analysis.titles import NOT_MEASURED, dataset_title
+from goodie.data.masks import MASKS
 from goodie.spec.settings import counted
 
 
-def by_seed(runs: Runs, methods: list[str]) -> pd.DataFrame:
-    """Each graph's and seed's mean, over the trials that all the methods have."""
-    return (
-        runs.grid(methods)
-        .dropna(axis=1, how="all")
-        .dropna()
-        .groupby(["graph", "seed"], sort=False)
-        .mean()
-    )
+def by_seed(runs: Runs, methods: list[str], without: Collection[str] = ()) -> pd.DataFrame:
+    """Each graph's and seed's mean, over the trials that all the methods have, but for masks."""
+    shared = runs.grid(methods).dropna(axis=1, how="all").dropna()
+    kept = shared[~shared.index.isin(without, level="mask")]
+    return kept.groupby(["graph", "seed"], sort=False).mean()
 
 
 def ranks(runs: Runs, seeds: pd.DataFrame) -> pd.DataFrame:
@@ -62,61 +68,91 @@ def _left_out(runs: Runs, methods: list[str]) -> list[str]:
     return names
 
 
-def table(runs: Runs, methods: list[str]) -> Table:
-    seeds, reference = by_seed(runs, methods), runs.reference
-    absent = [f"{NOT_MEASURED.capitalize()}: {name}." for name in _left_out(runs, methods)]
-    absent += ["Only what all the methods have is compared."] if absent else []
-    if seeds.empty:
-        return Table(pd.DataFrame(columns=["method"]), {}, absent)
-    reference = reference if reference in seeds else seeds.columns[0]
-    means, placed = seeds.groupby("graph", sort=False).mean(), ranks(runs, seeds)
-    order = list(placed.mean().sort_values(kind="stable").index)
-    others = [method for method in order if method != reference]
-    gaps = means[others].sub(means[reference], axis=0)
-    data = pd.DataFrame({"mean_rank": placed.mean(), "mean": means.mean()}).loc[order]
-    data["difference"], data["wins"] = gaps.mean(), (runs.sign * gaps.round(9) > 0).sum()
-    data["p"] = pd.Series({method: _signed_rank_p(gaps[method]) for method in others})
-    data["holm_p"] = pd.Series(holm(data["p"][others]), others)
+def _outcome(leads: pd.Series, holm_p: float) -> str:
+    """The side is that of the signed ranks, which the test is about, and not that of the mean."""
+    if holm_p >= LEVEL:
+        return INCONCLUSIVE
+    leads = leads[leads != 0]
+    return BETTER if (np.sign(leads) * leads.abs().rank()).sum() > 0 else WORSE
 
-    titles, minus = list(map(runs.title, order)), f"Minus {runs.title(reference)}"
-    ranked = pd.DataFrame({"Method": titles, "Mean rank": data["mean_rank"].map("{:.2f}".format)})
-    found = {m: difference.text(runs.digits) for m in others if (difference := paired(gaps[m], 0))}
-    ranked[minus] = pd.Series({m: text.replace("seed", "dataset") for m, text in found.items()})
-    ranked["Ahead on"] = data["wins"][others].map(lambda wins: f"{wins:.0f} of {len(means)}")
-    ranked["Holm's p"] = data["holm_p"][others].map(p_text)
-    each = means[order].T.map(lambda mean: f"{mean:.{runs.digits}f}").rename(columns=dataset_title)
-    each.insert(0, "Method", titles, True)
-    first, second = (
-        f"Across {counted(len(means), 'dataset')}",
-        f"{runs.label()}, over the masks and rates",
-    )
-    parts = {first: ranked.fillna(""), second: each}
-    parts["On each dataset"] = _on_each(runs, seeds[[reference, *others]], minus)
+
+def _standings(runs: Runs, seeds: pd.DataFrame, reference: str) -> pd.DataFrame:
+    """By method, from the best mean rank to the worst."""
+    means = seeds.groupby("graph", sort=False).mean()
+    data = pd.DataFrame({"mean_rank": ranks(runs, seeds).mean(), "mean": means.mean()})
+    gaps = means.drop(columns=reference).sub(means[reference], axis=0)
+    leads = runs.sign * gaps.round(9)
+    data["difference"], data["wins"] = gaps.mean(), (leads > 0).sum()
+    data["p"] = pd.Series({method: _signed_rank_p(gaps[method]) for method in gaps})
+    data["holm_p"] = pd.Series(holm(data["p"][gaps.columns]), gaps.columns)
+    data["outcome"] = pd.Series({m: _outcome(leads[m], data["holm_p"][m]) for m in gaps})
+    return data.sort_values("mean_rank", kind="stable")
+
+
+def _across(runs: Runs, means: pd.DataFrame, data: pd.DataFrame, reference: str) -> pd.DataFrame:
+    rows = []
+    for method, one in data.iterrows():
+        names = runs.title(str(method)), runs.title(reference)
+        row = {"Method": names[0], "Mean rank": f"{one['mean_rank']:.2f}"}
+        if method != reference and (difference := paired(means[method], means[reference])):
+            row[f"Minus {names[1]}"] = difference.text(runs.digits).replace("seed", "dataset")
+            row["Ahead on"] = f"{one['wins']:.0f} of {len(means)}"
+            row["Outcome"] = outcome_text(one["outcome"], names)
+            row["Holm's p"] = p_text(one["holm_p"])
+        rows.append(row)
+    return pd.DataFrame(rows).fillna("")
+
+
+def _on_each(runs: Runs, seeds: pd.DataFrame, reference: str) -> pd.DataFrame:
+    pairs = {
+        (dataset_title(graph), runs.title(method)): pair(runs, scores, method, reference)
+        for graph, scores in seeds.groupby("graph", sort=False)
+        for method in seeds.columns.drop(reference)
+    }
+    return paired_table(runs, ["Dataset", "Method"], pairs, f"Minus {runs.title(reference)}")
+
+
+def _compared(runs: Runs, seeds: pd.DataFrame, suffix: str = "") -> Table:
+    """The mean ranks, the means and the tests on each dataset. `suffix` ends their headings."""
+    reference = runs.reference if runs.reference in seeds else seeds.columns[0]
+    data = _standings(runs, seeds, reference)
+    means = seeds[data.index].groupby("graph", sort=False).mean()
+    each = means.T.map(lambda mean: f"{mean:.{runs.digits}f}").rename(columns=dataset_title)
+    each.insert(0, "Method", list(map(runs.title, data.index)), True)
+    first = f"Across {counted(len(means), 'dataset')}{suffix}"
+    second = f"{runs.label()}, over the masks and rates{suffix}"
+    parts = {first: _across(runs, means, data, reference), second: each}
+    parts[f"On each dataset{suffix}"] = _on_each(runs, seeds[data.index], reference)
     bold = {
         first: best_cells(-data[["mean_rank"]], 2, 1),
-        second: best_cells(runs.sign * means[order].T, runs.digits, 1),
+        second: best_cells(runs.sign * means.T, runs.digits, 1),
     }
+    return Table(data, {name: part for name, part in parts.items() if len(part)}, bold=bold)
+
+
+def table(runs: Runs, methods: list[str]) -> Table:
+    """With all the masks, and again without those that give the class away."""
+    absent = [f"{NOT_MEASURED.capitalize()}: {name}." for name in _left_out(runs, methods)]
+    absent += ["Only what all the methods have is compared."] if absent else []
+    if (seeds := by_seed(runs, methods)).empty:
+        return Table(pd.DataFrame(columns=["method"]), {}, absent)
+    whole, datasets = _compared(runs, seeds), len(seeds.index.unique("graph"))
+    data, parts, bold = whole.data, whole.parts, dict(whole.bold)
+    is_hopeless = (len(data) - 1) * 2 / 2**datasets >= LEVEL
     notes = [
-        "Across datasets, the interval is a 95% t interval, and p is that of Wilcoxon's "
-        "signed-rank test, with Holm's correction."
-        + (
-            " So few datasets can't bring it under 0.05."
-            if len(others) * 2 / 2 ** len(means) > 0.05
-            else ""
-        ),
-        f"On each dataset: {paired_note(runs)}",
+        f"Across datasets, “better” follows Wilcoxon's signed-rank test, at {LEVEL:.0%} after "
+        "Holm's correction for that part's rows. The 95% t intervals aren't corrected."
+        + (" So few datasets can't pass that test." if is_hopeless else ""),
+        "On each dataset: " + paired_note(runs, "that part's rows"),
     ]
+    revealing = [mask for mask in runs.masks if mask in MASKS and MASKS[mask].reveals_class]
+    if revealing and len(rest := by_seed(runs, methods, revealing)):
+        names = " and ".join(revealing)
+        fair = _compared(runs, rest, f", without {names}")
+        data = data.join(fair.data.add_suffix("_unrevealed"))
+        parts, bold = parts | fair.parts, bold | dict(fair.bold)
+        notes.append(f"Under {names}, which values a node lacks says something of its class.")
     return Table(data.reset_index(names="method"), parts, notes + absent, bold)
-
-
-def _on_each(runs: Runs, seeds: pd.DataFrame, minus: str) -> pd.DataFrame:
-    reference, *others = seeds.columns
-    pairs = {
-        (dataset_title(graph), runs.title(method)): (scores[method], scores[reference])
-        for graph, scores in seeds.groupby("graph", sort=False)
-        for method in others
-    }
-    return paired_table(runs, ["Dataset", "Method"], pairs, minus)
 
 
 def cliques(mean_ranks: list[float], within: float) -> list[tuple[float, float]]:

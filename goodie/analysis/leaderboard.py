@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from goodie.analysis import style
+from goodie.analysis.paired import BETTER, WORSE, corrected_test
 from goodie.analysis.ranking import contenders, standings
 from goodie.analysis.runs import Runs, seconds
 from goodie.analysis.statistics import seed_count
@@ -34,7 +35,7 @@ def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
         ax.axvspan(-tie, tie, color=colour, alpha=0.1, linewidth=0, label=f"Within {tie:g} of it")
         for row in rows.itertuples():
             how = style.look(runs, row.method)
-            how["markerfacecolor"] = how["color"] if abs(row.difference) > row.margin else "white"
+            how["markerfacecolor"] = how["color"] if row.outcome in (BETTER, WORSE) else "white"
             margin = row.margin if np.isfinite(row.margin) else None
             ax.errorbar(row.difference, methods.index(row.method), xerr=margin, linewidth=1, **how)
         ax.set_yticks(range(len(methods)), names)
@@ -48,6 +49,8 @@ def leaderboard(runs: Runs, methods: list[str] | None = None) -> Figure:
         style.footer(
             figure, f"{runs.label()}: means over {graphs}, with {seed_count(data['seeds'])}."
         )
+        test = corrected_test("its panel")
+        style.footer(figure, f"A marker is filled if a ranked method differs by {test}.")
     return style.finish(figure, absent if regimes else [])
 
 

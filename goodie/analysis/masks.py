@@ -1,5 +1,6 @@
 """How the methods fare under each mask."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,14 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from goodie.analysis import style
+from goodie.analysis.paired import Compared, against_reference, corrected_test, count_tests
 from goodie.analysis.runs import Runs
-from goodie.analysis.statistics import moments, paired, seed_count
+from goodie.analysis.statistics import moments, seed_count
 from goodie.analysis.table import Table, best_cells
 from goodie.analysis.titles import NOT_MEASURED, dataset_title, percent
 
 _PLACE = ["dataset", "mask", "missing_rate"]
+Place = tuple[str, str, float]
 DARKEST = 15  # times the margin for a tie
 
 
@@ -80,16 +83,22 @@ def heat_maps(runs: Runs, methods: list[str]) -> Figure:
     return style.finish(figure)
 
 
-def _winner(runs: Runs, cell: pd.DataFrame) -> str:
-    """The best mean, and its lead over the reference if that is another method."""
+def _winner(runs: Runs, cell: pd.DataFrame, compared: Mapping[str, Compared]) -> str:
+    """The best mean. It is compared with the reference or, if it is that, with the second."""
     means = (runs.sign * cell.mean()).round(9)
-    first, reference = str(means.idxmax()), runs.reference
-    if reference not in cell or means[reference] == means[first]:
-        return runs.title(reference if reference in cell else first)
-    difference = paired(cell[first], cell[reference])
-    assert difference
-    is_clear = difference.judged(runs.tie_within, runs.sign) == "better"
-    return f"{runs.title(first)} {difference.mean:+.{runs.digits - 1}f}" + ("*" if is_clear else "")
+    first, *rest = sorted(cell, key=lambda method: (-means[method], method != runs.reference))
+    other, side = (rest[0], -1) if first == runs.reference and rest else (first, 1)
+    if not (one := compared.get(other)):
+        return runs.title(first)
+    lead = f"{side * one.difference.mean:+z.{runs.digits - 1}f}"
+    return f"{runs.title(first)} {lead}" + ("*" if one.is_significant else "")
+
+
+def _winners(runs: Runs, cells: Mapping[Place, pd.DataFrame]) -> tuple[dict[Place, str], int]:
+    """And the number of tests. Any method could have come first, so each counts."""
+    compared = against_reference(runs, cells)
+    best = {place: _winner(runs, cell, compared[place]) for place, cell in cells.items()}
+    return best, count_tests(compared)
 
 
 def table(runs: Runs, methods: list[str]) -> Table:
@@ -100,8 +109,11 @@ def table(runs: Runs, methods: list[str]) -> Table:
         for method, scores in cell.items()
     ]
     winners: dict[tuple[str, str], dict[str, str]] = {}
-    for (dataset, mask, rate), cell in cells.items():
-        winners.setdefault((mask, f"{rate:g}"), {})[dataset_title(dataset)] = _winner(runs, cell)
+    best, tests = _winners(runs, cells)
+    for dataset, mask, rate in cells:
+        winners.setdefault((mask, f"{rate:g}"), {})[dataset_title(dataset)] = best[
+            dataset, mask, rate
+        ]
     if winners:
         grid = pd.DataFrame(winners).T.fillna(NOT_MEASURED)
         parts["The best method"] = grid.reset_index(names=["Mask", "Missing rate"])
@@ -111,9 +123,10 @@ def table(runs: Runs, methods: list[str]) -> Table:
         heading = runs.column_title(dataset)
         parts[heading] = text.reset_index(names=["Mask", "Missing rate"])
         bold[heading] = best_cells(runs.sign * means.T, runs.digits - 1, 2, in_rows=True)
+    reference = runs.title(runs.reference)
+    test = corrected_test(f"every method against {reference} in every cell ({tests} in all)")
     key = (
         f"{runs.label()}, as means over seeds. A number beside the best method is its lead over "
-        f"{runs.title(runs.reference)}, with * where the 95% t interval excludes 0. The stars "
-        "aren't corrected for the number of cells, or for picking the best."
+        f"{reference}, or {reference}'s over the second. It has a * if it passes {test}."
     )
     return Table(pd.DataFrame(tidy), parts, [key], bold)

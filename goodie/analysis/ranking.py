@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from goodie.analysis.paired import Compared, compare, paired_note
+from goodie.analysis.paired import Compared, compare, pair, paired_note
 from goodie.analysis.runs import Runs, seconds
 from goodie.analysis.statistics import Difference, seed_count
 from goodie.analysis.table import Table, best_cells
@@ -34,12 +34,12 @@ def _regime(runs: Runs, methods: list[str], mask: str, rate: float) -> list[dict
         return []
     kept = list(product(common.columns, common.index))
     used = {m: cell.loc[kept] for m, cell in cells.items() if set(kept) <= set(cell.index)}
-    by_seed = {m: cell["score"].groupby(level=1).mean() for m, cell in used.items()}
-    standing = pd.Series({m: runs.sign * scores.mean() for m, scores in by_seed.items()})
+    by_seed = pd.DataFrame({m: cell["score"].groupby(level=1).mean() for m, cell in used.items()})
+    standing = runs.sign * by_seed.mean()
     ranks = standing[ranked].round(9).rank(method="min", ascending=False)
     order = sorted(used, key=lambda m: (ranks.get(m, len(used)), -standing[m]))
-    rows, reference = [], by_seed.get(runs.reference, pd.Series(dtype=float))
-    compared = compare(runs, {m: (by_seed[m], reference) for m in order if m != runs.reference})
+    rows, others = [], [m for m in order if m != runs.reference and runs.reference in used]
+    compared = compare(runs, {m: pair(runs, by_seed, m, runs.reference) for m in others})
     for method in order:
         row = {
             "mask": mask,
@@ -78,8 +78,9 @@ def standings(runs: Runs) -> pd.DataFrame:
 
 
 def _shown(runs: Runs, row: Any) -> dict[str, str]:
-    compared = Compared(Difference(row.difference, row.margin, row.seeds), row.outcome, row.holm_p)
-    digits, cells = runs.digits, compared.cells(f"Minus {runs.title(runs.reference)}", runs.digits)
+    names = runs.title(row.method), runs.title(runs.reference)
+    difference, digits = Difference(row.difference, row.margin, row.seeds), runs.digits
+    cells = Compared(difference, row.outcome, row.holm_p, names).cells(f"Minus {names[1]}", digits)
     return {
         "Rank": "unranked" if pd.isna(row.rank) else f"{row.rank:.0f}",
         "Method": runs.title(row.method),
@@ -107,7 +108,7 @@ def leaderboard(runs: Runs) -> Table:
         absent += [f"some method on {dataset_title(name)}" for name in partial]
         if absent:
             notes.append(f"{regime}: {', '.join(absent)} {NOT_MEASURED}.")
-    key = paired_note(runs, "a regime's rows")
+    key = paired_note(runs, "the rows of one mask and rate")
     notes.insert(
         0,
         f"{runs.label()}. {key}"

@@ -4,7 +4,7 @@ from itertools import product
 
 import pandas as pd
 
-from goodie.analysis.paired import paired_note, paired_table
+from goodie.analysis.paired import Pair, paired_note, paired_table
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import FULL_SEEDS, moments, seed_count, summary
 from goodie.analysis.table import Table, best_cells
@@ -56,7 +56,7 @@ def table(runs: Runs, task: str, methods: list[str] | None = None) -> Table:
     compared = methods if runs.reference in runs.user_methods else runs.user_methods
     if len(found := differences(runs, task, compared, runs.reference)):
         parts[f"Differences from {runs.title(runs.reference)}"] = found
-        notes.append(paired_note(runs))
+        notes.append(paired_note(runs, "all the rows of differences"))
     if len(runs.where(task=task)) > len(rows):
         notes.append("Variants are in the table accuracy_by_rate. List one by a name to rank it.")
     columns = ["dataset", "method", "mask", "missing_rate", "metric", "mean", "std", "seeds"]
@@ -65,9 +65,10 @@ def table(runs: Runs, task: str, methods: list[str] | None = None) -> Table:
 
 def differences(runs: Runs, task: str, methods: list[str], reference: str) -> pd.DataFrame:
     pairs = {
-        (dataset_title(name), runs.title(method), mask, f"{rate:g}" if mask else ""): (
+        (dataset_title(name), runs.title(method), mask, f"{rate:g}" if mask else ""): Pair(
             runs.scores(name, method, mask, rate, task=task),
             runs.scores(name, reference, mask, rate, task=task),
+            (runs.title(method), runs.title(reference)),
         )
         for name, method, (mask, rate) in product(runs.datasets, methods, _regimes(runs, task))
         if method != reference

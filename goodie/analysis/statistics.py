@@ -11,6 +11,7 @@ from scipy.special import stdtr, stdtrit
 from goodie.analysis.titles import NOT_MEASURED
 
 FULL_SEEDS = 10  # as in a study that names none
+LEVEL = 0.05  # of a corrected test
 
 
 def moments(values: pd.Series) -> dict[str, float]:
@@ -49,14 +50,6 @@ class Difference:
             return 1.0
         t = abs(self.mean) * _quantile(self.seeds) / self.margin if self.margin else math.inf
         return float(2 * stdtr(self.seeds - 1, -t))
-
-    def judged(self, tie_within: float, sign: int = 1) -> str:
-        """`sign` is −1 where lower is better."""
-        if self.seeds < 2:
-            return "undecided"
-        if abs(self.mean) > self.margin:
-            return "better" if sign * self.mean > 0 else "worse"
-        return "tie" if abs(self.mean) + self.margin <= tie_within else "inconclusive"
 
     def widened(self, among: int) -> "Difference":
         """So that `among` such intervals all hold at once with 95% (Bonferroni)."""

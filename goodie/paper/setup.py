@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from goodie.analysis import setup, sweeps
-from goodie.analysis.paired import paired_note, paired_table
+from goodie.analysis.paired import Pair, paired_note, paired_table
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import FULL_SEEDS, moments, summary
 from goodie.analysis.table import Table
@@ -15,6 +15,8 @@ from goodie.analysis.titles import NOT_MEASURED, dataset_title
 from goodie.data.datasets import DATASETS
 from goodie.paper import grid
 from goodie.paper.numbers import CREDIT
+
+_SIDES = ("manuscript", "code")
 
 
 def _graphs(runs: Runs) -> list[str]:
@@ -70,7 +72,7 @@ def manuscript(runs: Runs, names: list[str]) -> Table:
             theirs, code = (runs.goodie_with(dataset, s, mask)["test_accuracy"] for s in sides)
             if len(theirs := theirs[theirs.index.isin(code.index)]):
                 texts = (summary(one[theirs.index], enough=FULL_SEEDS) for one in (theirs, code))
-                pairs[(dataset_title(dataset), change, mask, *texts)] = theirs, code
+                pairs[(dataset_title(dataset), change, mask, *texts)] = Pair(theirs, code, _SIDES)
                 place = {"dataset": dataset, "change": change, "mask": mask}
                 tidy.append(place | moments(theirs) | {"code_mean": code[theirs.index].mean()})
     columns = ["Dataset", "Change", "Mask", "As in the manuscript", "As in the code"]

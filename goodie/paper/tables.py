@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from goodie.analysis import scores
-from goodie.analysis.paired import paired_note, paired_table
+from goodie.analysis.paired import Pair, paired_note, paired_table
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import FULL_SEEDS, moments, summary
 from goodie.analysis.table import GROUPED, Table, best_cells
@@ -115,9 +115,10 @@ def _leads(
     runs: Runs, task: str, datasets: list[str], masks: list[str], methods: list[str]
 ) -> pd.DataFrame:
     pairs = {
-        (dataset_title(dataset), mask, runs.title(method)): (
+        (dataset_title(dataset), mask, runs.title(method)): Pair(
             runs.scores(dataset, "goodie", mask, task=task),
             runs.scores(dataset, method, mask, task=task),
+            (runs.title("goodie"), runs.title(method)),
         )
         for dataset, mask, method in product(datasets, masks, methods)
         if method != "goodie"

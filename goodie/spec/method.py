@@ -100,3 +100,4 @@ class Mask(Declaration):
 
     _: KW_ONLY
     plain_ends: bool = False  # rate 0 hides nothing and rate 1 everything, as with others so marked
+    reveals_class: bool = False  # which values a node lacks says something of its class

@@ -35,7 +35,7 @@ def by_value(graph: Graph, split: Split, missing_rate: float, generator: Generat
     return torch.where(torch.as_tensor(high), draws >= chances[1], draws >= chances[0])
 
 
-@Mask("by-class", "some classes lack more values than others", plain_ends=True)
+@Mask("by-class", "some classes lack more values than others", plain_ends=True, reveals_class=True)
 def by_class(graph: Graph, split: Split, missing_rate: float, generator: Generator) -> Tensor:
     order = torch.randperm(graph.classes, generator=generator).numpy()
     odds = np.append(np.geomspace(1 / CLASS_ODDS, CLASS_ODDS, graph.classes)[order], 1)
