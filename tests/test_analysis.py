@@ -123,7 +123,7 @@ def test_every_result_is_in_some_table():
     )
     runs = Runs.of(records + cell("goodie", 63, "amazon-photo", seeds=1))
     text = scores.by_rate(runs, runs.methods).markdown()
-    assert all(words in text for words in ("61.0 ±", "62.0 ±", "63.0 ±"))
+    assert all(words in text for words in ("61.0 ±", "62.0 ±", "63.0 (n=1)"))
     assert "undecided" in ranking.leaderboard(runs).markdown()
 
 

@@ -65,11 +65,11 @@ def test_ranks_across_datasets_against_any_reference():
 
 def test_an_own_study_shows_its_own_and_nothing_else():
     records = [r for m in ("fisf", "quilt", "lp") for r in cell(m, len(m), rate=0.3, seeds=2)]
-    runs = own(records)
+    runs = own(records + [r for m in ("fisf", "quilt") for r in cell(m, 9, rate=0.5, seeds=2)])
     figure = curves.by_rate(runs, runs.methods, runs.datasets, "uniform")
     assert [ax.get_title("left") for ax in figure.axes] == ["Cora"]
     assert [text.get_text() for text in figure.legends[0].texts] == ["FISF", "Quilt", "LP"]
-    assert [label.get_text() for label in figure.axes[0].get_xticklabels()] == ["70"]
+    assert [label.get_text() for label in figure.axes[0].get_xticklabels()] == ["50", "70"]
     found = [scores.table(runs, "node"), scores.by_rate(runs, runs.methods)]
     for text in (table.markdown() for table in (*found, ranking.leaderboard(runs))):
         assert all(name in text for name in ("FISF", "Quilt", "LP"))
@@ -168,6 +168,7 @@ def test_an_appendix_stays_out_of_the_papers_grid():
     ("lines", "more"),
     [
         ("methods: fp", ""),
+        ("methods: fp\nmissing_rates: 0.5, 0.9", "accuracy_by_rate_uniform"),
         ("methods: fp, lp\nsearch: {}", "leaderboard accuracy_by_time searches"),
         ("methods: goodie\nvary: {fusion: [attention, sum]}", "fusion attention hyperparameters"),
         ("methods: fp\nlabels_per_class: 1, 5", "label_budget"),
@@ -179,5 +180,5 @@ def test_all_means_what_the_study_has_to_show(lines, more, tmp_path):
     names = {one.name for one in drawn}
     words = re.compile(r"paper|published|claim|Experiment \d|Figure \d|Table \d", re.IGNORECASE)
     assert not [one for one in drawn if words.search(one.title + one.caption)]
-    usual = "node_classification accuracy_by_rate accuracy_by_rate_uniform datasets"
+    usual = "node_classification accuracy_by_rate datasets"
     assert names == {*usual.split(), *more.split()}

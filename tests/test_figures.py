@@ -2,7 +2,9 @@
 
 import pytest
 
-from goodie.analysis import ablations, lambdas, leaderboard, quilt, titles
+from goodie.analysis import ablations, lambdas, leaderboard, quilt, ranking, scores, titles
+from goodie.analysis.curves import by_rate
+from goodie.analysis.pointing import Trace
 from goodie.analysis.runs import Runs
 from goodie.errors import UserError
 from goodie.paper import curves as papers
@@ -89,6 +91,27 @@ def test_a_whole_curve_keeps_to_the_papers_rates(rates, points):
     records = [record for rate in (*rates, 0.995) for record in cell("goodie", 70, rate=rate)]
     lines = [line for line in curves(records).axes[0].lines if line.get_label() == "GOODIE"]
     assert len({x for line in lines for x in line.get_xdata()}) == points
+
+
+def test_one_rate_sets_the_methods_side_by_side():
+    records = cell("goodie", 70, spread=2) + cell("lp", 65) + cell("fp", 60)
+    for figure in (curves(records), by_rate(Runs.of(records), LEADERS, ["cora"], "uniform")):
+        (ax,) = figure.axes
+        assert [label.get_text() for label in ax.get_xticklabels()] == ["GOODIE", "LP", "FP"]
+        points = [line.get_xydata().tolist() for line in ax.lines[:3]]
+        assert points == [[[0, 70]], [[1, 65]], [[2, 60]]]
+        assert ax.collections[0].get_segments()[0].tolist() == [[0, 68], [0, 72]]
+        assert ax.get_xlabel() == "0.01% observed"
+
+
+def test_one_seed_has_no_deviation():
+    records = [r for m in ("goodie", "mine") for rate in (0.5, 0.9) for r in cell(m, 70, rate=rate)]
+    runs = Runs.of([r for r in records + cell("lp", 60) if r["seed"] == 0])
+    traces = by_rate(runs, runs.methods, ["cora"], "uniform").findobj(Trace)
+    assert {text for one in traces for text in one.texts.values()} == {"70.0", "60.0"}
+    shown = [scores.table(runs, "node"), scores.by_rate(runs, runs.methods)]
+    assert all(table.data["std"].isna().all() for table in shown)
+    assert not any("±" in table.markdown() for table in (*shown, ranking.leaderboard(runs)))
 
 
 def test_a_misspelt_name_is_refused():

@@ -15,6 +15,11 @@ from goodie.analysis.titles import dataset_title, observed_title, percent
 from goodie.spec.colours import INDIGO, SKY
 
 Place = tuple[str, str]  # a dataset and a mask
+# A branch's weight in a record, and the method that it looks like.
+_BRANCHES = {
+    "Label branch": ("attention_labels", "lp"),
+    "Feature branch": ("attention_features", "fp"),
+}
 
 
 def _panels(
@@ -99,11 +104,20 @@ def attention(
     for ax, by_rate in zip(axes, places.values(), strict=True):
         spreads = {rate: rows["attention_std"].astype(float) for rate, rows in by_rate.items()}
         band = {rate: spread.mean() for rate, spread in spreads.items()}
-        for branch, method in (("label", "lp"), ("feature", "fp")):
-            weights = {rate: rows[f"attention_{branch}s"] for rate, rows in by_rate.items()}
-            how = style.look(runs, method)
-            style.curve(ax, weights, f"{branch.title()} branch", spreads=band, **how)
-        style.rate_axis(ax, "Attention weight", by_rate)
+        first = next(iter(by_rate))
+        for at, (name, (column, method)) in enumerate(_BRANCHES.items()):
+            weights, how = (
+                {r: rows[column] for r, rows in by_rate.items()},
+                style.look(runs, method),
+            )
+            if len(by_rate) > 1:
+                style.curve(ax, weights, name, spreads=band, **how)
+            else:
+                style.point(ax, at, first, weights[first].mean(), band[first], name, **how)
+        if len(by_rate) > 1:
+            style.rate_axis(ax, "Attention weight", by_rate)
+        else:
+            style.points_axis(ax, list(_BRANCHES), "Attention weight", observed_title(first))
         style.seeds_title(ax, map(len, by_rate.values()), _band_note(by_rate, spreads))
         ax.set_ylim(-0.04, 1.04)
     return style.finish(figure, style.absent_places(datasets, masks, places))

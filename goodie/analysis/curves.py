@@ -1,6 +1,7 @@
 """Scores by observed rate."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -11,7 +12,8 @@ from matplotlib.figure import Figure
 from goodie.analysis import style
 from goodie.analysis.runs import Runs
 from goodie.analysis.selection import USUAL_RATE
-from goodie.analysis.titles import NOT_MEASURED
+from goodie.analysis.statistics import deviation
+from goodie.analysis.titles import NOT_MEASURED, observed_title
 
 Curves = dict[str, dict[float, pd.DataFrame]]  # the records by method and missing rate
 LEAD: dict[str, Any] = {"linewidth": 2.2, "markersize": 4.5, "zorder": 5}
@@ -42,6 +44,27 @@ def draw(ax: Axes, curve: dict[float, pd.DataFrame], label: str, **how: Any) -> 
         style.level(ax, first["score"], label, **how)
 
 
+def rates_in(curves: Curves) -> set[float]:
+    return {rate for curve in curves.values() for rate in curve}
+
+
+def side_by_side(
+    ax: Axes,
+    curves: Curves,
+    ylabel: str,
+    title: Callable[[str], str],
+    look: Callable[[str], dict[str, Any]],
+) -> None:
+    """One rate makes no curve, so each method gets a place on the axis."""
+    (rate,) = rates_in(curves)
+    for at, (method, curve) in enumerate(curves.items()):
+        scores = curve[rate]["score"]
+        style.point(ax, at, rate, scores.mean(), deviation(scores), title(method), **look(method))
+    is_masked = any(curve[rate]["mask"].any() for curve in curves.values())
+    xlabel = observed_title(rate) if is_masked else "Structure only"
+    style.points_axis(ax, list(map(title, curves)), ylabel, xlabel)
+
+
 def annotate(ax: Axes, curves: Curves, lacking: Iterable[str]) -> None:
     """The panel's seeds, and the names of the methods that it has no line for."""
     style.seeds_title(ax, (len(rows) for curve in curves.values() for rows in curve.values()))
@@ -62,10 +85,13 @@ def by_rate(runs: Runs, methods: list[str], datasets: list[str], mask: str) -> F
     titles = list(map(runs.column_title, panels))
     figure, axes = style.panels(titles, 2 if len(panels) in (2, 4) else 3, (4.75, 3.3))
     for ax, curves in zip(axes, panels.values(), strict=True):
-        for method, curve in curves.items():
-            how = style.look(runs, method) | (LEAD if method == runs.reference else {"zorder": 4})
-            draw(ax, curve, runs.title(method), **how)
+        if len(rates := rates_in(curves)) == 1:
+            side_by_side(ax, curves, runs.label(), runs.title, partial(style.look, runs))
+        else:
+            for method, curve in curves.items():
+                weight = LEAD if method == runs.reference else {"zorder": 4}
+                draw(ax, curve, runs.title(method), **style.look(runs, method) | weight)
+            style.rate_axis(ax, runs.label(), rates)
         annotate(ax, curves, (runs.title(method) for method in measured if method not in curves))
-        style.rate_axis(ax, runs.label(), {rate for curve in curves.values() for rate in curve})
     absent = [runs.title(method) for method in methods if panels and method not in measured]
     return style.finish(figure, absent, columns=4, title=f"{mask.capitalize()} mask")

@@ -76,7 +76,7 @@ def _in_notebook(name: str, series: str, masks: Collection[str]) -> Iterator[Out
                     name=one.name.format(mask=mask),
                     title=f"{title}, {mask} mask",
                     caption=f"Test scores when {MASKS[mask].title}. {caption}",
-                    tags=tags | {f"needs:mask={mask}"},
+                    tags=tags | {f"needs:curve={mask}"},
                 )
 
 
@@ -99,9 +99,11 @@ OUTPUTS = declared(
 def topics(records: Iterable[Record], in_appendix: bool = False) -> set[str]:
     """What a study, or else its appendix, has to show.
 
-    A plural, such as `datasets`, says that it has several.
+    A plural, such as `datasets`, says that it has several, and `curve=MASK` that it has several
+    rates under that mask.
     """
     found, values = set(), defaultdict[tuple[str, str], set[object]](set)
+    rates = defaultdict[tuple[str, str, str], set[float]](set)
     for record in records:
         for one in listings.listings(record):
             if bool(set(one.part) - {SEARCH}) != in_appendix:
@@ -111,6 +113,7 @@ def topics(records: Iterable[Record], in_appendix: bool = False) -> set[str]:
                 continue
             if not (one.part or one.variant):
                 found.add(f"mask={record['mask']}")
+                rates[record["mask"], record["task"], record["dataset"]].add(record["missing_rate"])
             for key in ("dataset", "mask"):
                 values[key, ""].add(record[key])
             values["split", record["dataset"]].add(listings.budget(record["split"]))
@@ -119,8 +122,7 @@ def topics(records: Iterable[Record], in_appendix: bool = False) -> set[str]:
             if one.variant and not is_users(record):  # a user's may bear a built-in name
                 found |= {f"{one.name}:{key}" for key in ("varied", *parse_variant(one.variant))}
     found |= {f"{kind}s" for (kind, _), some in values.items() if len(some - {""}) > 1}
-    is_blind = {topic for topic in found if topic.startswith("mask=")} == {"mask="}
-    return found | {"mask=uniform"} if is_blind else found
+    return found | {f"curve={mask}" for (mask, *_), some in rates.items() if len(some) > 1}
 
 
 def usual(outputs: Mapping[str, Output], found: set[str]) -> list[Output]:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from goodie.analysis.paired import Pair, paired_note, paired_table
 from goodie.analysis.runs import Runs
-from goodie.analysis.statistics import FULL_SEEDS, moments, seed_count, summary
+from goodie.analysis.statistics import FULL_SEEDS, moments, seed_count, summary, summary_note
 from goodie.analysis.table import Table, best_cells
 from goodie.analysis.titles import NOT_MEASURED, dataset_title, regime_title
 
@@ -51,7 +51,7 @@ def table(runs: Runs, task: str, methods: list[str] | None = None) -> Table:
         means[[bool(runs.unranked(method)) for method, _ in entries]] = float("nan")
         heading = f"{runs.label(task)}, {regime_title(mask, rate)}; {seed_count([most])}"
         parts[heading], bold[heading] = grid, best_cells(runs.sign * means, runs.digits, 1)
-    notes = ["Mean ± standard deviation over seeds, with the best mean in bold."]
+    notes = [f"{summary_note(row['seeds'] for row in tidy)}, with the best in bold."]
     # The user's methods or, if the reference is one of them, all the others.
     compared = methods if runs.reference in runs.user_methods else runs.user_methods
     if len(found := differences(runs, task, compared, runs.reference)):

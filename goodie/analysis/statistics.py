@@ -14,9 +14,23 @@ FULL_SEEDS = 10  # as in a study that names none
 LEVEL = 0.05  # of a corrected test
 
 
+def deviation(values: pd.Series) -> float:
+    """The population standard deviation. One seed has none, which isn't 0."""
+    return float(values.std(ddof=0)) if values.count() > 1 else math.nan
+
+
 def moments(values: pd.Series) -> dict[str, float]:
-    """With the population standard deviation."""
-    return {"mean": values.mean(), "std": values.std(ddof=0), "seeds": len(values)}
+    return {"mean": values.mean(), "std": deviation(values), "seeds": len(values)}
+
+
+def plus_minus(mean: float, spread: float, digits: int) -> str:
+    return f"{mean:.{digits}f}" + ("" if math.isnan(spread) else f" ± {spread:.{digits}f}")
+
+
+def summary_note(counts: Iterable[int]) -> str:
+    """What `summary` shows, for cells with these numbers of seeds."""
+    is_several = max(counts, default=0) > 1
+    return "Mean ± standard deviation over seeds" if is_several else "Scores of one seed"
 
 
 def summary(values: pd.Series, digits: int = 2, enough: int = 0, mark: str = "") -> str:
@@ -24,7 +38,7 @@ def summary(values: pd.Series, digits: int = 2, enough: int = 0, mark: str = "")
     if values.empty:
         return NOT_MEASURED
     seeds = f" (n={len(values)})" if len(values) < enough else ""
-    return f"{values.mean():.{digits}f} ± {values.std(ddof=0):.{digits}f}{mark}{seeds}"
+    return plus_minus(values.mean(), deviation(values), digits) + mark + seeds
 
 
 def seed_count(counts: Iterable[int]) -> str:

@@ -15,7 +15,7 @@ from matplotlib.ticker import LogFormatter, NullLocator
 
 from goodie.analysis.pointing import ANY_RATE, Trace
 from goodie.analysis.runs import Runs
-from goodie.analysis.statistics import seed_count
+from goodie.analysis.statistics import deviation, plus_minus, seed_count
 from goodie.analysis.titles import NOT_MEASURED, dataset_title, percent
 from goodie.methods import METHODS
 from goodie.spec.colours import GREEN, INDIGO, OLIVE, PALETTE, PINK, SKY, WINE
@@ -124,6 +124,10 @@ def rate_axis(ax: Axes, ylabel: str = "Test accuracy (%)", rates: Iterable[float
     ax.xaxis.set_minor_locator(NullLocator())
     edge = np.ptp(x) / 28 or 1
     ax.set(xlim=(x[0] - edge, x[-1] + edge), xlabel="Features observed (%)")
+    _label_first_column(ax, ylabel)
+
+
+def _label_first_column(ax: Axes, ylabel: str) -> None:
     ax.set_ylabel(ylabel if ax.get_subplotspec().is_first_col() else "")  # type: ignore[union-attr]
 
 
@@ -135,8 +139,7 @@ def _runs_of_points(x: np.ndarray) -> list[np.ndarray]:
 
 
 def _value(mean: float, spread: float) -> str:
-    digits = 1 if abs(mean) >= 10 else 2
-    return f"{mean:.{digits}f}" if np.isnan(spread) else f"{mean:.{digits}f} ± {spread:.{digits}f}"
+    return plus_minus(mean, spread, 1 if abs(mean) >= 10 else 2)
 
 
 def curve(
@@ -155,7 +158,7 @@ def curve(
     if not known:
         return
     x, mean = rate_position(known), np.array([values.mean() for values in known.values()])
-    spread = np.array([spreads[r] if spreads else v.std(ddof=0) for r, v in known.items()])
+    spread = np.array([spreads[r] if spreads else deviation(v) for r, v in known.items()])
     texts = {percent(1 - r): _value(m, s) for r, m, s in zip(known, mean, spread, strict=True)}
     ax.add_artist(Trace(label, how["color"], x, mean, texts))
     how = {"markersize": 4, "linewidth": 1.5, **how}
@@ -174,13 +177,35 @@ def curve(
 
 def level(ax: Axes, values: pd.Series, label: str, band: bool = True, **how: Any) -> None:
     """For what doesn't depend on the axis."""
-    mean, spread = values.mean(), values.std(ddof=0)
+    mean, spread = values.mean(), deviation(values)
     how = {"markersize": 6.5, "linewidth": 1.5, "linestyle": "--", **how}
     x, y, across = [0.02, 0.98], [mean, mean], ax.get_yaxis_transform()
     ax.plot(x, y, transform=across, label=label, **how)
     trace = Trace(label, how["color"], x, y, {ANY_RATE: _value(mean, spread)})
     ax.add_artist(trace).set_transform(across)
-    ax.axhspan(mean - spread, mean + spread, color=how["color"], alpha=0.08 * band, linewidth=0)
+    if band and spread > 0:
+        ax.axhspan(mean - spread, mean + spread, color=how["color"], alpha=0.08, linewidth=0)
+
+
+def point(
+    ax: Axes, at: int, rate: float, mean: float, spread: float, label: str, **how: Any
+) -> None:
+    """In place of a curve that would have one rate. `points_axis` names the places."""
+    look = {"color": how["color"], "marker": how["marker"]}
+    ax.plot(at, mean, label=label, linestyle="", markersize=7, **look)
+    if spread > 0:
+        ax.vlines(at, mean - spread, mean + spread, color=how["color"], linewidth=1.2)
+    ax.add_artist(
+        Trace(label, how["color"], [at], [mean], {percent(1 - rate): _value(mean, spread)})
+    )
+
+
+def points_axis(ax: Axes, names: Sequence[str], ylabel: str, xlabel: str) -> None:
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(range(len(names)), names, **(slant if len("".join(names)) > 30 else {}))
+    ax.set(xlim=(-0.6, len(names) - 0.4), xlabel=xlabel)
+    ax.xaxis.grid(False)
+    _label_first_column(ax, ylabel)
 
 
 def bars(

@@ -1,5 +1,6 @@
 """Accuracy by observed rate, with the methods named and grouped as in the paper."""
 
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -67,11 +68,11 @@ def _curves(runs: Runs, methods: list[str], dataset: str, mask: str) -> curves.C
     return curves.curves_of(runs, methods, dataset, mask, "node", rates)
 
 
-def _ring_published(ax: Axes, runs: Runs, dataset: str, mask: str, drawn: curves.Curves) -> None:
+def _ring_published(ax: Axes, runs: Runs, dataset: str, mask: str, at: dict[str, float]) -> None:
     for method, mean in headline_accuracies(dataset, mask).items():
-        if method in drawn:
+        if method in at:
             colour = _look(runs, method)["color"]
-            ax.plot(style.rate_position([grid.HEADLINE_RATE]), mean, color=colour, **_RING)
+            ax.plot(at[method], mean, color=colour, **_RING)
             ax.plot([], color=style.FAINT, label=_PUBLISHED, **_RING)
 
 
@@ -85,13 +86,19 @@ def by_rate(
     measured = [m for m in methods if any(m in lines for lines in panels.values())]
     titles = [style.place_title(*place, masks) for place in panels]
     figure, axes = style.panels(titles, 2, (9.5 / min(2, len(panels) or 1), 3.3), legend_rows=4)
+    label = runs.label("node")
     for ax, (place, lines) in zip(axes, panels.items(), strict=True):
-        for method, line in lines.items():
-            scores = {rate: rows["score"] for rate, rows in line.items()}
-            style.curve(ax, scores, _title(runs, method), band, **_look(runs, method))
-        _ring_published(ax, runs, *place, lines)
+        if len(rates := curves.rates_in(lines)) == 1:
+            curves.side_by_side(ax, lines, label, partial(_title, runs), partial(_look, runs))
+            at = {m: float(x) for x, m in enumerate(lines) if grid.HEADLINE_RATE in rates}
+        else:
+            for method, line in lines.items():
+                scores = {rate: rows["score"] for rate, rows in line.items()}
+                style.curve(ax, scores, _title(runs, method), band, **_look(runs, method))
+            style.rate_axis(ax, label)
+            at = dict.fromkeys(lines, style.rate_position([grid.HEADLINE_RATE])[0])
+        _ring_published(ax, runs, *place, at)
         curves.annotate(ax, lines, (_title(runs, m) for m in measured if m not in lines))
-        style.rate_axis(ax, runs.label("node"))
     groups = {name: [_title(runs, m) for m in some] for name, some in grid.GROUPS.items()}
     others = [_title(runs, method) for method in measured if method not in grid.METHODS]
     groups["Others" if others else "Published"] = [*others, _PUBLISHED]
