@@ -5,25 +5,35 @@ import io
 import json
 import re
 from functools import cache
-from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 from markdown_it import MarkdownIt
-from markupsafe import Markup
+from markdown_it.token import Token
+from markupsafe import Markup, escape
 from PIL import Image
 
 from goodie.analysis import setup
+from goodie.analysis.headings import GROUPED, heading_rows
 from goodie.analysis.outputs import Output
 from goodie.analysis.runs import Runs
-from goodie.analysis.table import GROUPED, SYNTHETIC_NOTE, Table, group_and_name
+from goodie.analysis.table import SYNTHETIC_NOTE, Table
 from goodie.files import write_text
 
 _HERE = Path(__file__).parent
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 _FOLDED_FROM = 30  # rows
+
+
+def _only_underlines(renderer: Any, tokens: list[Token], at: int, *_: Any) -> str:
+    """Markdown needs a tag to underline. Any other tag stays text."""
+    tag = tokens[at].content
+    return tag if tag in ("<ins>", "</ins>") else str(escape(tag))
+
+
+_MARKDOWN = MarkdownIt("commonmark").enable("table").disable("html_block")
+_MARKDOWN.add_render_rule("html_inline", _only_underlines)
 
 
 class Item(NamedTuple):
@@ -41,14 +51,13 @@ def _templates(folder: Path) -> Environment:
 
 
 def _with_groups(head: re.Match[str]) -> str:
-    """A row for the columns' groups, above that of their names."""
+    """Rows for the columns' groups, above that of their names."""
     if GROUPED not in head[0]:
         return head[0]
-    groups, names = zip(*map(group_and_name, re.findall("<th>(.*?)</th>", head[0])), strict=True)
-    above = "".join(f'<th colspan="{len(list(n))}">{group}</th>' for group, n in groupby(groups))
-    return (
-        f"<thead><tr>{above}</tr><tr>{''.join(f'<th>{name}</th>' for name in names)}</tr></thead>"
-    )
+    *groups, names = heading_rows(re.findall("<th>(.*?)</th>", head[0]))
+    rows = ["".join(f'<th colspan="{span}">{name}</th>' for name, span in row) for row in groups]
+    rows.append("".join(f"<th>{name}</th>" for name, _ in names))
+    return f"<thead><tr>{'</tr><tr>'.join(rows)}</tr></thead>"
 
 
 def _rendered(markdown: str) -> Markup:

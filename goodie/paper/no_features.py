@@ -5,9 +5,10 @@ from itertools import product
 
 import pandas as pd
 
+from goodie.analysis.headings import GROUPED
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import FULL_SEEDS, Difference, moments, paired, summary
-from goodie.analysis.table import GROUPED, Table
+from goodie.analysis.table import Table
 from goodie.analysis.titles import NOT_MEASURED, dataset_title
 from goodie.data.datasets import DATASETS
 from goodie.paper import grid

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from goodie.analysis import scores
+from goodie.analysis.headings import GROUPED
 from goodie.analysis.paired import Pair, paired_note, paired_table
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import FULL_SEEDS, moments, summary
-from goodie.analysis.table import GROUPED, Table, best_cells
+from goodie.analysis.table import Table, best_cells
 from goodie.analysis.titles import NOT_MEASURED, dataset_title
 from goodie.paper import grid, verdicts
 from goodie.paper.grid import HEADLINE_RATE
