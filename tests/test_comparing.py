@@ -10,7 +10,7 @@ from scipy import stats
 from goodie.analysis import across, budgets, curves, masks, ranking, scores
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import holm, paired
-from goodie.paper import beyond, tables
+from goodie.paper import tables
 from goodie.records.about import About
 from goodie.workflow.drawing import outputs
 from tests.helpers import plan
@@ -154,7 +154,7 @@ def test_an_appendix_stays_out_of_the_papers_grid():
     apart = cell("goodie", 10, variant="hidden=8", listed_as="robustness/goodie")
     both = cell("fp", 70, listed_as="fp; robustness/fp")
     runs = Runs.of(cell("goodie", 80) + apart + both, about=About(paper=True))
-    part = beyond.appendix(runs, "robustness")
+    part = runs.part("robustness")
     assert [one.accuracy("cora", m).mean() for one in (runs, part) for m in ("goodie", "fp")] == [
         80,
         70,
@@ -180,5 +180,5 @@ def test_all_means_what_the_study_has_to_show(lines, more, tmp_path):
     names = {one.name for one in drawn}
     words = re.compile(r"paper|published|claim|Experiment \d|Figure \d|Table \d", re.IGNORECASE)
     assert not [one for one in drawn if words.search(one.title + one.caption)]
-    usual = "node_classification accuracy_by_rate datasets"
+    usual = "main node_classification accuracy_by_rate datasets"
     assert names == {*usual.split(), *more.split()}

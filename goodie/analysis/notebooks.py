@@ -14,16 +14,17 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
 
-from goodie.analysis.outputs import Output, by_notebook, by_series, published_by
+from goodie.analysis.outputs import Output, by_execution, by_series, published_by
 from goodie.files import atomic
 from goodie.paths import NOTEBOOKS, python_path
 
 _AT_START = "from goodie.allocator import collect_rarely; collect_rarely()"
 
 
-def _trimmed(name: str, wanted: list[str], folder: str) -> Path:
+def _trimmed(name: str, appendix: str, wanted: list[str], folder: str) -> Path:
     """Without the cells of other outputs, and without the names that the last notebook left."""
     notebook, kept = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4), list[Any]()
+    wanted = [one.replace(f"/{appendix}-", "/") for one in wanted]
     for cell in notebook.cells:
         call = published_by(cell)
         if call and not matching(wanted, f"{call[1]}s/{call[2]}".replace("{mask}", "*")):
@@ -38,19 +39,24 @@ def _trimmed(name: str, wanted: list[str], folder: str) -> Path:
 
 
 def execute(runs: Path, out: Path, wanted: Mapping[str, list[str]]) -> None:
-    """In one kernel. `wanted` has the names of each notebook's outputs."""
+    """In one kernel. `wanted` has the names of each execution's outputs."""
     os.environ["PYTHONPATH"] = python_path()
     with tempfile.TemporaryDirectory() as scratch:
         # This Python, whatever kernels the user has, on sockets that no job races for.
         kernels = KernelSpecManager(kernel_dirs=[])
         kernel = AsyncKernelManager(kernel_spec_manager=kernels, transport="ipc", ip=f"{scratch}/k")
         try:
-            for name, names in wanted.items():
-                with atomic(out / "notebooks" / f"{name}.ipynb") as draft:
+            for execution, names in wanted.items():
+                appendix, _, name = execution.rpartition("/")
+                notebook = _trimmed(name, appendix, names, scratch)
+                parameters = {"runs_csv": str(runs), "out": str(out), "wanted": names}
+                if "appendix" in papermill.inspect_notebook(notebook):
+                    parameters["appendix"] = appendix
+                with atomic(out / "notebooks" / f"{execution}.ipynb") as draft:
                     papermill.execute_notebook(
-                        _trimmed(name, names, scratch),
+                        notebook,
                         str(draft).replace("{", "{{").replace("}", "}}"),  # read as a template
-                        {"runs_csv": str(runs), "out": str(out), "wanted": names},
+                        parameters,
                         kernel_name="python3",
                         progress_bar=False,
                         request_save_on_cell_execute=False,
@@ -68,6 +74,6 @@ def execute_all(runs: Path, out: Path, outputs: list[Output]) -> None:
     with ThreadPoolExecutor() as pool:  # each waits for a kernel of its own
         list(
             pool.map(
-                lambda some: execute(runs, out, by_notebook(some)), by_series(outputs).values()
+                lambda some: execute(runs, out, by_execution(some)), by_series(outputs).values()
             )
         )

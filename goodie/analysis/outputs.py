@@ -9,6 +9,7 @@ cell's tags say more:
 
 A cell whose output isn't wanted is left out of the run, so no other cell may depend on it.
 A notebook may name a `series` in its metadata. It is then left to the code of that series.
+If it has the parameter `appendix`, a study's appendices can have its outputs too.
 """
 
 import json
@@ -38,6 +39,8 @@ class Output:
     title: str
     caption: str
     tags: frozenset[str]
+    takes_appendix: bool  # its notebook does
+    appendix: str = ""  # whose records it shows, if not the study's own
 
     def __str__(self) -> str:
         return f"{self.kind}/{self.name}"
@@ -46,6 +49,24 @@ class Output:
     def files(self) -> list[str]:
         suffixes = ("png", "pdf") if self.kind == "figures" else ("csv", "md", "tex")
         return [f"{self}.{suffix}" for suffix in suffixes]
+
+    @property
+    def declared_name(self) -> str:
+        return self.name.removeprefix(f"{self.appendix}-")
+
+    @property
+    def execution(self) -> str:
+        """Its notebook runs once for each part of a study, and is kept under this name."""
+        return f"{self.appendix}/{self.notebook}".lstrip("/")
+
+    @property
+    def address(self) -> str:
+        """All that another process needs in order to find it."""
+        return f"{self.appendix}/{self}".lstrip("/")
+
+    def of(self, appendix: str, is_renamed: bool) -> "Output":
+        name = f"{appendix}-{self.name}" if is_renamed else self.name
+        return replace(self, name=name, appendix=appendix)
 
     def tagged(self, key: str) -> set[str]:
         """The values of its tags `key:VALUE`."""
@@ -62,11 +83,15 @@ def _in_notebook(name: str, series: str, masks: Collection[str]) -> Iterator[Out
     notebook = json.loads((NOTEBOOKS / f"{name}.ipynb").read_bytes())
     if notebook["metadata"].get("series", "study") != series:
         return
+    sources = (
+        c["source"] for c in notebook["cells"] if "parameters" in c["metadata"].get("tags", ())
+    )
+    takes_appendix = any(re.search("(?m)^appendix =", "".join(source)) for source in sources)
     for text, code in pairwise(notebook["cells"]):
         if call := published_by(code):
             title, caption, *_ = *"".join(text["source"]).lstrip("# ").split("\n\n"), ""
             tags = frozenset(code["metadata"].get("tags", ()))
-            one = Output(f"{call[1]}s", call[2], name, series, title, caption, tags)
+            one = Output(f"{call[1]}s", call[2], name, series, title, caption, tags, takes_appendix)
             if "{mask}" not in one.name:
                 yield one
                 continue
@@ -92,12 +117,14 @@ def declared(series: str, order: list[str], masks: Collection[str]) -> dict[str,
 
 # The comparison first, and then single methods' insides.
 OUTPUTS = declared(
-    "study", ["scores", "leaderboard", "comparison", "label_budget", "variants"], MASKS
+    "study",
+    ["main", "scores", "leaderboard", "comparison", "label_budget", "pooled_labels", "variants"],
+    MASKS,
 )
 
 
-def topics(records: Iterable[Record], in_appendix: bool = False) -> set[str]:
-    """What a study, or else its appendix, has to show.
+def topics(records: Iterable[Record], appendix: str = "") -> set[str]:
+    """What a study, or else that appendix, has to show.
 
     A plural, such as `datasets`, says that it has several, and `curve=MASK` that it has several
     rates under that mask.
@@ -106,17 +133,18 @@ def topics(records: Iterable[Record], in_appendix: bool = False) -> set[str]:
     rates = defaultdict[tuple[str, str, str], set[float]](set)
     for record in records:
         for one in listings.listings(record):
-            if bool(set(one.part) - {SEARCH}) != in_appendix:
+            if "/".join(name for name in one.part if name != SEARCH) != appendix:
                 continue
             if SEARCH in one.part:
                 found.add("search")
                 continue
-            if not (one.part or one.variant):
+            if not one.variant:
                 found.add(f"mask={record['mask']}")
                 rates[record["mask"], record["task"], record["dataset"]].add(record["missing_rate"])
             for key in ("dataset", "mask"):
                 values[key, ""].add(record[key])
-            values["split", record["dataset"]].add(listings.budget(record["split"]))
+            budget = listings.budget(record["split"])
+            values["pool" if budget.pooled else "split", record["dataset"]].add(budget)
             values["method", record["task"]].add("" if one.variant else one.name)
             found |= {f"task={record['task']}", f"rate={record['missing_rate']}"}
             if one.variant and not is_users(record):  # a user's may bear a built-in name
@@ -150,16 +178,16 @@ def by_series(outputs: Iterable[Output]) -> dict[str, list[Output]]:
     return found
 
 
-def by_notebook(outputs: Iterable[Output]) -> dict[str, list[str]]:
+def by_execution(outputs: Iterable[Output]) -> dict[str, list[str]]:
     found = defaultdict(list)
     for output in outputs:
-        found[output.notebook].append(str(output))
+        found[output.execution].append(str(output))
     return found
 
 
 def files_of(outputs: Iterable[Output]) -> set[str]:
     """With their executed notebooks."""
-    return {file for one in outputs for file in (*one.files, f"notebooks/{one.notebook}.ipynb")}
+    return {file for one in outputs for file in (*one.files, f"notebooks/{one.execution}.ipynb")}
 
 
 def reported(out: Path) -> set[str]:

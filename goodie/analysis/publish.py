@@ -33,16 +33,24 @@ class Publisher:
     shows_titles: ClassVar[bool] = False  # else the page that a file goes into gives its caption
 
     def wants(self, output: str) -> bool:
-        return self.wanted is None or output in self.wanted
+        return self.wanted is None or self._file(output) in self.wanted
+
+    def _file(self, output: str) -> str:
+        """Without its suffix. It has the appendix's name in front, if it is wanted so."""
+        renamed = output.replace("/", f"/{self.runs.path}-")
+        return renamed if renamed in (self.wanted or ()) else output
 
     def table(self, name: str, table: Table) -> Table:
-        table = replace(table, title=self._title(f"tables/{name}"), label=name.replace("_", "-"))
+        stem = Path(self.out, self._file(f"tables/{name}"))
+        table = replace(
+            table, title=self._title(f"tables/{name}"), label=stem.name.replace("_", "-")
+        )
         if self.runs.is_synthetic:
             # Also in the CSV, whose rows may name no dataset.
             data = table.data.assign(note="the study's data includes a synthetic graph")
             table = replace(table, data=data, notes=[SYNTHETIC_NOTE, *table.notes])
         if self.wants(f"tables/{name}"):
-            table.save(Path(self.out, "tables", name), self.shows_titles)
+            table.save(stem, self.shows_titles)
         return table
 
     def figure(self, name: str, figure: Figure) -> Any:
@@ -59,7 +67,7 @@ class Publisher:
         # For the report, which adds the gaps to the caption and leaves out an empty figure.
         facts = {"Description": figure.get_label(), "Panels": str(len(figure.axes))}
         facts["Lines"] = json.dumps(pointing.describe(figure, page), separators=(",", ":"))
-        path = Path(self.out, "figures", f"{name}.png")
+        path = Path(self.out, self._file(f"figures/{name}") + ".png")
         with atomic(path) as draft:
             figure.savefig(draft, dpi=DPI, bbox_inches=page, metadata=facts)
         with atomic(path.with_suffix(".pdf")) as draft:

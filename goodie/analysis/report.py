@@ -115,6 +115,7 @@ def write(runs: Runs, out: Path, template: Path, **more: Any) -> None:
         .get_template(template.name)
         .render(
             about=runs.about,
+            appendices=runs.appendices,
             records=f"{len(keys):,}",
             warning=f"{synthetic} {setup.unpublished(runs)}".strip(),
             provenance=html(Table(pd.DataFrame(), setup.provenance(runs)).markdown()),

@@ -19,6 +19,7 @@ from goodie.methods import METHODS
 from goodie.records.about import About
 from goodie.records.runs import read_runs
 from goodie.records.schema import COLUMNS, Record
+from goodie.spec.listing import SEARCH
 from goodie.spec.metrics import MEASURES, METRICS, headline
 from goodie.spec.trial import spell_variant
 
@@ -33,10 +34,12 @@ def seconds(rows: pd.DataFrame, prefix: str = "") -> pd.Series:
 @dataclass(frozen=True)
 class Runs(Selection):
     @staticmethod
-    def read(path: str | Path) -> Runs:
+    def read(path: str | Path, appendix: str = "") -> Runs:
+        """The study's own part, unless it has that appendix."""
         path, records = Path(path), read_runs(Path(path))
         about = About.beside(path) or About(path.resolve().parent.name, paper=None)
-        return Runs.of(records, path.with_name("projections.csv"), about)
+        runs = Runs.of(records, path.with_name("projections.csv"), about)
+        return runs.part(appendix) if appendix in runs.appendices else runs
 
     @staticmethod
     def of(
@@ -56,6 +59,13 @@ class Runs(Selection):
     def part(self, name: str) -> Runs:
         about = self.about.appendix.get(name) or About(name)
         return replace(self, about=about, path=f"{self.path}/{name}".strip("/"))
+
+    @cached_property
+    def appendices(self) -> dict[str, About]:
+        """Records name theirs too, in case the study's description is lost."""
+        names = (part.partition("/")[0] for part in self.everything["part"].unique())
+        listed = (name for name in names if name not in ("", SEARCH))
+        return {name: self.part(name).about for name in (*self.about.appendix, *listed)}
 
     def measured_for(self, task: str) -> Runs:
         """Without the study's measure, if that task doesn't have it."""
@@ -177,11 +187,12 @@ class Runs(Selection):
             " (%)" if not metrics[0].is_loss else ""
         )
 
-    def column_title(self, dataset: str, task: str = "") -> str:
+    def column_title(self, dataset: str, task: str = "", with_budget: bool = True) -> str:
         """With its measure, where datasets differ in that."""
         measure, is_mixed = self.measure(dataset, task), " or " in self.label(task)
         is_named = is_mixed and measure != headline(task or self.task)
-        return dataset_title(dataset) + (f" ({METRICS[measure].title})" if is_named else "")
+        name = dataset if with_budget else dataset.partition(", ")[0]
+        return dataset_title(name) + (f" ({METRICS[measure].title})" if is_named else "")
 
     @property
     def is_synthetic(self) -> bool:

@@ -51,7 +51,9 @@ def table(runs: Runs, task: str, methods: list[str] | None = None) -> Table:
         means[[bool(runs.unranked(method)) for method, _ in entries]] = float("nan")
         heading = f"{runs.label(task)}, {regime_title(mask, rate)}; {seed_count([most])}"
         parts[heading], bold[heading] = grid, best_cells(runs.sign * means, runs.digits, 1)
-    notes = [f"{summary_note(row['seeds'] for row in tidy)}, with the best in bold."]
+    columns = ["dataset", "method", "mask", "missing_rate", "metric", "mean", "std", "seeds"]
+    data = pd.DataFrame(tidy, columns=[*columns, "variant"])
+    notes = [f"{summary_note(data['seeds'])}, with the best in bold."]
     # The user's methods or, if the reference is one of them, all the others.
     compared = methods if runs.reference in runs.user_methods else runs.user_methods
     if len(found := differences(runs, task, compared, runs.reference)):
@@ -59,8 +61,7 @@ def table(runs: Runs, task: str, methods: list[str] | None = None) -> Table:
         notes.append(paired_note(runs, "all the rows of differences"))
     if len(runs.where(task=task)) > len(rows):
         notes.append("Variants are in the table accuracy_by_rate. List one by a name to rank it.")
-    columns = ["dataset", "method", "mask", "missing_rate", "metric", "mean", "std", "seeds"]
-    return Table(pd.DataFrame(tidy, columns=[*columns, "variant"]), parts, notes, bold)
+    return Table(data, parts, notes, bold)
 
 
 def differences(runs: Runs, task: str, methods: list[str], reference: str) -> pd.DataFrame:

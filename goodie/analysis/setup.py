@@ -35,9 +35,16 @@ def goodie_settings(runs: Runs, names: list[str], masks: list[str]) -> pd.DataFr
     return pd.DataFrame(rows, columns=["dataset", "mask", *SETTINGS])
 
 
+def _setting_text(value: object) -> str:
+    """Among a list's values, each trial's folds chose."""
+    if isinstance(value, list):
+        return " or ".join(map(_setting_text, value))
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def settings_table(data: pd.DataFrame) -> Table:
     text = data.assign(dataset=data["dataset"].map(dataset_title))
-    text = text.map(lambda value: f"{value:g}" if isinstance(value, float) else value)
+    text = text.map(_setting_text)
     return Table(data, {"": text.rename(columns=lambda name: SETTINGS.get(name, name.title()))})
 
 
@@ -63,8 +70,10 @@ def provenance(runs: Runs) -> dict[str, pd.DataFrame]:
     machines = groups.reset_index(name="records").rename(columns=str.capitalize)
     rows = []
     for (method, task), used in runs.where(variant="").groupby(["method", "task"], sort=False):
-        values = pd.DataFrame(list(used["settings"]))
-        listed = (f"{key} {' / '.join(map(str, values[key].dropna().unique()))}" for key in values)
+        values = pd.DataFrame(
+            [{k: _setting_text(v) for k, v in one.items()} for one in used["settings"]]
+        )
+        listed = (f"{key} {' / '.join(values[key].dropna().unique())}" for key in values)
         rows.append((runs.title(method), task, used["revision"].iloc[0], ", ".join(listed)))
     columns = ["Method", "Task", "Revision", "Settings (by dataset where several)"]
     return {"Machines": machines, "Methods": pd.DataFrame(rows, columns=columns)}

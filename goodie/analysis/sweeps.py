@@ -39,7 +39,8 @@ def over_rates(
 def lambdas(runs: Runs, **changes: str) -> list[float]:
     """Those that GOODIE ran with at the usual rate, with these settings."""
     used = runs.where(task="node", method="goodie", missing_rate=USUAL_RATE)["settings"]
-    return sorted({one["lambda"] for one in used if changes.items() <= one.items()})
+    values = (one["lambda"] for one in used if changes.items() <= one.items())
+    return sorted({value for value in values if not isinstance(value, list)})  # or folds chose it
 
 
 def by_lambda(

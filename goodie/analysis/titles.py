@@ -27,6 +27,10 @@ def observed_title(missing_rate: float) -> str:
     return f"{percent(1 - missing_rate)}% observed"
 
 
+def missing_title(rate: float) -> str:
+    return f"{100 * rate:.10g}% missing"
+
+
 def regime_title(mask: str, rate: float) -> str:
     return f"{mask} mask, missing rate {rate:g}" if mask else "structure only"
 

@@ -24,13 +24,14 @@ def render(runs: Path, out: Path, only: str | None) -> None:
     if (records := Runs.read(runs)).everything.empty:
         raise UserError(f"{runs} has no records.")
     runs, out, reproduces = runs.resolve(), out.resolve(), is_reproduction(records)
+    has_tsne = bool(read_projections(runs))
+    drawn = drawing.usual(read_runs(runs), has_tsne, reproduces, records.appendices)
     if only is not None:
-        known = drawing.available(reproduces).values()
+        known = drawing.selectable(reproduces, drawn).values()
         names = [choose("figure or table", n, [o.name for o in known]) for n in only.split(",")]
         execute_all(runs, out, drawn := [one for one in known if one.name in names])
         click.echo("\n".join(str(out / file) for one in drawn for file in one.files))
         return
-    drawn = drawing.usual(read_runs(runs), bool(read_projections(runs)), reproduces)
     shown = reported(out)
     for name in files_of(o for o in drawing.EVERY_OUTPUT if str(o) in shown) - files_of(drawn):
         (out / name).unlink(missing_ok=True)  # they show other records

@@ -5,6 +5,8 @@ Any other study's records are left as they are.
 
 from dataclasses import replace
 
+import pandas as pd
+
 from goodie.analysis.ranking import contenders
 from goodie.analysis.runs import Runs
 from goodie.paper import grid
@@ -25,6 +27,13 @@ def benchmark(runs: Runs) -> Runs:
     return replace(runs, everything=rows, about=replace(runs.about, methods=methods))
 
 
-def appendix(runs: Runs, name: str) -> Runs:
-    part = runs.part(name)
-    return part if grid.is_reproduction(runs) and len(part.frame) else runs
+def headline(runs: Runs) -> Runs:
+    """The mask and rate of the paper's main table, if they were run."""
+    rated = runs.where(task=runs.task, variant="", mask="uniform", missing_rate=grid.HEADLINE_RATE)
+    if rated.empty or not grid.is_reproduction(runs):
+        return runs
+    blind = runs.where(task=runs.task, variant="", mask="", dataset=list(rated["dataset"].unique()))
+    rows = pd.concat([rated, blind]).sort_index()
+    left_out = set(runs.frame["method"]) - set(rows["method"])
+    methods = [method for method in runs.methods if method not in left_out]
+    return replace(runs, everything=rows, about=replace(runs.about, methods=methods))

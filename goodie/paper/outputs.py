@@ -7,6 +7,7 @@ Their cells have more tags than those in `goodie.analysis.outputs`:
     numbers:NAME   and so for the published numbers of that table
     second         it is our second view of the output before it
     verdict        only a study of the paper may have it
+    whole          the report folds none of its parts
     apart          it is no part of the paper
 """
 
@@ -22,7 +23,5 @@ OUTPUTS = outputs.declared("paper", [*_ORDER, "setup", "verdicts"], grid.MASKS)
 
 def topics(records: Iterable[Record]) -> set[str]:
     """What a reproduction shows beyond the paper, whose own figures compare graphs and masks."""
-    records = list(records)
     found = outputs.topics(records) - {"datasets", "masks", "splits"}
-    beyond = {topic for topic in found if not topic.startswith(("goodie:", "task="))}
-    return beyond | outputs.topics(records, in_appendix=True)
+    return {topic for topic in found if not topic.startswith(("goodie:", "task="))}

@@ -35,7 +35,8 @@ def _judged(runs: Runs) -> dict[str, dict[str, Any]]:
 def write_report(runs: Runs, out: Path, outputs: list[Output]) -> None:
     theirs = [one for one in outputs if one in OUTPUTS.values() and "apart" not in one.tags]
     slides = [report.item(out, one, open_parts=1) for one in theirs]
-    others = sorted((one for one in outputs if one not in theirs), key=lambda o: "apart" in o.tags)
+    others = [one for one in outputs if one not in theirs]
+    others.sort(key=lambda one: (bool(one.appendix), "apart" in one.tags))
     drawn = (one for one in slides if one.output.kind == "figures" and one.content)
     judged, counts = _judged(runs), verdicts.counts(verdicts.judged(runs))
     report.write(
@@ -45,7 +46,7 @@ def write_report(runs: Runs, out: Path, outputs: list[Output]) -> None:
         sentences=summary.sentences(runs, counts, [one["verdict"] for one in judged.values()]),
         main=min(drawn, key=lambda one: str(one.output) != MAIN_FIGURE, default=None),
         slides=slides,
-        others=[report.item(out, one, open_parts=1) for one in others],
+        others=[report.item(out, one, None if "whole" in one.tags else 1) for one in others],
         claims=judged,
         numbers={name: summary.counted(row) for name, row in counts.iterrows()},
     )

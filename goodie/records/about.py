@@ -17,6 +17,8 @@ class About:
     measure: str = ""  # none: each dataset's own metric
     tie_within: float | None = None
     methods: list[str] = field(default_factory=list)  # as the study orders them, run or not
+    figures: list[str] = field(default_factory=lambda: ["all"])  # what it shows as an appendix
+    tables: list[str] = field(default_factory=lambda: ["all"])
     appendix: dict[str, "About"] = field(default_factory=dict)
 
     def text(self) -> str:

@@ -175,6 +175,8 @@ def _expand(path: Path, data: Path | None, only: str, graph: Any) -> Study:
         measure,
         file.tie_within,
         names,
+        file.figures,
+        file.tables,
     )
     return Study(path.stem, file, merged(trials), about)
 

@@ -20,7 +20,7 @@ from goodie.workflow.drawing import outputs
 from goodie.workflow.run import LAUNCHED, PARENT, kill_descendants, on_stop
 
 GRACE = 30  # seconds for Snakemake to cancel a cluster's jobs
-_MAIN, _LINES = ("node_classification", "link_prediction", "label_budget", "ranks"), 100
+_MAIN, _LINES = ("node_classification", "link_prediction", "label_budget", "ranks", "main"), 100
 
 
 def _start(plan: Plan, folder: Path, flags: list[str], **how: Any) -> subprocess.Popen[bytes]:
@@ -65,7 +65,7 @@ def execute(plan: Plan, flags: list[str], watch: Callable[..., None]) -> int:
 
 def _headline(plan: Plan) -> str:
     """The first of the study's main tables that fits a screen or two, or else the shortest."""
-    drawn = [f"{one}.md" for one in outputs(plan.study) if one.kind == "tables"]
+    drawn = [f"{one}.md" for one in outputs(plan.study) if not one.appendix]
     files = (
         plan.folder.path / f"tables/{name}.md" for name in _MAIN if f"tables/{name}.md" in drawn
     )

@@ -44,7 +44,7 @@ def current_blocks(plan: Plan) -> list[Block]:
 def _was_drawn(folder: Path, output: Output) -> bool:
     """The user may have a file of that name. Ours is in the report, or in its notebook's run."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        notebook = json.loads((folder / "notebooks" / f"{output.notebook}.ipynb").read_bytes())
+        notebook = json.loads((folder / "notebooks" / f"{output.execution}.ipynb").read_bytes())
         if str(output) in notebook["metadata"]["papermill"]["parameters"]["wanted"]:
             return True
     return str(output) in reported(folder)

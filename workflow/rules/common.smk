@@ -6,7 +6,7 @@ from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-from goodie.analysis.outputs import by_notebook, by_series
+from goodie.analysis.outputs import by_execution, by_series
 from goodie.paths import NOTEBOOKS, PACKAGE, ROOT
 from goodie.study.blocks import Block
 from goodie.workflow.attach import attach
@@ -54,5 +54,5 @@ def reported(output):
     """An output's files. The first goes into `snakemake --report`."""
     shown, *others = map(path, output.files)
     caption = str(ROOT / "workflow" / "report" / "output.rst")
-    labels = {"title": output.title}
+    labels = {"title": ": ".join(filter(None, [output.appendix, output.title]))}
     return [report(shown, caption=caption, category=output.kind.title(), labels=labels), *others]

@@ -9,10 +9,10 @@ for series, drawn in by_series(OUTPUTS).items():
             path("runs.csv"),
             path("projections.csv"),
             path("study.json"),
-            [str(NOTEBOOKS / f"{name}.ipynb") for name in by_notebook(drawn)],
+            sorted({str(NOTEBOOKS / f"{one.notebook}.ipynb") for one in drawn}),
             DRAWING_CODE,
         output:
-            [path(f"notebooks/{name}.ipynb") for name in by_notebook(drawn)],
+            [path(f"notebooks/{name}.ipynb") for name in by_execution(drawn)],
             *[file for output in drawn for file in reported(output)],
         log:
             path(f"logs/notebooks/{series}.log"),
@@ -21,7 +21,7 @@ for series, drawn in by_series(OUTPUTS).items():
             ENVIRONMENT
         params:
             step=step,
-            wanted=[json.dumps(by_notebook(drawn))],
+            wanted=[json.dumps(by_execution(drawn))],
             captions=" ".join(f"{output.title}: {output.caption}" for output in drawn),
         shell:
             "{params.step} draw {params.wanted:q} > {log:q} 2>&1"
@@ -42,6 +42,6 @@ rule report_page:
         ENVIRONMENT
     params:
         step=step,
-        names=list(map(str, OUTPUTS)),
+        names=[output.address for output in OUTPUTS],
     shell:
         "{params.step} report {params.names:q} > {log:q} 2>&1"
