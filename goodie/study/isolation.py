@@ -87,7 +87,7 @@ def _context(method: ScriptMethod, device: torch.device) -> Any:
     context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
     text = b"".join(file.read_bytes() for file in files_of(method.file))
     slow = (module for word, module in _SLOW_IMPORTS.items() if word.encode() in text)
-    # Some of those start the CUDA driver, which a forked process then can't use.
+    # Importing PyG starts the CUDA driver, which a forked process then can't use.
     context.set_forkserver_preload([_PRELOADED, *(slow if device.type == "cpu" else ())])
     return context
 

@@ -9,5 +9,5 @@ seeds: 0-9
 search: {candidates: 8}
 reference: quilt
 
-tables: [searches, datasets]
+tables: [main, searches]
 figures: []

@@ -8,5 +8,5 @@ seeds: 0-9
 search: {candidates: 16}
 reference: quilt
 
-tables: [searches, datasets]
+tables: [main, searches]
 figures: []

@@ -13,5 +13,5 @@ experiments:
     validation_size: none
   - validation_size: all  # with the training labels, 1,500
 
-tables: [datasets]
-figures: []
+tables: [pooled_labels]
+figures: [pooled_labels]

@@ -10,5 +10,5 @@ seeds: 0-4
 search: {candidates: 16, masks: [uniform]}
 reference: quilt
 
-tables: [ranks, by_mask, node_classification, leaderboard, searches, datasets]
-figures: [critical_difference, by_mask, leaderboard]
+tables: [ranks, by_mask, main, searches, datasets]
+figures: [critical_difference, by_mask]
