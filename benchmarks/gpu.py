@@ -5,6 +5,7 @@ Of goodie's libraries it needs only torch, PyG, pandas and scikit-learn, and it 
 
 import argparse
 import json
+import math
 import os
 import sys
 import time
@@ -13,7 +14,9 @@ from functools import cache
 from itertools import product
 from multiprocessing import TimeoutError as OutOfTime
 from multiprocessing import get_context
+from operator import truediv
 from pathlib import Path
+from unittest.mock import patch
 
 import torch
 
@@ -22,13 +25,18 @@ from benchmarks.epochs import clock, short_trial
 from goodie import allocator
 from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
-from goodie.errors import UserError
+from goodie.errors import UserError, is_out_of_memory
+from goodie.ops import products
 from goodie.records import provenance
 from goodie.study.runner import Runner, hardware
+from goodie.tasks.node import NodeLoss
 from goodie.training.device import pick_device
 
 CPU = torch.device("cpu")
-GRAPHS, METHODS = ("cora", "pubmed"), ("quilt", "fp", "gcnmf", "goodie")  # the quick ones first
+GRAPHS, METHODS = (
+    ("cora", "pubmed"),
+    ("quilt", "fp", "resgnn", "gcnmf", "goodie"),
+)  # the quick ones first
 JOBS = (1, 2, 3, 4)
 RATE, EPOCHS = 0.5, 50
 SECONDS = 450  # what is unfinished by then reads "not measured"
@@ -52,6 +60,14 @@ def _start_worker(barrier):
     global _together
     _together = barrier
     torch.set_num_threads(1)
+
+
+def _loops(name, method, data, device):
+    """The epochs' seconds without and with the replays and the pieces of long rows."""
+    _run(name, method, data, device)
+    with patch.object(NodeLoss, "replayable", False), patch.object(products, "GPU_ROW", math.inf):
+        untuned = _run(name, method, data, device)["train_seconds"]
+    return untuned, _run(name, method, data, device)["train_seconds"]
 
 
 def _timed(name, method, data, device, takes_part):
@@ -94,9 +110,11 @@ def measure(device, data, deadline):
     cases, seats = list(product(GRAPHS, METHODS)), range(max(JOBS))
     trials = [{"graph": name, "method": method, "cpu": None, "jobs": {}} for name, method in cases]
 
+    def in_workers(function, work):
+        return pool.starmap_async(function, work, 1).get(max(0, deadline - time.monotonic()))
+
     def slowest(case, place, jobs):
-        work = [(*case, data, place, seat < jobs) for seat in seats]
-        each = pool.starmap_async(_timed, work, 1).get(max(0, deadline - time.monotonic()))
+        each = in_workers(_timed, [(*case, data, place, seat < jobs) for seat in seats])
         return max(filter(None, each), key=lambda one: one["seconds"])
 
     os.environ.update(allocator.GLIBC | allocator.TORCH | {"OMP_NUM_THREADS": "1"})  # as in a job
@@ -107,23 +125,35 @@ def measure(device, data, deadline):
             for jobs in JOBS:
                 try:
                     trial["jobs"][str(jobs)] = slowest(case, device, jobs)
-                except torch.OutOfMemoryError:
+                except RuntimeError as error:
+                    if not is_out_of_memory(error):
+                        raise
                     print(f"{jobs} jobs of {case[1]} on {case[0]} don't fit the card.", flush=True)
+            if case[1] != "quilt":
+                (trial["loops"],) = in_workers(_loops, [(*case, data, device)])
             trial["cpu"] = slowest(case, CPU, 1)
     return {"tests": tests, "trials": trials}
 
 
 def rows(results):
     """Seconds for a trial. With several jobs, that is the time until all end, over their number."""
-    yield "Graph", "Method", "CPU core", *(f"{n} job{'s' * (n > 1)}" for n in JOBS), "Best ratio"
+    yield (
+        "Graph",
+        "Method",
+        "CPU core",
+        *(f"{n} job{'s' * (n > 1)}" for n in JOBS),
+        "Best ratio",
+        "Tuning's gain",
+    )
     for trial in results["trials"]:
         cpu = trial["cpu"] and trial["cpu"]["seconds"]
         card = [(one := trial["jobs"].get(str(n))) and one["seconds"] / n for n in JOBS]
         times = [f"{seconds:.2f}" if seconds else "not measured" for seconds in (cpu, *card)]
         ratio = f"{cpu / min(filter(None, card)):.1f}×" if cpu and any(card) else ""
+        gain = "{:.1f}×".format(truediv(*trial["loops"])) if "loops" in trial else ""
         title = DATASETS[trial["graph"]].title
         title = f"synthetic, of {title}'s size" if results["synthetic"] else title
-        yield title, trial["method"], *times, ratio
+        yield title, trial["method"], *times, ratio, gain
 
 
 def main(arguments=None):

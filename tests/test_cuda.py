@@ -44,6 +44,6 @@ def test_the_command_reports_a_failure_and_still_times(tmp_path):
     assert (done.returncode, "1 passed, 1 failed" in done.stdout) == (1, True), done.stderr
     results = json.loads((tmp_path / "gpu.json").read_bytes())
     assert list(results["tests"]["failed"]) == ["fails"]
-    _, (graph, method, *times, _) = gpu.rows(results)
+    _, (graph, method, *times, _, _) = gpu.rows(results)
     assert (graph.startswith("synthetic"), method) == (True, "fp")
     assert [time != "not measured" for time in times] == [True, True, True, False, False]

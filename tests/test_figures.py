@@ -188,7 +188,7 @@ def test_quilts_weights_are_means_over_the_seeds():
     one, two = (cell("quilt", 80, seeds=2, chosen={"own": w, "prior": -1}) for w in (1, 0))
     figure = quilt.weights(Runs.of([one[0], two[1]]), ["cora"], ["uniform"], [1, 0.9999])
     drawn = dict(zip(quilt.EXPERTS, figure.axes[0].images[0].get_array().tolist(), strict=True))
-    assert (drawn["own"], drawn["prior"], drawn["hop"]) == ([0.5], [-1], [None])
+    assert (drawn["own"], drawn["prior"], drawn["smooth"]) == ([0.5], [-1], [None])
 
 
 def test_accuracy_against_time_uses_the_seeds_that_all_methods_have():
@@ -213,12 +213,12 @@ def test_quilts_lead_is_paired_and_its_mean_needs_every_dataset():
     runs = Runs.of(records + cell("fp", 60))
     places = quilt.places(runs, grid.DATASETS, ["uniform"], [0.9999])
     table = quilt.controls(runs, {"Headline": ([("goodie", ""), ("fp", "")], places)})
-    leads = table.data.set_index(["entrant", "dataset"])["quilt_ahead"]
+    leads = table.data.set_index(["method", "dataset"])["quilt_ahead"]
     assert leads["GOODIE"].to_dict() == {"Cora": 3, "CiteSeer": 1, "Mean": 2}
     assert leads["FP"].to_dict() == {"Cora": 20}
     assert "77.33, +3.00 [+3.00, +3.00] (n=3)" in table.markdown()
     assert "not measured" in table.markdown()
-    seeds = table.data.set_index(["entrant", "dataset"])["seeds"]
+    seeds = table.data.set_index(["method", "dataset"])["seeds"]
     assert seeds["Quilt"].to_dict() == {"Cora": 10, "CiteSeer": 3, "Mean": 3}
 
 

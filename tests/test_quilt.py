@@ -16,14 +16,15 @@ import goodie
 from goodie.data.generated import generate
 from goodie.errors import UserError
 from goodie.fitting.stacks import cross_fitted
-from goodie.methods.quilt import experts, stack
+from goodie.methods.quilt import experts, prior_controls, regression, stack
 from goodie.methods.quilt import method as quilt
 from goodie.methods.quilt.views import Views
 from goodie.ops import centred, solvers
 from goodie.ops.centred import Centred
 from goodie.ops.features import Features
 from goodie.ops.pool import pool_weights
-from tests.helpers import CELLS, runner, trial
+from goodie.spec.budget import Budget
+from tests.helpers import CELLS, TINY, runner, trial
 from tests.second_device import second_device
 
 CPU = torch.device("cpu")
@@ -36,7 +37,8 @@ def problem_of(mask="uniform", rate=0.5, graph=None):
 
 def views_and_labels(problem):
     views = Views(problem.graph, problem.features, 0)
-    return views, experts.Known(problem.labels.train_rows, problem.one_hot(problem.train_mask))
+    train = problem.labels.train_rows
+    return views, experts.Known(train, problem.one_hot(problem.train_mask), train)
 
 
 def dense_u(x):
@@ -98,22 +100,22 @@ def test_subspace_iteration_finds_the_leading_eigenvectors(float64):
     assert_close(found @ found.T, vectors[:, :4] @ vectors[:, :4].T, atol=1e-4, rtol=0)
 
 
-@pytest.mark.parametrize("below_zero", [1, 1000])
-def test_the_pools_weights_are_the_losss_minimum(below_zero, float64):
+@pytest.mark.parametrize("penalty", [1, 12, 1e6])
+def test_the_pools_weights_are_the_losss_minimum(penalty, float64):
     torch.manual_seed(0)
-    scores, labels = torch.randn(6, 80, 4), torch.randint(4, (80,))
+    scores, labels, defaults = torch.randn(6, 80, 4), torch.randint(4, (80,)), np.arange(6) / 10
     scores[0, range(80), labels] += 2
     scores[1, range(80), labels] -= 1
 
     def loss(w):
         logits = torch.einsum("e,enc->nc", torch.as_tensor(w), scores)
         log_loss = torch.nn.functional.cross_entropy(logits, labels, reduction="sum")
-        return float(log_loss) + np.where(w < 0, below_zero, 1) @ w**2
+        return float(log_loss) + penalty * (0.4 * np.sqrt((w - defaults) ** 2 + 0.04) - 0.08).sum()
 
-    found = pool_weights(scores, labels, np.full(6, below_zero), np.zeros(6))
-    assert found == pytest.approx(minimize(loss, np.zeros(6), jac="3-point").x, abs=1e-3)
-    assert found[0] > 1
-    assert (found[1] < -0.5) == (below_zero == 1)
+    found = pool_weights(scores, labels, defaults, penalty)
+    assert found == pytest.approx(minimize(loss, defaults, jac="3-point").x, abs=1e-3)
+    assert (found == pytest.approx(defaults, abs=1e-3)) == (penalty == 1e6)
+    assert pool_weights(scores[:, :0], labels[:0], defaults, penalty).tolist() == [*defaults]
 
 
 @pytest.mark.parametrize("graph", [None, WIDE], ids=["narrow", "wide"])
@@ -131,26 +133,53 @@ def test_the_ridge_experts_equal_dense_solves(graph, float64):
     ]:
         expected[name] = dense_ridge(z @ z.T, known, penalty * z[known.rows].square().sum(1).mean())
     for name, scores in expected.items():
-        assert_close(getattr(experts, name)(views, known), scores, atol=1e-3, rtol=0)
+        assert_close(regression.ALL[name](views, known), scores, atol=1e-3, rtol=0)
 
 
 def test_evidence_and_echoes_leave_a_nodes_own_belief_out(float64):
     problem = problem_of()
-    (views, _), u = views_and_labels(problem), dense_u(problem.x.numpy())
+    (views, known), u = views_and_labels(problem), dense_u(problem.x.numpy())
     q = torch.randn(120, 4, generator=torch.Generator().manual_seed(0)).softmax(dim=1)
-    sizes, energies, z = q.mean(dim=0), u.square().sum(dim=0), u - u.mean(dim=0)
-    kernel = u / (energies + energies[energies > 0].mean()) @ u.T
-    assert_close(experts.evidence(views, q), kernel.fill_diagonal_(0) @ ((q - sizes) / sizes**0.5))
+    sizes, energies, z = q.mean(dim=0), u.square().sum(dim=0), views.smooth - views.smooth.mean(0)
+    kernel = (u / (energies + energies[energies > 0].mean()) @ u.T).fill_diagonal_(0)
+    assert_close(experts.evidence(views, known, q), kernel @ ((q - sizes) / sizes**0.5))
     hat = z @ torch.linalg.solve(z.T @ z + 0.3 * z.square().sum() / 24 * torch.eye(24), z.T)
-    assert_close(experts.own_echo(views, q), hat.fill_diagonal_(0) @ ((q - sizes) / sizes**0.25))
+    expected = hat.fill_diagonal_(0) @ ((q - sizes) / sizes**0.25)
+    assert_close(experts.smooth_echo(views, known, q), expected)
 
 
-def test_validation_labels_reach_the_answer_only_through_the_weights(monkeypatch):
-    problem, settings, fitted = problem_of(), trial("quilt").settings, []
+@pytest.mark.parametrize("per_class", [1, 3, 20])
+def test_by_default_no_validation_label_reaches_the_answer(per_class):
+    one = trial("quilt", dataset=TINY.budgeted(Budget(per_class)))
+    problem = runner().data(one).problem
+    expected = quilt.fit(problem, one.settings).scores
+    problem.labels.val_labels.copy_((problem.labels.val_labels + 1) % problem.num_classes)
+    assert torch.equal(quilt.fit(problem, one.settings).scores, expected)
+
+
+def test_a_large_penalty_leaves_the_default_weights():
+    problem = problem_of()
+    fit = quilt.fit(problem, trial("quilt", weight_penalty=1e9, prior_weight=0.3).settings)
+    assert fit.stack.fit(fit.folds) == pytest.approx(quilt.FINAL | {"prior": 0.3}, abs=1e-6)
+
+
+def test_the_prior_favours_a_class_that_the_labels_underrate():
+    views, _ = views_and_labels(problem_of())
+    rows = np.arange(40)
+    known = experts.Known(
+        rows, torch.eye(2)[np.arange(120) % 2] * (torch.arange(120) < 40)[:, None], rows
+    )
+    scores = experts.prior(views, known, torch.tensor([[0.8, 0.2]]).repeat(120, 1))
+    assert_close(scores[40:].exp(), torch.tensor([[1.6, 0.4]]).repeat(80, 1))
+    assert not scores[:40].any()
+
+
+def test_if_asked_for_they_reach_it_only_through_the_weights(monkeypatch):
+    problem, settings, fitted = problem_of(), trial("quilt", validation_labels=5000).settings, []
     original = stack.pool_weights
     monkeypatch.setattr(stack, "pool_weights", lambda *a: fitted.append(original(*a)) or fitted[-1])
     expected = quilt.fit(problem, settings)
-    assert len(expected.chosen) == max(map(len, fitted)) <= 20
+    assert len(expected.chosen) == max(map(len, fitted)) == 13
 
     problem.labels.val_labels.copy_(problem.labels.val_labels.roll(1))
     replayed = iter(list(fitted))
@@ -163,14 +192,17 @@ def test_the_controls_settings():
     problem, one = problem_of(), trial("quilt", without="Forest", validation_labels=7)
     fit = quilt.fit(problem, one.settings)
     assert len(fit.folds[0].held) == 7
-    assert {*quilt.FIRST, *quilt.LATER} - set(fit.chosen) == {"forest"}
+    assert set(quilt.FINAL) - set(fit.chosen) == {"forest"}
     assert trial("quilt", without="Forest + boosting").variant == "without=boosting+forest"
+    assert trial("quilt", without="volume + Forest").variant == "without=forest"  # a retired one
+    with pytest.raises(UserError, match="needs one of these experts"):
+        quilt.fit(problem, trial("quilt", without="+".join(quilt.FIRST)).settings)
 
 
 @pytest.mark.parametrize("method", ["goodie", "fp"])
 def test_a_corrected_method_starts_from_the_plain_one(method, monkeypatch):
     plain = runner().run(trial(method, max_epochs=5))[1].scores
-    monkeypatch.setattr(stack, "pool_weights", lambda scores, *_: np.eye(len(scores))[0])
+    monkeypatch.setattr(prior_controls, "pool_weights", lambda scores, *_: np.eye(len(scores))[0])
     corrected = runner().run(trial(f"{method}-prior", max_epochs=5))[1].scores
     plain = plain - plain.mean(dim=1, keepdim=True)
     assert_close(corrected / corrected.norm(), plain / plain.norm())
@@ -276,10 +308,11 @@ def noise(seed, labels=30):
 
 def test_a_validation_label_is_not_scored_by_the_weights_that_it_fitted():
     torch.manual_seed(0)
-    names, scores, labels = [*map(str, range(19))], torch.randn(19, 20, 2), torch.arange(20) % 2
-    rows, logits = cross_fitted([np.arange(100, 120)], names, scores, labels)
+    scores, labels = torch.randn(13, 20, 2), torch.arange(20) % 2
+    pool = stack.Stack(quilt.FIRST, quilt.FINAL, 1)
+    rows, logits = cross_fitted([np.arange(100, 120)], pool, scores, labels)
     labels[3] = 0
-    _, relabelled = cross_fitted([rows], names, scores, labels)
+    _, relabelled = cross_fitted([rows], pool, scores, labels)
     unchanged = (relabelled == logits).all(dim=1)
     assert rows[unchanged.numpy()].tolist() == [103, 108, 113, 118]
 

@@ -74,7 +74,7 @@ def _against(runs: Runs, entries: list[Variant], places: list[Place]) -> list[di
             seeds = {seed for one in entries for seed in _mean_by_seed(runs, one, some).index}
             ours = ours[ours.index.isin(seeds or ours.index)]
         if difference := paired(ours, theirs):
-            row = {"entrant": _title(entry), "dataset": name, "seeds": difference.seeds}
+            row = {"method": _title(entry), "dataset": name, "seeds": difference.seeds}
             row |= {"accuracy": theirs[theirs.index.isin(ours.index)].mean()}
             rows.append(
                 row
@@ -95,13 +95,14 @@ def controls(runs: Runs, comparisons: dict[str, tuple[list[Variant], list[Place]
             continue
         tidy += [{"set": heading} | row for row in rows]
         frame, most = pd.DataFrame(rows), max(int(str(row["seeds"])) for row in rows)
-        lead = (", " + frame["text"]).where(frame["entrant"] != method_title("quilt"), "")
+        lead = (", " + frame["text"]).where(frame["method"] != method_title("quilt"), "")
         fewer = frame["seeds"].map(" (n={})".format).where(frame["seeds"] < most, "")
         frame["cell"] = frame["accuracy"].map("{:.2f}".format) + lead + fewer
-        grid = frame.pivot_table("cell", "entrant", "dataset", "first", NOT_MEASURED, sort=False)
+        grid = frame.pivot_table("cell", "method", "dataset", "first", NOT_MEASURED, sort=False)
         parts[f"{heading}; {seed_count([most])}"] = grid.reset_index(names="Method")
     key = "A cell is the test accuracy, and then quilt's lead over it with its 95% t interval."
-    columns = ["set", "entrant", "dataset", "seeds", "accuracy", "quilt_ahead", "margin"]
+    key += " The intervals are not corrected for their number."
+    columns = ["set", "method", "dataset", "seeds", "accuracy", "quilt_ahead", "margin"]
     notes = [key if parts else f"Quilt: {NOT_MEASURED}."]
     return Table(pd.DataFrame(tidy, columns=columns), parts, notes)
 

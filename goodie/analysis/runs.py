@@ -139,13 +139,15 @@ class Runs(Selection):
         return method if method in self.user_methods else method_title(method)
 
     @cached_property
-    def _algorithms(self) -> dict[Any, str]:
-        return self.frame.groupby("method")["algorithm"].first().to_dict()
+    def _examples(self) -> dict[tuple[str, str], tuple[str, Mapping[str, Any]]]:
+        """For each method and variant, the algorithm and the settings of one record."""
+        rows = self.frame.drop_duplicates(["method", "variant"]).itertuples()
+        return {(row.method, row.variant): (row.algorithm, row.settings) for row in rows}
 
-    def unranked(self, method: str) -> str:
+    def unranked(self, method: str, variant: str = "") -> str:
         """Why, if it is."""
-        algorithm = self._algorithms.get(method, method)
-        return METHODS[algorithm].unranked if algorithm in METHODS else ""
+        algorithm, settings = self._examples.get((method, variant), (method, {}))
+        return METHODS[algorithm].unranked_with(settings) if algorithm in METHODS else ""
 
     @cached_property
     def ranked(self) -> list[str]:

@@ -48,7 +48,7 @@ def table(runs: Runs, task: str, methods: list[str] | None = None) -> Table:
         grid = pd.DataFrame(text, columns=[runs.column_title(name, task) for name in datasets])
         grid.insert(0, "Method", [f"{runs.title(m)} {v}".strip() for m, v in entries], True)
         means = pd.DataFrame([[cells[one, name].mean() for name in datasets] for one in entries])
-        means[[bool(runs.unranked(method)) for method, _ in entries]] = float("nan")
+        means[[bool(runs.unranked(*entry)) for entry in entries]] = float("nan")
         heading = f"{runs.label(task)}, {regime_title(mask, rate)}; {seed_count([most])}"
         parts[heading], bold[heading] = grid, best_cells(runs.sign * means, runs.digits, 1)
     columns = ["dataset", "method", "mask", "missing_rate", "metric", "mean", "std", "seeds"]
@@ -95,7 +95,9 @@ def by_rate(runs: Runs, methods: list[str]) -> Table:
                     line.append(summary(ours, runs.digits - 1, FULL_SEEDS))
                     tidy.append((dataset, method, variant, mask, rate, *moments(ours).values()))
                 grid.append(line)
-                means.append([None if runs.unranked(method) else ours.mean() for ours in found])
+                means.append(
+                    [None if runs.unranked(method, variant) else ours.mean() for ours in found]
+                )
         if grid:
             header = [f"{1 - rate:.4g}" if mask else "any" for rate in rates]
             heading = (

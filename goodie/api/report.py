@@ -17,8 +17,8 @@ MOST_COLUMNS, MOST_CLASSES, MOST_SUSPECTS, MOST_POINTS = 30, 12, 20, 600
 EVIDENCE = {  # the classes' sizes are left out: they say nothing of one node
     "Labels nearby": ("near_labels", "far_labels", "neighbours", "label_branch"),
     "Place in the graph": ("structure", "communities", "communities_echo"),
-    "The node's own columns": ("own", "own_linear", "evidence", "own_echo"),
-    "The neighbours' columns": ("hop", "smooth", "far_evidence", "smooth_echo"),
+    "The node's own columns": ("own", "own_linear", "evidence"),
+    "The neighbours' columns": ("smooth", "smooth_echo"),
     "Own and neighbours' columns, propagated": ("feature_branch",),
     "Columns, neighbours and degrees together": ("linear", "forest", "boosting", "skewed_boosting"),
 }

@@ -7,7 +7,7 @@ import numpy as np
 
 from goodie.errors import UserError, choose
 from goodie.fitting.class_mix import in_mix, with_class_mix
-from goodie.fitting.classes import CHOICES, NOBODY, Answer, Learner
+from goodie.fitting.classes import CHOICES, NO_PRIOR, NOBODY, Answer, Learner
 from goodie.fitting.folds import HeldOut
 from goodie.fitting.numbers import regress
 from goodie.fitting.scores import Score
@@ -42,7 +42,7 @@ def _is_small(graph: Adjacency, features: Features, classes: int = 1) -> bool:
 
 
 def classify(learner: Learner, method: str, metric: Metric, shift: Shift) -> Assessment:
-    answer = learner.answer(method)
+    answer = replace(learner, changes=NO_PRIOR).answer(method)
     is_stack = METHODS[answer.method].kind == "stack"  # the paper's methods keep their answers
     shift = with_class_mix(shift, answer.held, learner.labels, answer.probabilities, is_stack)
 
@@ -73,7 +73,7 @@ def _baselines(learner: Learner, answer: Answer) -> Iterator[tuple[str, HeldOut]
         bare = replace(
             learner,
             features=features.columns(NOBODY),
-            changes={"without": "boosting+forest"},  # they live on columns
+            changes={"without": "boosting+forest+prior"},  # they live on columns
             on_start=lambda stage: None,
         )
         is_small = _is_small(graph, features, learner.classes)

@@ -29,6 +29,8 @@ from goodie.training.problem import Fit, Fold, Problem, Settings
 
 ENOUGH_FOR_A_NETWORK = 300  # held-out labels, in two folds or more
 NOBODY = np.empty(0, dtype=int)
+# For answers whose score must hold: held-out labels can't check quilt's guess at class sizes.
+NO_PRIOR = {"without": "prior"}
 CHOICES = ("auto", "quilt", "goodie", "lp", "fp")
 
 Caller = Callable[[Method, Problem, Settings], Called]
@@ -112,7 +114,7 @@ class Learner:
         known = np.flatnonzero(self.labels >= 0)
         graph = Adjacency(NOBODY.reshape(2, 0), len(known))
         alone = Learner(graph, self.features.rows(known), self.labels[known], self.seed)
-        held = alone.answer("quilt").held
+        held = replace(alone, changes=NO_PRIOR).answer("quilt").held
         return replace(held, rows=known[held.rows])
 
     def _stacked(self, method: Method, grid: list[Settings]) -> tuple[Settings, Fit, HeldOut]:

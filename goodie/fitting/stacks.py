@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from goodie.fitting.folds import FOLDS
-from goodie.methods.quilt.stack import FoldScores, StackedFit, fit_stack, held_out_scores, pool
+from goodie.methods.quilt.stack import FoldScores, Stack, StackedFit, held_out_scores
 from goodie.training.problem import Problem
 
 NESTED_LABELS, NESTED_SCORES = 300, 200_000  # and nodes × classes, up to which scoring is nested
@@ -21,12 +21,13 @@ def held_out_logits(
     """The held-out nodes, and their logits."""
     is_few = len(problem.labels.train_rows) <= NESTED_LABELS
     if may_nest and len(fit.folds) > 2 and is_few and fit.scores.numel() <= NESTED_SCORES:
-        return nested(problem, fit.folds, fit.first, fit.later)
-    return cross_fitted([fold.held for fold in fit.folds], *held_out_scores(fit.folds))
+        return nested(problem, fit.folds, fit.stack)
+    held = [fold.held for fold in fit.folds]
+    return cross_fitted(held, fit.stack, *held_out_scores(fit.folds, fit.stack.final))
 
 
 def cross_fitted(
-    held: list[np.ndarray], names: list[str], scores: Tensor, labels: Tensor
+    held: list[np.ndarray], stack: Stack, scores: Tensor, labels: Tensor
 ) -> tuple[np.ndarray, Tensor]:
     """Each fold's logits under last weights that the other folds fitted.
 
@@ -37,16 +38,14 @@ def cross_fitted(
     fold = fold if len(held) > 1 else np.arange(len(rows)) % FOLDS
     for one in np.unique(fold):
         own, others = np.flatnonzero(fold == one), np.flatnonzero(fold != one)
-        weights = pool(names, scores[:, others], labels[others], {})
+        weights = stack.pool(scores[:, others], labels[others], stack.final)
         logits[own] = torch.einsum(
             "e,enc->nc", scores.new_tensor([*weights.values()]), scores[:, own]
         )
     return rows, logits
 
 
-def nested(
-    problem: Problem, folds: list[FoldScores], first: list[str], later: list[str]
-) -> tuple[np.ndarray, Tensor]:
+def nested(problem: Problem, folds: list[FoldScores], stack: Stack) -> tuple[np.ndarray, Tensor]:
     """Each fold's logits from a whole quilt that never saw its labels.
 
     An expert that by chance predicts fold j from fold k also predicts k from j. With few labels,
@@ -54,7 +53,7 @@ def nested(
     """
 
     def afresh(fold: FoldScores, scored: FoldScores) -> FoldScores:
-        return replace(scored, known=fold.known, scores={e: fold.scores[e] for e in first})
+        return replace(scored, known=fold.known, scores={e: fold.scores[e] for e in stack.first})
 
     without, logits = {}, []
     with threadpool_limits(torch.get_num_threads()):
@@ -62,10 +61,10 @@ def nested(
             both = FoldScores.of(
                 problem, one.views, (np.setdiff1d(one.known.rows, other.held), one.held)
             )
-            both.ask(first, both.known)
+            both.ask(stack.first)
             without[j, k] = without[k, j] = both
         for k, fold in enumerate(folds):
             inner = [afresh(without[j, k], one) for j, one in enumerate(folds) if j != k]
             own = afresh(fold, fold)
-            logits.append(own.logits(fit_stack(inner, later, own))[own.held])
+            logits.append(own.logits(stack.fit(inner, own))[own.held])
     return np.concatenate([fold.held for fold in folds]), torch.cat(logits)

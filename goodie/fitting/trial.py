@@ -11,6 +11,7 @@ from torch import Tensor
 
 from goodie.data.graph import Graph
 from goodie.data.splits import Split
+from goodie.fitting.folds import folds
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.features import Features
 from goodie.spec.method import Mask
@@ -55,7 +56,8 @@ class TrialData:
 
         self.task = _TASKS[trial.task](graph, split, labels, seed)
         adjacency = Adjacency(self.task.edges, graph.nodes, trial.self_loops)
-        self.problem = Problem(adjacency, features, labels, self.task.loss, seed, walks)
+        parts = folds(graph.labels, split.train, seed)
+        self.problem = Problem(adjacency, features, labels, self.task.loss, seed, walks, parts)
 
     def measure(
         self, scores: Tensor, kind: str = "logits", held: np.ndarray | None = None

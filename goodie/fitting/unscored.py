@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from goodie.fitting.classes import Learner
-from goodie.methods.quilt.experts import Known, near_labels
+from goodie.methods.quilt.experts import Known, spread_evenly
 from goodie.methods.quilt.views import Views
 from goodie.ops.adjacency import Adjacency
 
@@ -32,7 +32,8 @@ def evened(
     h, y = homophily(learner.graph, learner.labels), learner.labels
     views = Views(learner.graph, learner.features, learner.seed)
     one_hot = torch.as_tensor(y[:, None] == np.arange(learner.classes)).to(views.degrees)
-    near = near_labels(views, Known(learner.train, one_hot)).softmax(dim=1).cpu().numpy()
+    known = Known(learner.train, one_hot, learner.train)
+    near = spread_evenly(views, known, 0.8, 15).softmax(dim=1).cpu().numpy()
     odds = p[rows] * (near[rows] / learner.shares(learner.train) ** 0.5) ** h
     said = (odds * factors ** (1 - h / 2)).argmax(axis=1)
     mean = odds ** (1 / (1 + h))  # a geometric mean, as the two share their evidence

@@ -5,13 +5,16 @@ import torch
 from torch import Tensor
 
 MOST_STEPS = 50
+KNEE = 0.2  # c below
 
 
 def pool_weights(
-    scores: Tensor, labels: Tensor, below_zero: np.ndarray, start: np.ndarray
+    scores: Tensor, labels: Tensor, defaults: np.ndarray, penalty: float
 ) -> np.ndarray:
-    """The w that minimises the summed log-loss + Σ w_e², times `below_zero` where w_e < 0.
+    """The w that minimises the summed log-loss + `penalty` Σ 2c √((w_e − default_e)² + c²).
 
+    That is a square near the default and linear far from it, so a default that is plainly wrong
+    gives way, as one for alike neighbours must where they differ.
     `scores` is experts × nodes × classes. The loss is convex, and Newton's method needs few steps.
     """
     scores = scores.transpose(1, 2).double().contiguous()  # sums over classes then add whole rows
@@ -21,20 +24,22 @@ def pool_weights(
     def logits(w: np.ndarray) -> Tensor:
         return (torch.as_tensor(w).to(flat) @ flat).view(scores.shape[1:])
 
-    def penalties(w: np.ndarray) -> np.ndarray:
-        return np.where(w < 0, below_zero, 1)
+    def distances(w: np.ndarray) -> np.ndarray:
+        return np.hypot(w - defaults, KNEE)
 
     def loss(w: np.ndarray) -> float:
-        return float(logits(w).logsumexp(dim=0).sum()) - of_labels @ w + penalties(w) @ w**2
+        log_loss = float(logits(w).logsumexp(dim=0).sum()) - of_labels @ w
+        return log_loss + 2 * penalty * KNEE * distances(w).sum()
 
-    w, now = start, loss(start)
+    w, now = defaults, loss(defaults)
     for _ in range(MOST_STEPS):
         weighted = scores * logits(w).softmax(dim=0)
         expected = weighted.sum(dim=1)
-        slope = expected.sum(dim=1).cpu().numpy() - of_labels + 2 * penalties(w) * w
+        ease = KNEE / distances(w)
+        slope = expected.sum(dim=1).cpu().numpy() - of_labels + 2 * penalty * ease * (w - defaults)
         curvature = (weighted.flatten(1) @ flat.T - expected @ expected.T).cpu().numpy()
-        step = np.linalg.solve(curvature + np.diag(2 * penalties(w)), -slope)
-        if -slope @ step < 1e-3 and np.array_equal(penalties(w + step), penalties(w)):
+        step = np.linalg.solve(curvature + np.diag(2 * penalty * ease**3), -slope)
+        if -slope @ step < 1e-3:
             return w + step
         while (then := loss(w + step)) > now + 1e-9:
             step /= 2

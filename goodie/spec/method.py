@@ -76,6 +76,10 @@ class Method(Declaration):
         }
         return dict(TASKS[task].former) | changed
 
+    def unranked_with(self, settings: Mapping[str, Any]) -> str:
+        reasons = (s.unranked for name, s in self.settings.items() if settings.get(name))
+        return self.unranked or next(filter(None, reasons), "")
+
     def grid_for(self, task: str) -> dict[str, Sequence[Any]]:
         grid, known = NETWORK_GRID if self.grid is None else self.grid, self.settings_for(task)
         free = known.keys() - TASKS[task].overrides.keys()

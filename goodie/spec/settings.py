@@ -25,6 +25,7 @@ class Setting:
     default_word: str | None = None  # a choice that means the dataset's default
     implied: Any = ...
     needs: str = ""  # a flag; while that is off, this setting does nothing and is left out
+    unranked: str = ""  # why a method is not ranked while this is on
 
     def parse(self, name: str, value: object) -> Any:
         """The value in its one canonical form."""
@@ -57,11 +58,15 @@ class Free(Setting):
         return value
 
 
+@dataclass(frozen=True)
 class Subset(Setting):
     """One or more of `choices`, joined by +."""
 
+    retired: tuple[str, ...] = ()  # choices that stored studies may name, and that do nothing
+
     def parse(self, name: str, value: object) -> Any:
-        parts = {choose(name, part, self.choices) for part in str(value).split("+")}
+        given = (one for one in str(value).split("+") if one.strip().lower() not in self.retired)
+        parts = {choose(name, part, self.choices) for part in given}
         return "+".join(sorted(parts - {self.default})) or self.default
 
 

@@ -53,7 +53,7 @@ class Problem:
     task: Loss
     seed: int
     embeddings: Callable[[str], np.ndarray] | None = None
-    folds: Sequence[Fold] = ()  # of the training labels, where there is no validation set
+    folds: Sequence[Fold] = ()  # for a method that fits on held-out labels
 
     def embedding(self, kind: str) -> np.ndarray:
         """The N × 64 "deepwalk" or "node2vec" embedding, which a study computes once."""

@@ -75,7 +75,7 @@ experiments:
   # Beyond the paper
   - datasets: [cora, citeseer, amazon-photo]
     methods: [goodie, fp, lp, gcn, pcfi, fisf, gcn-mask, lp-tuned, correct-smooth-fixed,
-              goodie-as-described, lp-all-labels, logistic, quilt, goodie-prior, fp-prior,
+              goodie-as-described, lp-all-labels, logistic, quilt,
               {name: gcn-mask-slow, method: gcn-mask, settings: {learning_rate: 0.0001}}]
     masks: [uniform, structural]
     missing_rates: [0, 0.5, 0.9, 0.995, 0.9999]
@@ -106,21 +106,15 @@ experiments:
   - datasets: [cora, citeseer, pubmed, coauthor-cs, coauthor-physics]
     methods: [quilt, fp-prior]
     seeds: 0-9
-    vary: {validation_labels: [5000, 100]}
+    vary: {validation_labels: [0, 5000]}
   - methods: [goodie-prior]
     seeds: 0-9
   - datasets: [cora, citeseer, amazon-photo]
     methods: [quilt]
-    masks: [uniform, structural]
-    missing_rates: [0, 0.5, 0.9, 0.995, 0.9999]
-    settings: {validation_labels: 100}
-  - datasets: [cora, citeseer, amazon-photo]
-    methods: [quilt]
     missing_rates: [0, 0.9, 0.9999]
     vary:
-      without: [base_rates, near_labels, far_labels, structure, communities, own, hop, smooth,
-                linear, forest, boosting, prior, volume, neighbours, evidence, far_evidence,
-                communities_echo, own_echo, smooth_echo]
+      without: [base_rates, far_labels, structure, own, smooth, linear, forest, boosting, prior,
+                neighbours, evidence, communities_echo, smooth_echo]
 
   # The search for Amazon Photo's settings, read on validation
   - datasets: [amazon-photo]

@@ -20,6 +20,7 @@ from torch import Tensor
 from goodie.methods.quilt.views import Views
 from goodie.ops.solvers import kernel_ridge, ridge, ridge_of_others
 
+FEW = 10  # labels a class
 MOST_BOOSTED = 5  # classes; boosting grows a tree for each in every step
 TREE_SCORES = 200_000  # the most that the leaves of one tree hold, which bounds its memory
 ROWS_AT_ONCE = 2**15
@@ -31,6 +32,7 @@ class Known:
 
     rows: np.ndarray
     y: Tensor  # N × C: one-hot in those rows, and zero elsewhere
+    labelled: np.ndarray  # those rows, and the training nodes that a fold holds out
 
     @cached_property
     def centred(self) -> Tensor:
@@ -46,12 +48,8 @@ def base_rates(views: Views, known: Known) -> Tensor:
     return known.shares.log().expand_as(known.y)
 
 
-def near_labels(views: Views, known: Known) -> Tensor:
-    return _spread_labels(views, known, 0.8, 15)
-
-
 def far_labels(views: Views, known: Known) -> Tensor:
-    return _spread_labels(views, known, 0.97, 50)
+    return spread_evenly(views, known, 0.97, 50)
 
 
 def structure(views: Views, known: Known) -> Tensor:
@@ -65,19 +63,11 @@ def structure(views: Views, known: Known) -> Tensor:
     return cosines(kernel_ridge(lambda a: cosines(a)[known.rows], known.centred, 1))
 
 
-def communities(views: Views, known: Known) -> Tensor:
-    return ridge(views.communities, known.rows, known.centred, 0.3)
-
-
 def own(views: Views, known: Known) -> Tensor:
     """Ridge regression on all of U, since a rare column may be the telling one."""
     given, penalty = views.u.rows(known.rows), float(views.u.lengths[known.rows].mean()) + 1e-6
     weights = kernel_ridge(lambda a: given.times(given.transposed_times(a)), known.centred, penalty)
     return views.u.times(given.transposed_times(weights))
-
-
-def hop(views: Views, known: Known) -> Tensor:
-    return ridge(views.hop, known.rows, known.centred, 1)
 
 
 def smooth(views: Views, known: Known) -> Tensor:
@@ -109,41 +99,34 @@ def boosting(views: Views, known: Known) -> Tensor:
     return _trees(views, known, model)
 
 
-def prior(views: Views, q: Tensor) -> Tensor:
-    """The classes' sizes, which an equal number of labels for each hides."""
-    return q.mean(dim=0).log().expand_as(q)
+def prior(views: Views, known: Known, q: Tensor) -> Tensor:
+    """How much commoner each class is in the graph than among the labels.
+
+    That says nothing of a training node, so only validation labels can move this weight.
+    """
+    trust = min(1, len(known.labelled) / (FEW * q.shape[1]))  # few labels give Q the wrong sizes
+    scores = (trust * (q.mean(dim=0) / known.shares).log()).repeat(len(q), 1)
+    scores[known.labelled] = 0.0
+    return scores
 
 
-def volume(views: Views, q: Tensor) -> Tensor:
-    """Their sizes in edges, which is what dilutes a propagated label."""
-    return (q * views.degrees).sum(dim=0).log().expand_as(q)
-
-
-def neighbours(views: Views, q: Tensor) -> Tensor:
+def neighbours(views: Views, known: Known, q: Tensor) -> Tensor:
     """Their vote, in which a hub counts for less."""
     return _log_shares(views.links.times(q / views.degrees.sqrt()))
 
 
-def evidence(views: Views, q: Tensor) -> Tensor:
+def evidence(views: Views, known: Known, q: Tensor) -> Tensor:
     """What the other nodes' classes say of each value that a node has, as in naive Bayes."""
     u, t = views.u, _surprise(q, 0.5)
     return u.times(u.rarity * u.transposed_times(t)) - u.rare_lengths * t
 
 
-def far_evidence(views: Views, q: Tensor) -> Tensor:
-    return views.diffused(evidence(views, q)) / views.degrees.sqrt()
-
-
-def communities_echo(views: Views, q: Tensor) -> Tensor:
+def communities_echo(views: Views, known: Known, q: Tensor) -> Tensor:
     """An echo learns from every node's Q, and so finds the edges of a class far from its labels."""
     return ridge_of_others(views.communities, _surprise(q, 0.25), 0.3)
 
 
-def own_echo(views: Views, q: Tensor) -> Tensor:
-    return ridge_of_others(views.own, _surprise(q, 0.25), 0.3)
-
-
-def smooth_echo(views: Views, q: Tensor) -> Tensor:
+def smooth_echo(views: Views, known: Known, q: Tensor) -> Tensor:
     return ridge_of_others(views.smooth, _surprise(q, 0.25), 0.3)
 
 
@@ -158,7 +141,7 @@ def _log_shares(z: Tensor) -> Tensor:
     return (z / z.sum(dim=1, keepdim=True) + 0.01).log()
 
 
-def _spread_labels(views: Views, known: Known, alpha: float, steps: int) -> Tensor:
+def spread_evenly(views: Views, known: Known, alpha: float, steps: int) -> Tensor:
     """Label propagation, with the same mass for every label and then for every class."""
     root = views.degrees.sqrt()
     z = views.diffused(known.y / root, alpha, steps)

@@ -1,6 +1,6 @@
 """Quilt for classes.
 
-Cheap experts score every node and class from what is observed, and held-out labels give each of
+Cheap experts score every node and class from what is observed, and folds of the labels give each of
 them one weight. More experts then read the pooled answer, and the weights are fitted again.
 """
 
@@ -11,65 +11,100 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from goodie.errors import UserError
-from goodie.methods.quilt.stack import FoldScores, StackedFit, fit_stack
+from goodie.methods.quilt.experts import FEW
+from goodie.methods.quilt.stack import FoldScores, Stack, StackedFit, size
 from goodie.methods.quilt.views import Views
 from goodie.spec.colours import WINE
 from goodie.spec.method import Cost, Method
 from goodie.spec.settings import Setting, Subset
 from goodie.training.problem import Fold, Problem, Settings
 
-# Functions of `experts`.
-FIRST = (
-    *("base_rates", "near_labels", "far_labels", "structure", "communities"),
-    *("own", "hop", "smooth", "linear", "forest", "boosting"),
-)
-LATER = (
-    *("prior", "volume", "neighbours", "evidence", "far_evidence"),
-    *("communities_echo", "own_echo", "smooth_echo"),
-)
-SETTINGS = {
-    "without": Subset("none", choices=("none", *FIRST, *LATER)),
-    "validation_labels": Setting(5000, "[1, 1000000]"),  # the most that fit the weights
+# Functions of `experts`, with their default weights. docs/quilt.md says how those were found.
+FIRST = {
+    "base_rates": -0.15,
+    "far_labels": 0.45,
+    "structure": 0.1,
+    "own": 0.05,
+    "smooth": 0.3,
+    "linear": 0.05,
+    "forest": 0.85,
+    "boosting": 0.1,
 }
+FINAL = {
+    "base_rates": 0,
+    "far_labels": 0.15,
+    "structure": 0.05,
+    "own": 0.05,
+    "smooth": 0,
+    "linear": 0.05,
+    "forest": 0.4,
+    "boosting": 0.1,
+    "prior": 0.7,
+    "neighbours": 0.45,
+    "evidence": 0.1,
+    "communities_echo": 0.05,
+    "smooth_echo": 0.15,
+}
+RETIRED = ("near_labels", "communities", "hop", "volume", "far_evidence", "own_echo")
+SETTINGS = {
+    "without": Subset("none", choices=("none", *FINAL), retired=RETIRED),
+    "weight_penalty": Setting(12.0, "(0, inf)"),
+    "prior_weight": Setting(FINAL["prior"]),
+    # So many of them fit the weights, in place of the folds.
+    "validation_labels": Setting(0, "[0, 1000000]", unranked="fits weights on validation labels"),
+}
+GRID = {"prior_weight": (0.7, 1.2, 0), "weight_penalty": (12, 100, 2)}
 MOST_SCORES = 10**8  # nodes × classes × folds, which each take about 100 bytes
 
 
 @Method(
     "quilt",
     "Quilt",
+    revision="2",
     takes=(),
     settings=SETTINGS,
+    grid=GRID,
     kind="stack",
-    cost=Cost(copies=1, once=2e-4),
+    cost=Cost(copies=1, once=3e-4),
     look=(WINE, "*"),
 )
 def fit(problem: Problem, settings: Settings) -> StackedFit:
+    parts, stack, train = _folds(problem, settings), _stack(settings), problem.labels.train_rows
     views = Views(problem.graph, problem.features, problem.seed)
-    folds = [FoldScores.of(problem, views, rows) for rows in _folds(problem, settings)]
-    left_out = settings["without"].split("+")
-    first, later = ([e for e in some if e not in left_out] for some in (FIRST, LATER))
+    folds, whole = [FoldScores.of(problem, views, rows) for rows in parts], []
+    # With few labels, a fold misses those that it holds out too much to give the answer.
+    if len(parts[0][0]) < len(train) < FEW * problem.num_classes:
+        whole = [FoldScores.of(problem, views, (train, train[:0]))]
     with threadpool_limits(torch.get_num_threads()):
-        for fold in folds:
-            fold.ask(first, fold.known)
-        weights = fit_stack(folds, later)
+        for fold in (*folds, *whole):
+            fold.ask(stack.first)
+        weights = stack.fit(folds, *whole)
+    answering = whole or folds
+    sizes = {name: float(size(scores)) for name, scores in answering[0].scores.items()}
     return StackedFit(
-        torch.stack([fold.logits(weights) for fold in folds]).mean(dim=0),
-        chosen={expert: round(weight, 3) + 0 for expert, weight in weights.items()},
+        torch.stack([fold.logits(weights) for fold in answering]).mean(dim=0),
+        # As if all scores were of one size, so that they compare.
+        chosen={name: round(weight * sizes[name], 3) + 0 for name, weight in weights.items()},
         folds=folds,
-        first=first,
-        later=later,
+        stack=stack,
     )
 
 
+def _stack(settings: Settings) -> Stack:
+    left_out, final = settings["without"].split("+"), FINAL | {"prior": settings["prior_weight"]}
+    first, final = ({e: w for e, w in some.items() if e not in left_out} for some in (FIRST, final))
+    if not first:
+        raise UserError(f"quilt needs one of these experts: {', '.join(FIRST)}.")
+    return Stack(first, final, settings["weight_penalty"])
+
+
 def _folds(problem: Problem, settings: Settings) -> Sequence[Fold]:
-    """The validation set, or else folds of the training labels."""
+    """If no class has a label to spare, nothing is held out, and the defaults stand."""
     train, val = problem.labels.train_rows, problem.labels.val_rows
-    parts = problem.folds
-    if len(val):
+    parts = problem.folds or [(train, train[:0])]
+    if len(val) and settings["validation_labels"]:
         drawn = np.random.default_rng(problem.seed).permutation(val)
         parts = [(train, np.sort(drawn[: settings["validation_labels"]]))]
-    if not parts:
-        raise UserError("quilt has no label to hold out: no class has two. Give a validation set.")
     if problem.num_nodes * problem.num_classes * len(parts) > MOST_SCORES:
         raise UserError(
             f"{problem.num_nodes:,} nodes × {problem.num_classes:,} classes × {len(parts)} sets "

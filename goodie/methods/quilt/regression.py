@@ -44,6 +44,10 @@ def far_labels(views: Views, known: Known) -> Tensor:
     return _mean_by(views, known, lambda z: views.diffused(z, 0.95, 40), 0.01)
 
 
+def communities(views: Views, known: Known) -> Tensor:
+    return ridge(views.communities, known.rows, known.centred, 0.3)
+
+
 def own_linear(views: Views, known: Known) -> Tensor:
     """Nearly least squares on the node's own values, for a label that is a sum of them."""
     z = torch.as_tensor(views.values).double()
@@ -80,10 +84,11 @@ OF_LABELS: dict[str, Expert] = {
 }
 ALL: dict[str, Expert] = {
     **OF_LABELS,
-    **{
-        name: getattr(experts, name)
-        for name in ("structure", "communities", "own", "smooth", "linear")
-    },
+    "structure": experts.structure,
+    "communities": communities,
+    "own": experts.own,
+    "smooth": experts.smooth,
+    "linear": experts.linear,
     "own_linear": own_linear,
     "forest": forest,
     "boosting": boosting,
@@ -110,7 +115,7 @@ class NumberExperts:
         """A column for each expert, from the labels of `train`."""
         given = np.zeros((self.views.graph.nodes, 1))
         given[train, 0] = self.task.standard(train, train)
-        labels = Known(train, torch.as_tensor(given).to(self.views.degrees))
+        labels = Known(train, torch.as_tensor(given).to(self.views.degrees), train)
         said = [ALL[name](self.views, labels) for name in names]
         scores = torch.cat([labels.y[:, :0], *said], dim=1).cpu().double().numpy()
         return scores * self.reached(train)[:, None]

@@ -1,6 +1,6 @@
-"""Stacking: held-out labels give each expert one weight."""
+"""Stacking: held-out labels move each expert's weight away from its default."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +13,9 @@ from goodie.methods.quilt.views import Views
 from goodie.ops.pool import pool_weights
 from goodie.training.problem import Fit, Fold, Problem
 
-SIZES = ("prior", "volume")  # the experts on the classes' sizes
-SIGNED = ("base_rates", *SIZES, "neighbours")  # as likely to count against a class as for it
-ROUNDS = 4
-PLENTY = 1000  # held-out labels; with fewer, a negative weight of another expert is mostly chance
+ROUNDS = 3
+# These give log-probabilities, so how far they spread says how sure they are.
+UNSCALED = ("base_rates", "far_labels", "forest", "boosting", "prior", "neighbours")
 
 Weights = dict[str, float]
 
@@ -34,17 +33,17 @@ class FoldScores:
     @staticmethod
     def of(problem: Problem, views: Views, rows: Fold) -> "FoldScores":
         train, held = rows
-        known = Known(train, problem.one_hot(problem.mask(train)))
+        known = Known(train, problem.one_hot(problem.mask(train)), problem.labels.train_rows)
         return FoldScores(views, known, held, problem.y[held], {})
 
-    def ask(self, names: Iterable[str], given: Known | Tensor) -> None:
+    def ask(self, names: Iterable[str], *beliefs: Tensor) -> None:
         for name in names:
-            self.add(name, getattr(experts, name)(self.views, given))
+            self.add(name, getattr(experts, name)(self.views, self.known, *beliefs))
 
     def add(self, name: str, scores: Tensor) -> None:
-        """On a common scale, so that weights compare and one penalty suits them all."""
+        """On a scale that is alike on every graph, so that a default weight carries over."""
         scores = scores - scores.mean(dim=1, keepdim=True)
-        self.scores[name] = scores.div_(scores.square().mean().sqrt() + 1e-4)
+        self.scores[name] = scores if name in UNSCALED else scores.div_(size(scores) + 1e-4)
 
     def logits(self, weights: Weights) -> Tensor:
         total = torch.zeros_like(self.known.y)
@@ -59,36 +58,42 @@ class FoldScores:
         return q
 
 
+@dataclass(frozen=True)
+class Stack:
+    first: Weights  # the experts that learn from the labels, with their defaults
+    final: Weights  # and those of all experts, once the later ones have read the pooled answer
+    penalty: float
+
+    def fit(self, folds: Sequence[FoldScores], *followers: FoldScores) -> Weights:
+        """Pool the first experts, let the later ones read the answer, and pool again.
+
+        `followers` go through the same rounds, and their held-out labels fit no weight.
+        """
+        weights = self.pool(*held_out_scores(folds, self.first), self.first)
+        for _ in range(ROUNDS):
+            for fold in (*folds, *followers):
+                fold.ask((e for e in self.final if e not in self.first), fold.beliefs(weights))
+            weights = self.pool(*held_out_scores(folds, self.final), self.final)
+        return weights
+
+    def pool(self, scores: Tensor, labels: Tensor, defaults: Weights) -> Weights:
+        """One weight for each expert, the same for every node, class and fold."""
+        weights = pool_weights(scores, labels, np.array([*defaults.values()], float), self.penalty)
+        return dict(zip(defaults, weights.tolist(), strict=True))
+
+
 @dataclass(frozen=True, kw_only=True)
 class StackedFit(Fit):
     """With all that is needed to fit the weights again on other labels."""
 
     folds: list[FoldScores]
-    first: list[str]  # the experts that learn from the labels
-    later: list[str]  # and those that read the pooled answer
+    stack: Stack
 
 
-def fit_stack(folds: list[FoldScores], later: Iterable[str], *followers: FoldScores) -> Weights:
-    """Pool the experts, let the later ones read the answer, and pool again.
-
-    `followers` go through the same rounds, and their held-out labels fit no weight.
-    """
-    weights = pool(*held_out_scores(folds), {})
-    for _ in range(ROUNDS):
-        for fold in (*folds, *followers):
-            fold.ask(later, fold.beliefs(weights))
-        weights = pool(*held_out_scores(folds), weights)
-    return weights
+def size(scores: Tensor) -> Tensor:
+    return scores.square().mean().sqrt()
 
 
-def pool(names: list[str], scores: Tensor, labels: Tensor, start: Weights) -> Weights:
-    """One weight for each expert, the same for every node, class and fold."""
-    below_zero = np.where(np.isin(names, SIGNED) | (len(labels) >= PLENTY), 1, 1000)
-    begin = np.array([start.get(name, 0.0) for name in names])
-    return dict(zip(names, pool_weights(scores, labels, below_zero, begin).tolist(), strict=True))
-
-
-def held_out_scores(folds: list[FoldScores]) -> tuple[list[str], Tensor, Tensor]:
-    scores = [torch.stack([s[fold.held] for s in fold.scores.values()]) for fold in folds]
-    labels = [fold.held_labels for fold in folds]
-    return list(folds[0].scores), torch.cat(scores, dim=1), torch.cat(labels)
+def held_out_scores(folds: Sequence[FoldScores], names: Iterable[str]) -> tuple[Tensor, Tensor]:
+    scores = [torch.stack([fold.scores[name][fold.held] for name in names]) for fold in folds]
+    return torch.cat(scores, dim=1), torch.cat([fold.held_labels for fold in folds])

@@ -92,11 +92,6 @@ class Views:
         return self._reduced(lambda z: z)
 
     @cached_property
-    def hop(self) -> Tensor:
-        """The neighbours' mean of `own`."""
-        return unit_rows(self.links.times(self.given.own) / (self.degrees - 1).clamp(min=1))
-
-    @cached_property
     def smooth(self) -> Tensor:
         """P_0.85 U, in its leading directions."""
         return unit_rows(self.diffused(self._reduced(lambda z: self.diffused(self.diffused(z)))))
