@@ -5,16 +5,16 @@ truth.csv.gz, which is read for scoring only.
 """
 
 import time
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
-import goodie
 from goodie.errors import UserError
+from goodie.fitting.classes import Learner
 from goodie.ops.adjacency import Adjacency
+from goodie.ops.features import Features
 from goodie.paths import ROOT
 from goodie.records import provenance
 from goodie.study.runner import hardware
@@ -41,9 +41,14 @@ def trees(graph, seed, device):
 
 
 def quilt(graph, seed, device):
-    data = SimpleNamespace(x=graph.features, y=graph.labels, edge_index=graph.edges)
-    result = goodie.fit(data, "quilt", seed=seed, device=device)
-    return result.probabilities.numpy(), result.held_out_accuracy["quilt"]
+    """As `predict` fits it."""
+    links, features = (
+        Adjacency(graph.edges, graph.nodes),
+        Features.from_sparse(graph.features, device),
+    )
+    answer = Learner(links, features, graph.labels, seed).for_tables().answer("quilt")
+    said = answer.held.answers.argmax(axis=1)
+    return answer.probabilities, 100 * np.mean(said == graph.labels[answer.held.rows])
 
 
 def scored(probabilities, truth):

@@ -100,8 +100,8 @@ def test_subspace_iteration_finds_the_leading_eigenvectors(float64):
     assert_close(found @ found.T, vectors[:, :4] @ vectors[:, :4].T, atol=1e-4, rtol=0)
 
 
-@pytest.mark.parametrize("penalty", [1, 12, 1e6])
-def test_the_pools_weights_are_the_losss_minimum(penalty, float64):
+@pytest.mark.parametrize(("penalty", "below_zero"), [(1, 0), (12, 0), (1e6, 0), (12, 1000)])
+def test_the_pools_weights_are_the_losss_minimum(penalty, below_zero, float64):
     torch.manual_seed(0)
     scores, labels, defaults = torch.randn(6, 80, 4), torch.randint(4, (80,)), np.arange(6) / 10
     scores[0, range(80), labels] += 2
@@ -110,9 +110,10 @@ def test_the_pools_weights_are_the_losss_minimum(penalty, float64):
     def loss(w):
         logits = torch.einsum("e,enc->nc", torch.as_tensor(w), scores)
         log_loss = torch.nn.functional.cross_entropy(logits, labels, reduction="sum")
-        return float(log_loss) + penalty * (0.4 * np.sqrt((w - defaults) ** 2 + 0.04) - 0.08).sum()
+        log_loss = float(log_loss) + below_zero * np.square(w.clip(max=0)).sum()
+        return log_loss + penalty * (0.4 * np.sqrt((w - defaults) ** 2 + 0.04) - 0.08).sum()
 
-    found = pool_weights(scores, labels, defaults, penalty)
+    found = pool_weights(scores, labels, defaults, penalty, below_zero)
     assert found == pytest.approx(minimize(loss, defaults, jac="3-point").x, abs=1e-3)
     assert (found == pytest.approx(defaults, abs=1e-3)) == (penalty == 1e6)
     assert pool_weights(scores[:, :0], labels[:0], defaults, penalty).tolist() == [*defaults]

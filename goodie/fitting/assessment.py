@@ -7,7 +7,7 @@ import numpy as np
 
 from goodie.errors import UserError, choose
 from goodie.fitting.class_mix import in_mix, with_class_mix
-from goodie.fitting.classes import CHOICES, NO_PRIOR, NOBODY, Answer, Learner
+from goodie.fitting.classes import CHOICES, NOBODY, Answer, Learner
 from goodie.fitting.folds import HeldOut
 from goodie.fitting.numbers import regress
 from goodie.fitting.scores import Score
@@ -42,7 +42,7 @@ def _is_small(graph: Adjacency, features: Features, classes: int = 1) -> bool:
 
 
 def classify(learner: Learner, method: str, metric: Metric, shift: Shift) -> Assessment:
-    answer = replace(learner, changes=NO_PRIOR).answer(method)
+    answer = learner.for_tables().answer(method)
     is_stack = METHODS[answer.method].kind == "stack"  # the paper's methods keep their answers
     shift = with_class_mix(shift, answer.held, learner.labels, answer.probabilities, is_stack)
 
@@ -71,9 +71,8 @@ def _baselines(learner: Learner, answer: Answer) -> Iterator[tuple[str, HeldOut]
         yield COLUMNS_ALONE, learner.without_graph()
     if len(features.given.live) and METHODS[answer.method].sees_features:
         bare = replace(
-            learner,
+            learner.for_tables("boosting", "forest"),  # they live on columns
             features=features.columns(NOBODY),
-            changes={"without": "boosting+forest+prior"},  # they live on columns
             on_start=lambda stage: None,
         )
         is_small = _is_small(graph, features, learner.classes)

@@ -29,8 +29,7 @@ from goodie.training.problem import Fit, Fold, Problem, Settings
 
 ENOUGH_FOR_A_NETWORK = 300  # held-out labels, in two folds or more
 NOBODY = np.empty(0, dtype=int)
-# For answers whose score must hold: held-out labels can't check quilt's guess at class sizes.
-NO_PRIOR = {"without": "prior"}
+PLENTY = 1000  # labels
 CHOICES = ("auto", "quilt", "goodie", "lp", "fp")
 
 Caller = Callable[[Method, Problem, Settings], Called]
@@ -87,6 +86,15 @@ class Learner:
     def shares(self, train: np.ndarray) -> np.ndarray:
         return np.bincount(self.labels[train], minlength=self.classes) / len(train)
 
+    def for_tables(self, *without: str) -> "Learner":
+        """With quilt's settings for a table, whose labels may say little and whose score must hold.
+
+        Held-out labels can't check `prior`. Among few of them, a negative weight is mostly chance.
+        """
+        penalty = 1000 if len(self.train) < PLENTY else 0
+        changes = {"without": "+".join(["prior", *without]), "negative_penalty": penalty}
+        return replace(self, changes=changes)
+
     def quilt_fits(self, nodes: int) -> bool:
         return nodes * self.classes * len(self.folds) <= MOST_SCORES
 
@@ -114,7 +122,7 @@ class Learner:
         known = np.flatnonzero(self.labels >= 0)
         graph = Adjacency(NOBODY.reshape(2, 0), len(known))
         alone = Learner(graph, self.features.rows(known), self.labels[known], self.seed)
-        held = replace(alone, changes=NO_PRIOR).answer("quilt").held
+        held = alone.for_tables().answer("quilt").held
         return replace(held, rows=known[held.rows])
 
     def _stacked(self, method: Method, grid: list[Settings]) -> tuple[Settings, Fit, HeldOut]:

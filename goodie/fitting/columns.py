@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from goodie.fitting.classes import NO_PRIOR, Learner
+from goodie.fitting.classes import Learner
 from goodie.fitting.folds import HeldOut
 from goodie.fitting.gaps import levelled
 from goodie.fitting.numbers import regress
@@ -58,9 +58,8 @@ def fill_each(
         common = pd.Series(y).value_counts().head(MOST_CLASSES)
         if common.iloc[0] == 1:  # nothing can be learned, nor held out
             continue
-        learner = Learner(
-            views.graph, features, common.index.get_indexer(y), views.seed, changes=NO_PRIOR
-        )
+        labels = common.index.get_indexer(y)
+        learner = Learner(views.graph, features, labels, views.seed).for_tables()
         answer, values = learner.answer("auto"), common.index.to_numpy()
         if unit[1:]:
             spread = np.eye(len(unit))[values.astype(int)]

@@ -9,12 +9,17 @@ KNEE = 0.2  # c below
 
 
 def pool_weights(
-    scores: Tensor, labels: Tensor, defaults: np.ndarray, penalty: float
+    scores: Tensor,
+    labels: Tensor,
+    defaults: np.ndarray,
+    penalty: float,
+    below_zero: np.ndarray | float = 0,
 ) -> np.ndarray:
     """The w that minimises the summed log-loss + `penalty` Σ 2c √((w_e − default_e)² + c²).
 
     That is a square near the default and linear far from it, so a default that is plainly wrong
-    gives way, as one for alike neighbours must where they differ.
+    gives way, as one for alike neighbours must where they differ. A negative weight also costs
+    `below_zero` w_e².
     `scores` is experts × nodes × classes. The loss is convex, and Newton's method needs few steps.
     """
     scores = scores.transpose(1, 2).double().contiguous()  # sums over classes then add whole rows
@@ -27,19 +32,23 @@ def pool_weights(
     def distances(w: np.ndarray) -> np.ndarray:
         return np.hypot(w - defaults, KNEE)
 
+    def walls(w: np.ndarray) -> np.ndarray:
+        return below_zero * (w < 0)
+
     def loss(w: np.ndarray) -> float:
         log_loss = float(logits(w).logsumexp(dim=0).sum()) - of_labels @ w
-        return log_loss + 2 * penalty * KNEE * distances(w).sum()
+        return log_loss + 2 * penalty * KNEE * distances(w).sum() + walls(w) @ w**2
 
     w, now = defaults, loss(defaults)
     for _ in range(MOST_STEPS):
         weighted = scores * logits(w).softmax(dim=0)
         expected = weighted.sum(dim=1)
         ease = KNEE / distances(w)
-        slope = expected.sum(dim=1).cpu().numpy() - of_labels + 2 * penalty * ease * (w - defaults)
+        pull = 2 * penalty * ease * (w - defaults) + 2 * walls(w) * w
+        slope = expected.sum(dim=1).cpu().numpy() - of_labels + pull
         curvature = (weighted.flatten(1) @ flat.T - expected @ expected.T).cpu().numpy()
-        step = np.linalg.solve(curvature + np.diag(2 * penalty * ease**3), -slope)
-        if -slope @ step < 1e-3:
+        step = np.linalg.solve(curvature + np.diag(2 * penalty * ease**3 + 2 * walls(w)), -slope)
+        if -slope @ step < 1e-3 and np.array_equal(walls(w + step), walls(w)):
             return w + step
         while (then := loss(w + step)) > now + 1e-9:
             step /= 2

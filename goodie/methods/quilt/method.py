@@ -49,6 +49,7 @@ RETIRED = ("near_labels", "communities", "hop", "volume", "far_evidence", "own_e
 SETTINGS = {
     "without": Subset("none", choices=("none", *FINAL), retired=RETIRED),
     "weight_penalty": Setting(12.0, "(0, inf)"),
+    "negative_penalty": Setting(0.0, "[0, inf)", implied=0.0),
     "prior_weight": Setting(FINAL["prior"]),
     # So many of them fit the weights, in place of the folds.
     "validation_labels": Setting(0, "[0, 1000000]", unranked="fits weights on validation labels"),
@@ -95,7 +96,7 @@ def _stack(settings: Settings) -> Stack:
     first, final = ({e: w for e, w in some.items() if e not in left_out} for some in (FIRST, final))
     if not first:
         raise UserError(f"quilt needs one of these experts: {', '.join(FIRST)}.")
-    return Stack(first, final, settings["weight_penalty"])
+    return Stack(first, final, settings["weight_penalty"], settings["negative_penalty"])
 
 
 def _folds(problem: Problem, settings: Settings) -> Sequence[Fold]:

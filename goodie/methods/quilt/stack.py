@@ -16,6 +16,7 @@ from goodie.training.problem import Fit, Fold, Problem
 ROUNDS = 3
 # These give log-probabilities, so how far they spread says how sure they are.
 UNSCALED = ("base_rates", "far_labels", "forest", "boosting", "prior", "neighbours")
+SIGNED = ("base_rates", "prior", "neighbours")  # as likely to count against a class as for it
 
 Weights = dict[str, float]
 
@@ -63,6 +64,7 @@ class Stack:
     first: Weights  # the experts that learn from the labels, with their defaults
     final: Weights  # and those of all experts, once the later ones have read the pooled answer
     penalty: float
+    negative_penalty: float = 0  # on a negative weight of an expert that is not `SIGNED`
 
     def fit(self, folds: Sequence[FoldScores], *followers: FoldScores) -> Weights:
         """Pool the first experts, let the later ones read the answer, and pool again.
@@ -78,7 +80,9 @@ class Stack:
 
     def pool(self, scores: Tensor, labels: Tensor, defaults: Weights) -> Weights:
         """One weight for each expert, the same for every node, class and fold."""
-        weights = pool_weights(scores, labels, np.array([*defaults.values()], float), self.penalty)
+        below_zero = self.negative_penalty * ~np.isin([*defaults], SIGNED)
+        start = np.array([*defaults.values()], float)
+        weights = pool_weights(scores, labels, start, self.penalty, below_zero)
         return dict(zip(defaults, weights.tolist(), strict=True))
 
 
