@@ -7,9 +7,10 @@ import torch
 import torch.nn.functional as F
 from scipy.sparse.csgraph import shortest_path
 from torch import nn
-from torch_geometric.nn import SAGEConv
+from torch_geometric.nn import GCNConv, SAGEConv
 
-from benchmarks.plain import Plain, glorot
+from benchmarks import plain
+from benchmarks.plain import Conv, Plain, glorot
 
 
 def adjacency(problem):
@@ -150,6 +151,45 @@ class GCNMF(TwoLayers):
         likelihood = (m * torch.distributions.Normal(means, variances.sqrt()).log_prob(x)).sum(2)
         responsibilities = (self.log_weights[:, None] + likelihood).softmax(0)
         return s @ (responsibilities[:, :, None] * expected).sum(0) @ self.second + self.second_bias
+
+
+class ThreeLayers(Plain):
+    def __init__(self, x, problem, settings):
+        super().__init__()
+        self.x, operator = x, plain.symmetric(problem.edge_index, len(x))
+        widths = [x.shape[1], settings["hidden"], settings["hidden"], problem.num_outputs]
+        self.layers = nn.ModuleList(Conv(*shape, operator) for shape in pairwise(widths))
+
+    def forward(self):
+        return self.layers[2](self.layers[1](self.layers[0](self.x).relu()).relu())
+
+
+class ResGNN(Plain):
+    """PyG's convolutions beside a linear residual, with weights drawn in the package's order."""
+
+    def __init__(self, x, problem, settings):
+        super().__init__()
+        self.x, self.edges, width = x, problem.edge_index, settings["hidden"]
+        self.layers, self.residuals = nn.ModuleList(), nn.ParameterList()
+        for shape in pairwise([x.shape[1], *[width] * settings["layers"]]):
+            messages = glorot(*shape).data.T.contiguous()
+            self.residuals.append(glorot(*shape))
+            with torch.random.fork_rng():
+                if settings["convolution"] == "gcn":
+                    (layer := GCNConv(*shape, bias=False)).lin.weight.data = messages
+                else:
+                    layer = SAGEConv(*shape, root_weight=False, bias=False)
+                    layer.lin_l.weight.data = messages
+            self.layers.append(layer)
+        norm = nn.BatchNorm1d if settings["normalisation"] == "batch" else nn.LayerNorm
+        self.norms = nn.ModuleList(norm(width) for _ in self.layers)
+        self.output = nn.Linear(width, problem.num_outputs)
+
+    def forward(self):
+        h = self.x
+        for layer, residual, norm in zip(self.layers, self.residuals, self.norms, strict=True):
+            h = norm(layer(h, self.edges) + h @ residual).relu()
+        return self.output(h)
 
 
 class SAGE(Plain):

@@ -13,7 +13,7 @@ from benchmarks import plain
 from benchmarks.agreement import float32_tolerance
 from goodie.methods.baselines.gcnmf import fit_mixture
 from goodie.spec.settings import CONTRASTS, FUSIONS
-from goodie.training.loop import isolated
+from goodie.training.loop import isolated, train
 from tests import dense
 from tests.helpers import CELLS, runner, trial
 
@@ -89,6 +89,53 @@ def test_training_steps(method, mask, rate):
 )
 def test_variants(variant):
     agree(trial("goodie", **SHORT, **variant), plain.goodie)
+
+
+@pytest.mark.parametrize("method", ["pcfi", "fisf"])
+def test_the_authors_three_layers(method):
+    one = trial(method, backbone="symmetric-3", **SHORT)
+    agree(one, lambda p, settings: dense.ThreeLayers(getattr(dense, method)(p), p, settings))
+
+
+@IN_FLOAT64
+@pytest.mark.parametrize("convolution", ["gcn", "sage"])
+@pytest.mark.parametrize(
+    ("fill", "normalisation"), [("propagated", "layer"), ("zero", "batch"), ("mask", "layer")]
+)
+def test_resgnn(convolution, fill, normalisation):
+    inputs = {
+        "propagated": lambda p: plain.propagate_features(p.x, p.edge_index),
+        "zero": lambda p: p.x.nan_to_num(),
+        "mask": lambda p: torch.cat(dense.observed(p), dim=1),
+    }[fill]
+    one = trial("resgnn", convolution=convolution, fill=fill, normalisation=normalisation, **SHORT)
+    agree(one, lambda p, settings: dense.ResGNN(inputs(p), p, settings))
+
+
+@IN_FLOAT64
+def test_an_extra_loss_is_added_to_the_tasks():
+    class Decoded(plain.Plain):
+        def __init__(self):
+            super().__init__()
+            self.encoder, self.decoder = torch.nn.Linear(24, 4), torch.nn.Linear(4, 24)
+
+        def forward(self):
+            return self.encoder(x)
+
+        def penalty(self, outputs=None):
+            return 9 * F.mse_loss(self.decoder(self() if outputs is None else outputs), x)
+
+    one = trial("gcn", **SHORT)
+    problem = runner().data(one).problem
+    x, models = problem.x.nan_to_num(), []
+    for _ in range(3):
+        with isolated(0, problem.device):
+            models.append(Decoded())
+    fit = train(models[0], problem, one.settings, extra_loss=models[0].penalty)
+    close(fit.scores, plain.train(models[1], problem, one.settings)[0])
+    assert not torch.allclose(fit.scores, train(models[2], problem, one.settings).scores)
+    with pytest.raises(ValueError, match="one number"):
+        train(models[2], problem, one.settings, extra_loss=lambda outputs: outputs)
 
 
 @IN_FLOAT64

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from goodie.analysis import style
 from goodie.analysis.paired import BETTER, WORSE, corrected_test
 from goodie.analysis.ranking import contenders, standings
-from goodie.analysis.runs import Runs, seconds
+from goodie.analysis.runs import Runs, seconds, timed_on
 from goodie.analysis.statistics import seed_count
 from goodie.analysis.titles import dataset_title, observed_title
 
@@ -85,7 +85,7 @@ def accuracy_by_time(
                 how |= {"markersize": 10, "alpha": 1, "zorder": 3}
                 name = runs.title(method)
                 ax.annotate(name, point, (0, 8), textcoords="offset points", ha="center", size=9)
-            ax.plot(*point, label=runs.title(method), **how)
+            ax.plot(*point, label=runs.title(method) + timed_on(found), **how)
         style.time_axis(ax, "Seconds a trial")
         ax.set_ylabel(runs.label())
         ax.margins(0.12)

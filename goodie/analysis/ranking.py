@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from goodie.analysis.paired import Compared, compare, pair, paired_note
-from goodie.analysis.runs import Runs, seconds
+from goodie.analysis.runs import Runs, seconds, timed_on
 from goodie.analysis.statistics import Difference, seed_count
 from goodie.analysis.table import Table, best_cells
 from goodie.analysis.titles import NOT_MEASURED, dataset_title, regime_title
 
 _COLUMNS = ["mask", "missing_rate", "method", "rank", "accuracy", "difference", "margin", "outcome"]
-_COLUMNS += ["seconds", "datasets", "seeds", "holm_p", "by_dataset"]
+_COLUMNS += ["seconds", "datasets", "seeds", "holm_p", "timed_on", "by_dataset"]
 
 
 def _scored(runs: Runs, method: str, mask: str, rate: float) -> pd.DataFrame:
@@ -48,6 +48,7 @@ def _regime(runs: Runs, methods: list[str], mask: str, rate: float) -> list[dict
             "rank": ranks.get(method),
             "accuracy": by_seed[method].mean(),
             "seconds": seconds(used[method]).mean(),
+            "timed_on": timed_on(used[method]),
             "datasets": ", ".join(map(dataset_title, common.columns)),
             "seeds": len(common),
             "by_dataset": used[method]["score"].groupby(level=0, sort=False).mean().to_dict(),
@@ -87,7 +88,7 @@ def _shown(runs: Runs, row: Any) -> dict[str, str]:
         **{runs.column_title(d): f"{mean:.{digits - 1}f}" for d, mean in row.by_dataset.items()},
         "Mean": f"{row.accuracy:.{digits}f}",
         **(cells if row.outcome else dict.fromkeys(cells, "")),
-        "Seconds a trial": f"{row.seconds:.2f}",
+        "Seconds a trial": f"{row.seconds:.2f}{row.timed_on}",
     }
 
 
@@ -117,4 +118,7 @@ def leaderboard(runs: Runs) -> Table:
     )
     for method in filter(runs.unranked, data["method"].unique()):
         notes.append(f"{runs.title(method)} {runs.unranked(method)}, so it is never ranked.")
+    if data["timed_on"].any():
+        notes.append("A time from a GPU includes any wait for other jobs on its card.")
+    data["timed_on"] = data["timed_on"].astype(str).str.strip(" ()").replace("", "CPU")
     return Table(data.drop(columns="by_dataset"), parts, notes, bold)

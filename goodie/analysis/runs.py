@@ -31,6 +31,12 @@ def seconds(rows: pd.DataFrame, prefix: str = "") -> pd.Series:
     return rows[f"{prefix}cpu_seconds"].where(rows["device"] == "cpu", rows[f"{prefix}seconds"])
 
 
+def timed_on(rows: pd.DataFrame) -> str:
+    """A mark for times from a GPU, which other jobs may have shared."""
+    on_card = rows["device"] != "cpu"
+    return " (GPU)" if on_card.all() else " (partly GPU)" if on_card.any() else ""
+
+
 @dataclass(frozen=True)
 class Runs(Selection):
     @staticmethod

@@ -58,7 +58,8 @@ class _PassesOn(click.Command):
 def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) -> None:
     """Run a STUDY and draw its results.
 
-    STUDY is demo, quick, paper, beyond, robustness, label-budget, measured or FILE.yaml.
+    STUDY is FILE.yaml, or one of demo, quick, paper, beyond, headline, pooled-labels, robustness,
+    label-budget, nothing-missing and measured.
     """
     require_posix()
     if config.pop("container"):

@@ -28,7 +28,11 @@ def verify(
     On the same hardware and libraries the metrics must be equal. Elsewhere accuracy may differ by
     3 points, and AUC and AP by 0.03.
     """
+    import torch
+
     from goodie.study import verification
+    from goodie.study.runner import Runner
+    from goodie.training.device import pick_device
 
     records = read_runs(runs)
     for column, name in limits.items():
@@ -40,18 +44,19 @@ def verify(
         raise UserError(f"{runs} has no such record of a built-in dataset and method.")
     if len(known) < len(records):
         click.echo(f"Left out: {len(records) - len(known)} records of own datasets or methods.")
+    place = pick_device(device)
+    alike = [record for record in known if verification.is_repeatable(record, place.type)]
+    if others := len(known) - len(alike):
+        click.echo(f"Left out: {others:,} records whose dropout another kind of device drew.")
+    if not alike:
+        raise UserError(f"None can be repeated on {place}. Give --device {known[0]['device']}.")
     seed = random.randrange(10**6) if seed is None else seed
-    drawn = random.Random(seed).sample(known, min(sample, len(known)))
+    drawn = random.Random(seed).sample(alike, min(sample, len(alike)))
     drawn.sort(key=lambda record: record["dataset"])
     seconds = duration(sum(record["cpu_seconds"] or 0 for record in drawn))
     click.echo(f"Retraining {len(drawn)} records (--seed {seed}), which took {seconds}.")
 
-    import torch
-
-    from goodie.study.runner import Runner
-    from goodie.training.device import pick_device
-
-    place, failed = pick_device(device), 0
+    failed = 0
     for _, group in groupby(drawn, key=lambda record: record["dataset"]):
         trials = [(stored, verification.trial_of(stored)) for stored in group]
         runner = Runner(trials[0][1].dataset.load(data), place)

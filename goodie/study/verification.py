@@ -16,6 +16,11 @@ def is_built_in(record: Record) -> bool:
     return record["dataset"] in DATASETS and record["method"] in METHODS and not is_users(record)
 
 
+def is_repeatable(record: Record, device: str) -> bool:
+    """A CPU and a card draw other dropout from one seed, and that is as another seed."""
+    return record["device"] == device or not record["settings"].get("dropout")
+
+
 def trial_of(record: Record) -> Trial:
     dataset, method = DATASETS[record["dataset"]], METHODS[record["method"]]
     dataset = dataset.budgeted(Budget.read(record["split"]))

@@ -127,6 +127,14 @@ experiments:
     settings: {contrast: exact}
     vary: {lambda: [0.01, 1]}
 
+  # PCFI's search on Amazon Photo, where its default β fails
+  - datasets: [amazon-photo]
+    methods: [pcfi]
+    missing_rates: [0.5, 0.9]
+    settings: {backbone: symmetric-3}
+    seeds: 0
+    vary: {beta: [1, 0.01]}
+
   # Experiments on the causes that docs/findings.md gives
   - seeds: 0-9
     vary: {label_step: [restore], aggregation: [symmetric], output_activation: [true]}

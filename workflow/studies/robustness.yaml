@@ -1,7 +1,7 @@
 title: Which method for which gaps?
-description: ten methods under seven kinds of gaps, on nine graphs
+description: nine methods under seven kinds of gaps, on nine graphs
 datasets: [cora, citeseer, amazon-photo, actor, chameleon, minesweeper, tolokers, air, electric]
-methods: [quilt, goodie, fisf, pcfi, resgnn, fp, lp, gcn-mask, trees, sage]
+methods: [quilt, goodie, fisf, resgnn, fp, lp, gcn-mask, trees, sage]
 masks: [uniform, structural, by-value, by-class, informative, regional, shifted]
 missing_rates: [0.5, 0.9]
 seeds: 0-4
