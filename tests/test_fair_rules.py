@@ -1,14 +1,20 @@
 """What a ranked comparison lets a method have: pooled labels, grids, and no more labels."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 
 import goodie
 from goodie.analysis import ranking
 from goodie.data.datasets import DATASETS
+from goodie.data.generated import generate
+from goodie.data.graph import Graph
 from goodie.errors import UserError
+from goodie.fitting.call import call
+from goodie.fitting.pooled import call_pooled
 from goodie.spec.budget import Budget
 from goodie.study.soundness import fault
 from goodie.study.verification import is_repeatable, trial_of
@@ -114,3 +120,34 @@ def test_verify_leaves_out_what_another_device_dropped_out():
     on_card = {"device": "cuda", "settings": {"dropout": 0.5}}
     assert [is_repeatable(on_card, device) for device in ("cpu", "cuda")] == [False, True]
     assert is_repeatable(on_card | {"settings": {"alpha": 0.9}}, "cpu")
+
+
+def test_an_unranked_method_is_never_the_reference():
+    quilt = made_up.cell("quilt", 90, spread=1, settings={"validation_labels": 5000})
+    runs = made_up.own(quilt + made_up.cell("fp", 80), reference="quilt")
+    assert ranking.standings(runs)["outcome"].tolist() == ["", "more labels"]
+
+
+def test_a_pooled_method_with_its_own_stopping_is_not_fitted_without_validation():
+    def stops_itself(method, problem, settings):
+        scores = goodie.propagate_labels(problem.one_hot(problem.train_mask), problem.edge_index)
+        right = scores.argmax(dim=1) == problem.y
+        trust = right[problem.val_mask].float().mean().nan_to_num()  # 0 with no such node
+        return call(lambda *_: trust * scores, problem, settings)
+
+    one, trainer = trial("lp", dataset=POOLED, alpha=0.9), runner(SYNTHETIC.load())
+    data = trainer.data(one)
+    called, held = call_pooled(stops_itself, one.method, data.problem, one.settings, "accuracy")
+    assert data.measure(called.fit.scores, "shares", held)["test_accuracy"] > 60
+
+
+@pytest.mark.parametrize("penalties", [[1e6, 1], [1, 1e6]])
+def test_the_folds_choose_by_the_datasets_metric(penalties):
+    """Both penalties call every node common, so accuracy would take the first."""
+    graph = generate(600, 8, 10)
+    x = np.random.default_rng(0).normal(size=(600, 8)) * [1, *[30] * 7]
+    x[:, 0] = 0.3 * x[:, 0] + 0.3 * (graph.labels == 0)
+    rare = Graph.of(graph.edges, graph.labels == 0, x.clip(-9, 9))
+    dataset = replace(SYNTHETIC, metric="auc").budgeted(Budget(pooled=True))
+    record, _ = runner(rare).run(trial("logistic", rate=0, dataset=dataset, penalty=penalties))
+    assert record["chosen"] == {"penalty": 1}

@@ -68,9 +68,9 @@ def test_a_larger_budget_only_adds_candidates():
 
 
 def test_validation_picks_for_every_seed_and_all_get_one_budget(tmp_path):
-    methods = "methods: [fp, quilt, {name: own, file: own.py, grid: {power: [-1, 1, -2, 2]}}]\n"
+    methods = "methods: [fp, lp-tuned, {name: own, file: own.py, grid: {power: [-1, 1, -2, 2]}}]\n"
     before = planned(tmp_path, SHORT + methods + "search: {candidates: 3}", methods="own,fp")
-    assert "fp 3, quilt none, own 3" in describe(before)
+    assert "fp 3, lp-tuned none, own 3" in describe(before)
     assert {t.seed for t in before.pending if t.is_candidate} == {0}
     assert "waits for the candidates" in failures(before, before.pending)
     after, runs = trained(before)

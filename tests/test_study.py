@@ -178,7 +178,7 @@ def test_a_users_setting_may_have_any_name(tmp_path):
     (tmp_path / "own.py").write_text("def fit(problem, settings): pass")
     names = {name for method in METHODS.values() for name in method.settings} | {"tau", "lambda"}
     names.add("weight_decay")
-    own = dict.fromkeys(names - {"alpha"} | {"contrast"}, "pseudocon")
+    own = dict.fromkeys(names - {"alpha", "learning_rate"} | {"contrast"}, "pseudocon")
     text = STUDY.replace("lp, fp", f"{{name: own, file: own.py, settings: {own}}}")
     loaded = study(tmp_path, text + "tsne: true\nvary: {fusion: [late]}")
     assert own | {"fusion": "late"} == {name: loaded.trials[0].settings[name] for name in own}

@@ -36,6 +36,10 @@ def by_seed(runs: Runs, methods: list[str], without: Collection[str] = ()) -> pd
     return kept.groupby(["graph", "seed"], sort=False).mean()
 
 
+def revealing_masks(runs: Runs) -> list[str]:
+    return [mask for mask in runs.masks if mask in MASKS and MASKS[mask].reveals_class]
+
+
 def ranks(runs: Runs, seeds: pd.DataFrame) -> pd.DataFrame:
     """By graph and method. 1 is the best, and equal means share their ranks."""
     means = seeds.groupby("graph", sort=False).mean().round(9)
@@ -120,7 +124,9 @@ def _compared(runs: Runs, seeds: pd.DataFrame, suffix: str = "") -> Table:
     each = means.T.map(lambda mean: f"{mean:.{runs.digits}f}").rename(columns=dataset_title)
     each.insert(0, "Method", list(map(runs.title, data.index)), True)
     first = f"Across {counted(len(means), 'dataset')}{suffix}"
-    second = f"{runs.label()}, over the masks and rates{suffix}"
+    has_budgets = runs.frame["dataset"].nunique() > runs.frame["graph"].nunique()
+    axes = "label budgets, masks and rates" if has_budgets else "masks and rates"
+    second = f"{runs.label()}, over the {axes}{suffix}"
     parts = {first: _across(runs, means, data, reference), second: each}
     parts[f"On each dataset{suffix}"] = _on_each(runs, seeds[data.index], reference)
     bold = {
@@ -134,6 +140,7 @@ def table(runs: Runs, methods: list[str]) -> Table:
     """With all the masks, and again without those that give the class away."""
     absent = [f"{NOT_MEASURED.capitalize()}: {name}." for name in _left_out(runs, methods)]
     absent += ["Only what all the methods have is compared."] if absent else []
+    absent += runs.unranked_notes(runs.methods)
     if (seeds := by_seed(runs, methods)).empty:
         return Table(pd.DataFrame(columns=["method"]), {}, absent)
     whole, datasets = _compared(runs, seeds), len(seeds.index.unique("graph"))
@@ -145,8 +152,7 @@ def table(runs: Runs, methods: list[str]) -> Table:
         + (" So few datasets can't pass that test." if is_hopeless else ""),
         "On each dataset: " + paired_note(runs, "that part's rows"),
     ]
-    revealing = [mask for mask in runs.masks if mask in MASKS and MASKS[mask].reveals_class]
-    if revealing and len(rest := by_seed(runs, methods, revealing)):
+    if (revealing := revealing_masks(runs)) and len(rest := by_seed(runs, methods, revealing)):
         names = " and ".join(revealing)
         fair = _compared(runs, rest, f", without {names}")
         data = data.join(fair.data.add_suffix("_unrevealed"))

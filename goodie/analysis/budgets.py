@@ -90,4 +90,4 @@ def table(runs: Runs, methods: list[str]) -> Table:
                 )
     seeds = (len(cell) for cells in panels.values() for cell in cells.values())
     key = f"{runs.label()}. {summary_note(seeds)}, with the best in bold."
-    return Table(pd.DataFrame(tidy), parts, [key], bold)
+    return Table(pd.DataFrame(tidy), parts, [key, *runs.unranked_notes(runs.methods)], bold)

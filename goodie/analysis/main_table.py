@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from goodie.analysis import listings, marked
+from goodie.analysis.across import revealing_masks
 from goodie.analysis.marked import Column
 from goodie.analysis.runs import Runs
 from goodie.analysis.table import Table
@@ -75,4 +76,6 @@ def table(runs: Runs, methods: list[str]) -> Table:
         f"The {len(each)} columns don't fit a page, so each seed's scores are averaged over the "
         "conditions that their dataset was run with. A seed that lacks one of them is left out."
     )
+    if "mask" not in columns[0].place and (revealing := " and ".join(revealing_masks(runs))):
+        note += f" They include {revealing}, whose gaps give the class away."
     return replace(found, notes=[note, *found.notes])

@@ -86,7 +86,7 @@ def _notes(runs: Runs, seeds: pd.Series, tests: int, unranked: list[str]) -> lis
         notes.append(
             "n counts a cell's seeds where it has fewer. A test takes those that both have."
         )
-    return notes + [f"{runs.title(m)} {runs.unranked(m)}, so it is never ranked." for m in unranked]
+    return notes + runs.unranked_notes(unranked)
 
 
 def table(runs: Runs, methods: list[str], columns: Sequence[Column]) -> Table:

@@ -103,7 +103,7 @@ def controls(runs: Runs, comparisons: dict[str, tuple[list[Variant], list[Place]
     key = "A cell is the test accuracy, and then quilt's lead over it with its 95% t interval."
     key += " The intervals are not corrected for their number."
     columns = ["set", "method", "dataset", "seeds", "accuracy", "quilt_ahead", "margin"]
-    notes = [key if parts else f"Quilt: {NOT_MEASURED}."]
+    notes = [key if parts else f"Quilt: {NOT_MEASURED}.", *runs.unranked_notes(["quilt"])]
     return Table(pd.DataFrame(tidy, columns=columns), parts, notes)
 
 

@@ -116,8 +116,7 @@ def leaderboard(runs: Runs) -> Table:
         if parts
         else f"A cell that every ranked method has: {NOT_MEASURED}.",
     )
-    for method in filter(runs.unranked, data["method"].unique()):
-        notes.append(f"{runs.title(method)} {runs.unranked(method)}, so it is never ranked.")
+    notes += runs.unranked_notes(data["method"].unique())
     if data["timed_on"].any():
         notes.append("A time from a GPU includes any wait for other jobs on its card.")
     data["timed_on"] = data["timed_on"].astype(str).str.strip(" ()").replace("", "CPU")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -138,22 +138,34 @@ class Runs(Selection):
 
     @cached_property
     def reference(self) -> str:
+        """Never an unranked method, whose lead would come from its labels."""
         run = set(self.where(task=self.task, variant="")["method"])
-        return self.about.reference or next((m for m in ("goodie", *self.ranked) if m in run), "")
+        if self.about.reference and not self.unranked(self.about.reference):
+            return self.about.reference
+        return next((m for m in ("goodie", *self.ranked) if m in run), "")
 
     def title(self, method: str) -> str:
         return method if method in self.user_methods else method_title(method)
 
     @cached_property
-    def _examples(self) -> dict[tuple[str, str], tuple[str, Mapping[str, Any]]]:
-        """For each method and variant, the algorithm and the settings of one record."""
-        rows = self.frame.drop_duplicates(["method", "variant"]).itertuples()
-        return {(row.method, row.variant): (row.algorithm, row.settings) for row in rows}
+    def _reasons(self) -> dict[tuple[str, str], str]:
+        """By method and variant. One record with more labels is enough."""
+        reasons = dict[tuple[str, str], str]()
+        for row in self.frame[["method", "variant", "algorithm", "settings"]].itertuples():
+            method, entry = METHODS.get(row.algorithm), (row.method, row.variant)
+            reasons[entry] = reasons.get(entry) or (
+                method.unranked_with(row.settings) if method else ""
+            )
+        return reasons
 
     def unranked(self, method: str, variant: str = "") -> str:
         """Why, if it is."""
-        algorithm, settings = self._examples.get((method, variant), (method, {}))
-        return METHODS[algorithm].unranked_with(settings) if algorithm in METHODS else ""
+        declared = METHODS[method].unranked if method in METHODS else ""
+        return self._reasons.get((method, variant), declared)
+
+    def unranked_notes(self, methods: Iterable[str]) -> list[str]:
+        reasons = {self.title(method): self.unranked(method) for method in methods}
+        return [f"{title} {why}, so it is never ranked." for title, why in reasons.items() if why]
 
     @cached_property
     def ranked(self) -> list[str]:

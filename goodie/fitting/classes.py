@@ -62,6 +62,7 @@ class Learner:
     on_start: Callable[[str], None] = lambda stage: None
     run: Caller = lambda method, problem, settings: call(method.load(), problem, settings)
     embeddings: Callable[[str], np.ndarray] | None = None
+    metric: str = "accuracy"  # which stops and chooses
     scores_blindly: bool = True  # or else, at less cost, on the very labels that chose
 
     @cached_property
@@ -148,8 +149,8 @@ class Learner:
             self.on_start(f"{method.name}, search {at * len(parts) + number + 1} of {right.size}")
             train, held = parts[number]
             fit = self._fit(method, grid[at], train, held)
-            said = self._probabilities(method, fit.scores[held], train, held)[0].argmax(axis=1)
-            right[at, number] = np.sum(said == self.labels[held])
+            p = self._probabilities(method, fit.scores[held], train, held)[0]
+            right[at, number] = self._score(held, p)
             epochs[at, number] = fit.best_epoch
             searched[at, number] = train, held, fit.scores[held]
             kept[at] = fit if len(self.val) else None
@@ -164,6 +165,10 @@ class Learner:
         scored = [searched[at, number] for number in everyone]
         if validated := kept[at]:
             return grid[at], validated, self._held_out(method, scored)
+        if not epochs[at].any() and self._reads_validation(method, settings, *scored[0]):
+            # It stops or chooses in its own way, which a fit to all labels could not repeat.
+            each = torch.stack([self._fit(method, settings, *part).scores for part in self.folds])
+            return settings, Fit(each.mean(dim=0)), self._held_out(method, scored)
         for number, (train, held) in enumerate(parts if self.scores_blindly else ()):
             self.on_start(f"{method.name}, fold {number + 1} of {len(parts)}")
             blind_choice = chosen([other for other in everyone if other != number])[1]
@@ -171,10 +176,24 @@ class Learner:
         self.on_start(f"{method.name}, on all labels")
         return settings, self._fit(method, settings, self.train), self._held_out(method, scored)
 
+    def _score(self, held: np.ndarray, p: np.ndarray) -> float:
+        labels = torch.as_tensor(self.labels[held])
+        loss = NodeLoss(self.classes, NOBODY, held, labels[:0], labels, self.metric)
+        return float(loss.score(torch.as_tensor(p).double().clamp(min=1e-30).log()))
+
+    def _reads_validation(
+        self, method: Method, settings: Settings, train: np.ndarray, held: np.ndarray, said: Tensor
+    ) -> bool:
+        """Whether wrong validation labels change what it `said` of them."""
+        wrong = self.labels.copy()
+        wrong[held] = (wrong[held] + 1) % self.classes
+        misled = replace(self, labels=wrong)._fit(method, settings, train, held)
+        return not torch.equal(misled.scores[held], said)
+
     def _problem(self, method: Method, train: np.ndarray, val: np.ndarray) -> Problem:
         device = self.features.device
         known = (torch.as_tensor(self.labels[rows], device=device) for rows in (train, val))
-        labels = _FineScored(self.classes, train, val, next(known), next(known))
+        labels = _FineScored(self.classes, train, val, next(known), next(known), self.metric)
         features = self._shown(train) if method.kind == "network" else self.features
         return Problem(self.graph, features, labels, labels, self.seed, self.embeddings)
 

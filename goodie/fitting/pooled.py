@@ -13,12 +13,14 @@ from goodie.training.problem import Problem, Settings
 
 
 def call_pooled(
-    run: Caller, method: Method, problem: Problem, settings: Settings
+    run: Caller, method: Method, problem: Problem, settings: Settings, metric: str
 ) -> tuple[Called, np.ndarray]:
     """Probabilities for every node, and the nodes whose rows are those of a held-out fold."""
     started, started_cpu = time.perf_counter(), time.process_time()
     given = problem.graph, problem.features, problem.y.cpu().numpy(), problem.seed
-    learner = Learner(*given, run=run, embeddings=problem.embeddings, scores_blindly=False)
+    learner = Learner(
+        *given, run=run, embeddings=problem.embeddings, metric=metric, scores_blindly=False
+    )
     answer = learner.fitted(method, settings)
     scores = np.zeros((problem.num_nodes, problem.num_classes))  # a class may have no label
     scores[:, : learner.classes] = answer.probabilities

@@ -91,6 +91,7 @@ SHARED = {
 BACKBONE = Setting("mean-2", choices=("mean-2", "symmetric-3"), implied="mean-2")
 LOOP = ("learning_rate", "weight_decay", "hidden", "max_epochs", "patience")
 NETWORK = (*LOOP, "dropout")
+GOODIE_TAKES = (*LOOP, "alpha", "tau", "lambda", "contrast")
 # A search takes the earlier values first.
 NETWORK_GRID = {"learning_rate": (0.005, 0.0001, 0.001, 0.02), "weight_decay": (0, 5e-4)}
 

@@ -1,5 +1,8 @@
 """Rough times, to size jobs and to ask a scheduler. No result depends on them."""
 
+import math
+from dataclasses import replace
+
 from goodie.spec.dataset import Dataset
 from goodie.spec.task import TASKS
 from goodie.spec.trial import Trial
@@ -28,7 +31,15 @@ def epoch_seconds(trial: Trial) -> float:
 
 
 def trial_seconds(trial: Trial) -> float:
-    """On one CPU core."""
+    """On one CPU core. Pooled labels take up to five folds for each choice, and a last fit."""
+    if not trial.dataset.budget.pooled or trial.method.kind == "stack":
+        return _fit_seconds(trial)
+    lists = {name: values for name, values in trial.settings.items() if isinstance(values, list)}
+    first = replace(trial, settings={**trial.settings, **{k: v[0] for k, v in lists.items()}})
+    return (1 + 5 * math.prod(map(len, lists.values()))) * _fit_seconds(first)
+
+
+def _fit_seconds(trial: Trial) -> float:
     size, settings = trial.dataset.size, trial.settings
     if not (limit := settings.get("max_epochs")):
         return 0.05 + size.edges * 3e-6 + size.nodes * trial.method.cost.once

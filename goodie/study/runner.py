@@ -46,7 +46,7 @@ class Runner:
         if trial.dataset.budget.pooled:
             from goodie.fitting.pooled import call_pooled  # its imports take a second
 
-            called, held = call_pooled(run, method, data.problem, trial.settings)
+            called, held = call_pooled(run, method, data.problem, trial.settings, trial.metric)
             record = data.measure(called.fit.scores, "shares", held)
         else:
             called = run(method, data.problem, trial.settings)

@@ -18,7 +18,7 @@ GRID = {
     "learning_rate": (0.005, 0.001, 0.02),
     "decay": (0.9, 0.5, 0.7, 0.1),
 }
-FOLDS_GRID = {"beta": (1, 0.01), "backbone": BACKBONE.choices, "weight_decay": (5e-4,)}
+FOLDS_GRID = {"beta": (1.0, 0.01), "backbone": BACKBONE.choices, "weight_decay": (5e-4,)}
 COST = Cost(dense=1, copies=6)
 
 

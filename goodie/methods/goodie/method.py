@@ -15,7 +15,7 @@ from goodie.ops.products import linear
 from goodie.ops.propagation import spread_labels
 from goodie.spec.colours import VERMILION, WINE
 from goodie.spec.method import BOTH_TASKS, Cost, Method
-from goodie.spec.settings import FUSIONS, LOOP, PAIRWISE, Setting
+from goodie.spec.settings import FUSIONS, GOODIE_TAKES, PAIRWISE, Setting
 from goodie.training.loop import train
 from goodie.training.model import Model
 from goodie.training.problem import Fit, Problem, Settings
@@ -39,7 +39,6 @@ SLIDES = AS_RELEASED | {
 COST = Cost(
     1.3e-6, dense=1, pairs=lambda t: t.settings["lambda"] and t.settings["contrast"] in PAIRWISE
 )
-TAKES = (*LOOP, "alpha", "tau", "lambda", "contrast")
 GRID = {
     "weight_decay": (0, 5e-4),
     "alpha": (None, 0.99, 0.9, 0.8, 0.999),
@@ -49,7 +48,7 @@ GRID = {
 }
 ALPHAS = {"alpha": (0.8, 0.99)}  # the second leaves a node's own label faint, so features train
 BOTH: dict[str, Any] = {
-    "takes": TAKES,
+    "takes": GOODIE_TAKES,
     "grid": GRID,
     "user_grid": ALPHAS,
     "projectable": True,

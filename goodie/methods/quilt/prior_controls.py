@@ -12,11 +12,10 @@ from goodie.methods.quilt.views import Views
 from goodie.ops.pool import pool_weights
 from goodie.spec.colours import BLUE, VERMILION
 from goodie.spec.method import Cost, Method
-from goodie.spec.settings import LOOP, PAIRWISE
+from goodie.spec.settings import GOODIE_TAKES, PAIRWISE
 from goodie.training.problem import Fit, Problem, Settings
 
 ROUNDS = 4
-TAKES = (*LOOP, "alpha", "tau", "lambda", "contrast")
 COST = Cost(1.3e-6, dense=1, pairs=lambda t: t.settings["contrast"] in PAIRWISE)
 BOTH: dict[str, Any] = {
     "revision": "2",
@@ -45,7 +44,9 @@ def corrected(problem: Problem, trained: Fit) -> Fit:
     return replace(trained, scores=fold.logits(weights), chosen=chosen)
 
 
-@Method("goodie-prior", "GOODIE + prior", takes=TAKES, cost=COST, look=(VERMILION, "X"), **BOTH)
+@Method(
+    "goodie-prior", "GOODIE + prior", takes=GOODIE_TAKES, cost=COST, look=(VERMILION, "X"), **BOTH
+)
 def goodie_prior(problem: Problem, settings: Settings) -> Fit:
     released = {name: setting.default for name, setting in goodie.AS_RELEASED.items()}
     return corrected(problem, goodie.fit(problem, released | dict(settings)))
