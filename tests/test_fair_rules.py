@@ -130,7 +130,7 @@ def test_an_unranked_method_is_never_the_reference():
 
 def test_a_pooled_method_with_its_own_stopping_is_not_fitted_without_validation():
     def stops_itself(method, problem, settings):
-        scores = goodie.propagate_labels(problem.one_hot(problem.train_mask), problem.edge_index)
+        scores = goodie.propagate_labels(problem.y, problem.edge_index, problem.train_mask, 0.8)
         right = scores.argmax(dim=1) == problem.y
         trust = right[problem.val_mask].float().mean().nan_to_num()  # 0 with no such node
         return call(lambda *_: trust * scores, problem, settings)
