@@ -169,6 +169,11 @@ def test_each_of_the_papers_outputs_is_mapped_to_its_notebook():
         assert f"notebooks/{one.notebook}.ipynb" in row
 
 
+def headline_means(method):
+    runs = Runs.of(drawn()).part("headline")
+    return pd.Series(runs.accuracy(name, method).mean() for name in FIVE)
+
+
 def test_the_readmes_numbers_are_the_records():
     runs = Runs.of(drawn())
     headline = tables.node_classification(runs, HEADLINE_METHODS)
@@ -176,8 +181,11 @@ def test_the_readmes_numbers_are_the_records():
     assert Table(headline.data, {"": cells}).markdown() in PAGES["README.md"]
     counts = verdicts.table(runs).parts["Counts"]
     assert Table(counts, {"": counts}).markdown() in PAGES["README.md"]
-    lp, quilt = (sum(runs.accuracy(d, m).mean() for d in FIVE) for m in ("lp-all-labels", "quilt"))
-    assert f"plain LP is {(lp - quilt) / 5:.1f} points above quilt" in PAGES["README.md"]
+    quilt, goodie, fisf = (headline_means(name).mean() for name in ("quilt", "goodie", "fisf"))
+    leads = f"{quilt - goodie:.1f} points above GOODIE and {fisf - quilt:.1f} below FISF"
+    assert leads in PAGES["README.md"]
+    ranks = pd.read_csv(MEASURED / "tables" / "ranks.csv", index_col="method")
+    assert (ranks["mean_rank"].idxmin(), len(ranks)) == ("quilt", 9)
 
 
 def test_the_findings_name_the_best_methods_of_the_records():
@@ -200,17 +208,16 @@ def test_the_findings_ablations_are_the_records(key, values):
 
 def test_quilts_numbers_are_the_records():
     runs, page = Runs.of(drawn()), PAGES["quilt.md"]
+    rows = {runs.title(name): headline_means(name) for name in ("quilt", "goodie", "fisf", "lp")}
     for title, method, variant in [
-        ("Quilt", "quilt", ""),
-        ("Quilt, 100 validation labels", "quilt", "validation_labels=100"),
-        ("LP on the training and validation labels", "lp-all-labels", ""),
-        ("GOODIE", "goodie", ""),
-        ("GOODIE + prior", "goodie-prior", ""),
-        ("FP + prior", "fp-prior", ""),
+        ("Unranked: quilt, weights from validation labels", "quilt", "validation_labels=5000"),
+        ("Unranked: LP on the training and validation labels", "lp-all-labels", ""),
     ]:
-        cells = [runs.accuracy(name, method, variant=variant) for name in FIVE]
-        means = [f"{cell.mean():.2f}" if len(cell) else "not measured" for cell in cells]
-        assert f"| {title} | {' | '.join(means)} |" in page
+        rows[title] = pd.Series(
+            runs.accuracy(name, method, variant=variant).mean() for name in FIVE
+        )
+    for title, means in rows.items():
+        assert f"| {title} | {' | '.join(f'{m:.2f}' for m in (*means, means.mean()))} |" in page
     for row in user_tables.summary(pd.read_csv(user_tables.RECORDS)):
         assert f"| {' | '.join(row)} |" in page
 

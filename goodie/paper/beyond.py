@@ -21,6 +21,10 @@ def benchmark(runs: Runs) -> Runs:
     left_out = set(grid.METHODS).difference(KEPT, [runs.reference])
     methods = [method for method in contenders(runs) if method not in left_out]
     rows = runs.where(task=runs.task, variant="", method=methods)
+    # An unranked control that was run at one rate would confine the others to it.
+    rates = rows.groupby("method")["missing_rate"].nunique()
+    methods = [m for m in methods if not (runs.unranked(m) and rates.get(m) == 1 < rates.max())]
+    rows = rows[rows["method"].isin(methods)]
     sighted = rows["method"].where(rows["mask"] != "")
     present = sighted.groupby([rows["mask"], rows["missing_rate"]]).transform("nunique")
     rows = rows[sighted.isna() | (present == sighted.nunique())]
