@@ -108,19 +108,20 @@ def test_new_nodes_without_edges_are_counted():
 
 def test_a_regions_class_sizes_are_not_everyones(monkeypatch):
     """On a ring, classes come in runs. The labelled stretch lies mostly in one class."""
-    random, source = np.random.default_rng(0), np.repeat(np.arange(1200), 3)
-    target = (source + random.integers(1, 20, 3600)) % 1200
-    edges = pd.DataFrame({"source": source, "target": target})
+    source = np.repeat(np.arange(1200), 3)
     truth = pd.Series(np.where(np.arange(1200) % 600 < 300, "g0", "g1"))
-    columns = {"x": random.normal(truth == "g1")}
 
-    def accuracy():
+    def accuracy(seed):
+        random = np.random.default_rng(seed)
+        target = (source + random.integers(1, 20, 3600)) % 1200
+        edges = pd.DataFrame({"source": source, "target": target})
+        columns = {"x": random.normal(truth == "g1")}
         _, out, true = predicted(truth, edges, (truth.index > 30) & (truth.index < 330), columns)
         return (out["prediction"] == true).mean()
 
-    ours = accuracy()
+    ours = np.mean([*map(accuracy, range(3))])
     monkeypatch.setattr("goodie.fitting.unscored.homophily", lambda graph, labels: 0)
-    assert ours > accuracy() + 0.03
+    assert ours > np.mean([*map(accuracy, range(3))]) + 0.03
 
 
 def test_labels_that_were_chosen_by_class_give_no_class_sizes():
