@@ -44,7 +44,7 @@ def picked(page):
 def test_pointing_at_a_name_picks_out_its_line_and_shows_the_records_values(page):
     page.locator("#main-figure").get_by_role("button", name="PaGNN").hover()
     assert picked(page) == (["PaGNN"], 5)
-    table = pd.read_csv(MEASURED / "tables" / "accuracy_by_rate.csv", keep_default_na=False)
+    table = pd.read_csv(MEASURED / "tables" / "accuracy_by_rate.csv")
     rows = table.query("dataset == 'cora' and method == 'pagnn' and mask == 'uniform'")
     shown = page.locator(".readout tbody").first.locator("td").all_inner_texts()
     assert shown == ["Cora", *(f"{row.mean:.1f} ± {row.std:.1f}" for row in rows.itertuples())]
