@@ -51,10 +51,6 @@ class Output:
         return [f"{self}.{suffix}" for suffix in suffixes]
 
     @property
-    def declared_name(self) -> str:
-        return self.name.removeprefix(f"{self.appendix}-")
-
-    @property
     def execution(self) -> str:
         """Its notebook runs once for each part of a study, and is kept under this name."""
         return f"{self.appendix}/{self.notebook}".lstrip("/")

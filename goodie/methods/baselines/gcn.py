@@ -130,9 +130,13 @@ def train_backbone(problem: Problem, inputs: Constant, settings: Settings) -> Fi
     """The protocol's GCN, or the three layers with S that PCFI's and FISF's authors use."""
     if settings["backbone"] == "mean-2":
         return train_gcn(problem, inputs, settings)
+    return _train_symmetric(problem, inputs, settings, layers=3)
+
+
+def _train_symmetric(problem: Problem, inputs: Constant, settings: Settings, layers: int) -> Fit:
     operator = problem.graph.symmetric
     hidden = Layer(inputs, operator, settings["hidden"])
-    return train(GCN(problem, hidden, operator, settings["dropout"], 3), problem, settings)
+    return train(GCN(problem, hidden, operator, settings["dropout"], layers), problem, settings)
 
 
 @Method("gcn", "GCN", tasks=BOTH_TASKS, look=(GREY, "v"))
@@ -143,9 +147,7 @@ def zero_filled(problem: Problem, settings: Settings) -> Fit:
 @Method("gcn-symmetric", "GCN, symmetric", tasks=BOTH_TASKS, look=(GREY, "^"))
 def symmetric(problem: Problem, settings: Settings) -> Fit:
     """`zero_filled` with S in place of R. The rows of S don't sum to 1, so it sees degrees."""
-    operator = problem.graph.symmetric
-    hidden = Layer(problem.features.zero_filled, operator, settings["hidden"])
-    return train(GCN(problem, hidden, operator, settings["dropout"]), problem, settings)
+    return _train_symmetric(problem, problem.features.zero_filled, settings, layers=2)
 
 
 @Method("gcn-nm", "GCN-NM", tasks=BOTH_TASKS, cost=NEIGHBOURS_COST, look=(SKY, "^"))

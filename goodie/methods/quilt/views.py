@@ -43,15 +43,6 @@ class Views:
         vars(other).update({name: getattr(self, name) for name in shared})
         return other
 
-    @property
-    def given(self) -> "Views":
-        """What a node's neighbours show it. One hop never brings back its own hidden cells."""
-        return self if self.features.whole is None else self._whole
-
-    @cached_property
-    def _whole(self) -> "Views":
-        return self.seeing(self.features.given)
-
     @cached_property
     def degrees(self) -> Tensor:
         """N × 1, counting the self-loop."""
@@ -111,8 +102,9 @@ class Views:
     @cached_property
     def table(self) -> np.ndarray:
         table = self.with_surroundings(x := self.values)
-        if self.given is not self:
-            table[:, x.shape[1] : 2 * x.shape[1]] = self.around(self.given.values)
+        # Neighbours show a node all their cells. One hop never brings back its own hidden ones.
+        if whole := self.features.whole:
+            table[:, x.shape[1] : 2 * x.shape[1]] = self.around(self.seeing(whole).values)
         return table
 
     def with_surroundings(self, x: np.ndarray) -> np.ndarray:
