@@ -67,9 +67,10 @@ def _scores(graph, trial, device, precision):
     vectors = np.random.default_rng(0).normal(size=(graph.nodes, 64)).astype("float32")
     torch.set_default_dtype(precision)
     try:
-        problem = TrialData(graph, trial, device, lambda kind: vectors).problem
+        data = TrialData(graph, trial, device, lambda kind: vectors)
         with isolated(0, device):
-            return call(trial.method.load(), problem, trial.settings).fit.scores.cpu()
+            called = call(trial.method.load(), data.problem, trial.settings, data.task.questions)
+        return called.fit.scores.cpu()
     finally:
         torch.set_default_dtype(torch.float32)
 

@@ -47,7 +47,7 @@ def quilt(data, device):
     yield name, 0.5, "", f"{whole:.0f}", f"peak {peak:,.0f} MB", "3,000 MB"
 
 
-def _write_tables(folder, nodes, classes):
+def write_tables(folder, nodes, classes):
     """Ten edges a node, 20 numeric columns with 30% gaps, and 10% of the labels."""
     graph, random = generate(nodes, 20, classes, 20, homophily=0.3), np.random.default_rng(0)
     x = random.normal(graph.features.toarray()).round(2)
@@ -58,26 +58,27 @@ def _write_tables(folder, nodes, classes):
     return graph.labels
 
 
-def _predict(folder, method, device, truth, limit=10**5):
-    """The command's seconds, its peak in MB, and how it ended."""
-    words = [f"--{name}={folder / name}.parquet" for name in ("nodes", "edges", "out")]
-    words += ["--label=label", f"--method={method}", f"--device={device}"]
-    command, started = [sys.executable, "-m", "goodie", "predict", *words], time.perf_counter()
-    one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
+def run_command(folder, words, device, limit=10**5):
+    """On the folder's tables and one thread: its seconds, its peak in MB, and its status."""
+    files = [f"--{name}={folder / name}.parquet" for name in ("nodes", "edges", "out")]
+    command = [sys.executable, "-m", "goodie", *words, *files, f"--device={device}"]
+    one_thread, started = os.environ | {"OMP_NUM_THREADS": "1"}, time.perf_counter()
     with subprocess.Popen(command, env=one_thread, stdout=subprocess.DEVNULL) as process:
         (timer := threading.Timer(limit, process.kill)).start()
         _, status, usage = os.wait4(process.pid, 0)
         timer.cancel()
-    seconds = time.perf_counter() - started
+    return time.perf_counter() - started, usage.ru_maxrss / 2**10, status
+
+
+def _predict(folder, method, device, truth, limit=10**5):
+    """The command's seconds, its peak in MB, and how it ended."""
+    words = ["predict", "--label=label", f"--method={method}"]
+    seconds, peak, status = run_command(folder, words, device, limit)
     if status:
-        return (
-            seconds,
-            usage.ru_maxrss / 2**10,
-            "stopped unfinished" if seconds > limit else "failed",
-        )
+        return seconds, peak, "stopped unfinished" if seconds > limit else "failed"
     out = pd.read_parquet(folder / "out.parquet")
     right = (out["prediction"].astype(int) == truth)[~out["given"]]
-    return seconds, usage.ru_maxrss / 2**10, f"{right.mean():.1%} right"
+    return seconds, peak, f"{right.mean():.1%} right"
 
 
 def million(data, device):
@@ -85,7 +86,7 @@ def million(data, device):
     yield "Method", "Nodes", "Classes", "Seconds", "Peak, MB", "Outcome"
     with tempfile.TemporaryDirectory() as name:
         for nodes, classes in [(20_000, 1000), (100_000, 10), (1_000_000, 10)]:
-            truth = _write_tables(Path(name), nodes, classes)
+            truth = write_tables(Path(name), nodes, classes)
             seconds, peak, outcome = _predict(Path(name), "quilt", device, truth)
             yield "quilt", f"{nodes:,}", f"{classes:,}", f"{seconds:.0f}", f"{peak:,.0f}", outcome
         seconds, peak, outcome = _predict(Path(name), "fp", device, truth, PATIENCE * seconds)

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from goodie.api.functions import propagate_labels as propagate_labels
     from goodie.api.functions import pseudocon_loss as pseudocon_loss
     from goodie.api.imputing import impute as impute
+    from goodie.api.linking import Links as Links
+    from goodie.api.linking import link as link
     from goodie.api.predicting import Prediction as Prediction
     from goodie.api.predicting import predict as predict
     from goodie.errors import UserError as UserError
@@ -28,6 +30,7 @@ _NAMES = {
     "api.fitting": ["Result", "fit"],
     "api.functions": ["propagate_features", "propagate_labels", "pseudocon_loss"],
     "api.imputing": ["impute"],
+    "api.linking": ["Links", "link"],
     "api.predicting": ["Prediction", "predict"],
     "methods.baselines.gcn": ["train_gcn"],
     "methods.goodie.network": ["Goodie"],

@@ -45,11 +45,13 @@ HAS_PINNED_TREES = f"scikit-learn=={sklearn.__version__}\n" in PINS.read_text()
 FLOAT64, FLOAT32 = torch.float64, torch.float32
 NO_WALKS = [(name, task) for name, task in EVERY if not METHODS[name].embedding]
 ON_NODES = [(name, task) for name, task in NO_WALKS if task == "node"]
+SCORERS = [(name, task) for name, task in EVERY if METHODS[name].on(task).scores == "pairs"]
 GOODIE, USUAL = [("goodie", "node")], replace(TINY, split=SplitRule())
 POOLED = TINY.budgeted(Budget(5, pooled=True))
 # These choose between ways to compute one thing, which other tests hold to each other.
 ONLY_SPEED = {"CPU_TILE", "GPU_TILE", "KEPT_ENTRIES", "GPU_LOOKS_EVERY", "ROWS_AT_ONCE"}
 ONLY_SPEED |= {"SPARSE_BELOW", "SPARSE_MASK_BELOW", "DENSE_FROM", "SKIP_BELOW", "GPU_ROW"}
+ONLY_SPEED |= {"BLOCK", "WHOLE_ROWS", "AT_ONCE"}
 
 
 @cache
@@ -106,6 +108,8 @@ CASES = {
     " on a large graph": case(
         large_graph, [*ON_NODES, ("gcn", "link")], dataset=USUAL, contrast="scaled", **TWO
     ),
+    " on a wide graph, for links": case(wide_graph, SCORERS),
+    " on a large graph, for links": case(large_graph, SCORERS),
     " with plenty of labels": case(heterophilous_graph, [("quilt", "node")], dataset=USUAL),
     " on a huge graph": case(
         huge_graph,
@@ -192,14 +196,15 @@ def test_methods(about, monkeypatch, request):
         # At the values that records imply, since a revision stands for those.
         one = trial(name, task=task, **METHODS[name].former(task) | SHORT | given)
         scores = trainer.run(one)[1].scores
-        numbers = [scores.abs().mean(), scores.std(), scores[:, 0].mean()]
+        some = scores[:, 0] if scores.ndim == 2 else scores[:20]  # of pairs
+        numbers = [scores.abs().mean(), scores.std(), some.mean()]
         close = (
             {"rel": 1e-6, "abs": 1e-6} if precision == FLOAT64 else {"abs": float32_tolerance(name)}
         )
         if METHODS[name].embedding:  # the skip-gram's kernels differ between processors
             close["rel"] = 2e-2
         kept = [float(f"{number:.9g}") for number in numbers]
-        found[f"{name} {task}{about}"] = METHODS[name].revision, kept, pytest.approx(kept, **close)
+        found[f"{name} {task}{about}"] = one.method.revision, kept, pytest.approx(kept, **close)
     check(about, found)
 
 
@@ -229,9 +234,10 @@ def test_masks():
 def users():
     """For each numerical file, the methods and masks whose trials run it."""
     found, pooled = defaultdict(dict), trial("quilt", dataset=POOLED)
-    for one in (*map(trial, METHODS), *(trial("gcn", mask) for mask in MASKS), pooled):
+    every = (trial(name, task=task) for name, task in EVERY)
+    for one in (*every, *(trial("gcn", mask) for mask in MASKS), pooled):
         for file in code.numerical_files(*code.entries(one)):
-            found[file] |= {p.name: int(p.revision) for p in (one.method, one.mask) if p}
+            found[file] |= {(p.name, p.file): int(p.revision) for p in (one.method, one.mask) if p}
     return found
 
 

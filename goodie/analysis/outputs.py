@@ -114,7 +114,7 @@ def declared(series: str, order: list[str], masks: Collection[str]) -> dict[str,
 # The comparison first, and then single methods' insides.
 OUTPUTS = declared(
     "study",
-    ["main", "scores", "leaderboard", "comparison", "label_budget", "pooled_labels", "variants"],
+    "main scores leaderboard comparison label_budget pooled_labels links variants".split(),  # noqa: SIM905
     MASKS,
 )
 

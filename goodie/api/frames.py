@@ -1,4 +1,4 @@
-"""What `predict` and `impute` share: the options for reading, and the methods' inputs."""
+"""What `predict`, `impute` and `link` share: the options for reading, and the methods' inputs."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -19,7 +19,7 @@ def several(given: Any) -> tuple[str, ...]:
 
 
 def tables_of(nodes: Any, edges: Any, *, ends: Any, **options: Any) -> Tables:
-    """From the keywords of `predict` and `impute`."""
+    """From their keywords."""
     options |= {name: several(options[name]) for name in ("ignore", "categorical", "missing")}
     ends = several(ends.split(",") if isinstance(ends, str) else ends)
     return Tables(nodes, edges, ends=ends, **options)

@@ -7,7 +7,7 @@ import click
 
 from goodie import allocator
 from goodie.cli.bank import bank
-from goodie.cli.predict import impute, predict
+from goodie.cli.predict import impute, link, predict
 from goodie.cli.render import render
 from goodie.cli.reproduce import reproduce
 from goodie.cli.run import run
@@ -29,7 +29,9 @@ class _Commands(click.Group):
             ctx.exit(2)
 
 
-@click.group(cls=_Commands, commands=[reproduce, run, render, verify, bank, predict, impute, step])
+@click.group(
+    cls=_Commands, commands=[reproduce, run, render, verify, bank, predict, impute, link, step]
+)
 @click.version_option(package_name="goodie")
 def main() -> None:
     """Learning on graphs with missing features: GOODIE (Yun et al., KDD 2025), reproduced."""

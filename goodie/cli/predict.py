@@ -1,4 +1,4 @@
-"""`goodie predict` and `goodie impute`"""
+"""`goodie predict`, `goodie impute` and `goodie link`"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -94,3 +94,28 @@ def impute(out: Path, column: tuple[str, ...], seed: int, device: str, **given: 
     count = sum(one.gaps for one in done.fillings)
     wrote = f"Wrote {len(table):,} rows to {out}, with {count:,} gaps filled."
     click.echo("\n".join([*error_lines(done.fillings), *notes, wrote]))
+
+
+@click.command()
+@_table_options
+@click.option("--top", type=int, default=10, show_default=True, help="Suggestions for each node.")
+@click.option("--for", "for_nodes", multiple=True, metavar="ID", help="Suggest only for this node.")
+@click.option("--pairs", type=options.FILE, help="Score these pairs, in place of suggestions.")
+@click.option("--time", metavar="COLUMN", help="When each edge arose, to predict the next ones.")
+@click.option(
+    "--method",
+    default="auto",
+    metavar="NAME",
+    help="auto (the default), our quilt, adamic-adar, popularity or another control.",
+)
+def link(out: Path, **given: Any) -> None:
+    """Suggest new edges for a graph, given as an edge table and, if you have one, a node table."""
+    from goodie.tables.writing import TABLES, check_output, write_table
+
+    check_output("--out", out, TABLES, *(given[k] for k in ("nodes", "edges", "graph", "pairs")))
+    from goodie.api import linking
+    from goodie.cli.progress import training_status
+
+    with training_status() as on_start:
+        table = linking.link(**given, on_note=print, on_start=on_start).table
+    click.echo("\n".join([*write_table(out, table), f"Wrote {len(table):,} rows to {out}."]))

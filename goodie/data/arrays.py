@@ -9,7 +9,7 @@ import numpy as np
 from goodie.data.graph import TEST, TRAIN, UNLABELLED, VAL, Graph
 from goodie.errors import UserError
 
-_NEEDED = ("node_features", "node_labels", "edges")
+_NEEDED = ("node_features", "edges")
 _MASKS = {"train_masks": TRAIN, "val_masks": VAL, "test_masks": TEST}
 
 
@@ -39,10 +39,13 @@ def read_arrays(path: Path) -> Graph:
 def _graph(arrays: dict[str, np.ndarray]) -> Graph:
     has_splits = any("mask" in name for name in arrays)
     if absent := [
-        name for name in (*_NEEDED, *([*_MASKS] if has_splits else [])) if name not in arrays
+        name
+        for name in (*_NEEDED, *(["node_labels", *_MASKS] if has_splits else []))
+        if name not in arrays
     ]:
         raise UserError(f"it has no array '{absent[0]}', but {', '.join(arrays) or 'none'}.")
-    x, labels = arrays["node_features"], _whole(arrays, "node_labels").squeeze()
+    x, has_labels = arrays["node_features"], "node_labels" in arrays  # links need none
+    labels = _whole(arrays, "node_labels").squeeze() if has_labels else np.full(x.shape[:1], -1)
     if x.ndim != 2 or labels.shape != x.shape[:1]:
         raise UserError(
             f"node_features is {x.shape} and node_labels {labels.shape}, not N × F and N."
@@ -51,7 +54,7 @@ def _graph(arrays: dict[str, np.ndarray]) -> Graph:
         raise UserError("node_features must be finite numbers, with NaN for a gap.")
     known = labels >= 0
     classes, codes = np.unique(labels[known], return_inverse=True)
-    if len(classes) < 2:
+    if has_labels and len(classes) < 2:
         raise UserError("node_labels has fewer than two classes.")
     labels = np.full(len(labels), UNLABELLED)
     labels[known] = codes

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,14 @@ def undirected(edges: np.ndarray, nodes: int) -> np.ndarray:
     return np.stack(np.divmod(np.unique((low * nodes + high)[low != high]), nodes))
 
 
+def by_edge(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each of the `undirected` edges, the least of its rows' values."""
+    low, high = np.sort(edges, axis=0)
+    order = np.lexsort((values, high, low))
+    order = order[(low != high)[order]]
+    return values[order[np.diff([low[order], high[order]], prepend=-1).any(axis=0)]]
+
+
 @dataclass(frozen=True)
 class Graph:
     edges: np.ndarray  # 2 × E, as `undirected` gives them
@@ -31,6 +39,9 @@ class Graph:
     features: sp.csr_array  # float32, with NaN for a value that the source itself lacks
     parts: np.ndarray  # the source's own split, or a row for each: TRAIN, VAL, TEST or UNUSED
     alias: str = ""  # the fingerprint of a copy that differs from this one by rounding at most
+    edge_parts: np.ndarray = field(
+        default_factory=lambda: np.empty(0, np.int8)
+    )  # if it splits them
 
     @staticmethod
     def of(edges: Any, labels: Any, features: Any, parts: Any = None) -> Graph:
@@ -79,7 +90,12 @@ class Graph:
         """A hash of everything that a trial's result depends on."""
         x = self.features
         pattern = np.concatenate([x.indptr, x.indices], dtype=np.int64)
-        content = (pattern, x.data, self.parts)
+        content = [
+            pattern,
+            x.data,
+            self.parts,
+            *([self.edge_parts] if self.edge_parts.size else []),
+        ]
         return digest(self.structure, int(x.shape[1]), *(array.tobytes() for array in content))
 
     def largest_component(self) -> Graph:
@@ -103,4 +119,5 @@ class Graph:
             x = (saved["data"], saved["indices"], saved["indptr"])
             features = sp.csr_array(x, shape=tuple(saved["shape"]))
             alias = str(saved["alias"])
-            return Graph(saved["edges"], saved["labels"], features, saved["parts"], alias)
+            graph = Graph(saved["edges"], saved["labels"], features, saved["parts"], alias)
+            return replace(graph, edge_parts=saved.get("edge_parts", graph.edge_parts))

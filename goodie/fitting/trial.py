@@ -75,7 +75,7 @@ class TrialData:
         for column, metric in MEASURES.items():
             if metric.applies(self.task_name, graph.classes):
                 truth, said = task.read(scores, kind, metric.reads, column.partition("_")[0])
-                if metric.reads == "answers" or len(np.unique(truth)) > 1:
+                if metric.reads in ("answers", "ranks") or len(np.unique(truth)) > 1:
                     measured[column] = round(metric.scale * evaluate(metric, truth, said), 6)
         return measured | {
             "observed_entries": self.problem.features.observed_entries,

@@ -59,6 +59,17 @@ class Adjacency:
         return np.stack([np.repeat(np.arange(self.nodes), np.diff(matrix.indptr)), matrix.indices])
 
     @cached_property
+    def edges(self) -> np.ndarray:
+        """Each edge once, lower end first, sorted."""
+        return self.entries[:, self.entries[0] < self.entries[1]]
+
+    def keeping(self, kept: np.ndarray) -> Adjacency:
+        """With the `edges` for which that is True."""
+        weights = self.weighted.csr.data[self.entries[0] < self.entries[1]][kept]
+        is_plain = self.weighted is self.binary
+        return Adjacency(self.edges[:, kept], self.nodes, weights=None if is_plain else weights)
+
+    @cached_property
     def symmetric(self) -> Sparse:
         """S = D^-½ A D^-½."""
         return self._scaled(self.degrees[self.entries].prod(axis=0, dtype=float) ** -0.5)
@@ -78,10 +89,10 @@ class Adjacency:
 
     def reached(self, sources: np.ndarray) -> np.ndarray:
         """True for the nodes that a path joins to one of `sources`."""
-        return np.isin(self._components, self._components[sources])
+        return np.isin(self.components, self.components[sources])
 
     @cached_property
-    def _components(self) -> np.ndarray:
+    def components(self) -> np.ndarray:
         return connected_components(self.binary.csr, directed=False)[1]
 
     def _scaled(self, factors: np.ndarray) -> Sparse:

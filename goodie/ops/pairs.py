@@ -11,7 +11,7 @@ from goodie.ops.adjacency import Adjacency
 from goodie.ops.products import Sparse, beside, csr_product
 
 
-def _pair_products(left: Tensor, right: Tensor, pairs: Tensor) -> Tensor:
+def pair_products(left: Tensor, right: Tensor, pairs: Tensor) -> Tensor:
     """left[i]·right[j] for each pair (i, j), in chunks that stay in cache."""
     chunk = (2**16 if left.is_cpu else 2**26) // left.shape[1]
     ones = left.new_ones(left.shape[1])
@@ -37,7 +37,7 @@ class _InnerProducts(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, z: Tensor, pairs: Tensor) -> Tensor:
         ctx.save_for_backward(z, pairs)
-        return _pair_products(z, z, pairs)
+        return pair_products(z, z, pairs)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
@@ -88,9 +88,9 @@ class _LearnedProduct(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
         edges, (values, x) = ctx.edges, (saved.detach() for saved in ctx.saved_tensors)
         if not grad.is_cpu:  # looking for zeros would stall a GPU
-            to_values = _pair_products(grad, x, edges.entries)
+            to_values = pair_products(grad, x, edges.entries)
         else:  # only the rows near training nodes have a gradient, and only their entries get one
             active = grad.abs().amax(dim=1).bool().index_select(0, edges.entries[0]).nonzero()[:, 0]
             to_values = torch.zeros_like(values)
-            to_values[active] = _pair_products(grad, x, edges.entries.index_select(1, active))
+            to_values[active] = pair_products(grad, x, edges.entries.index_select(1, active))
         return None, to_values, edges.pattern.times(grad, values.index_select(0, edges.mirror))

@@ -40,9 +40,9 @@ def predates(record: dict[str, Any], metric: str) -> bool:
     """Whether it was made before that metric was recorded."""
     if not METRICS[metric].applies(record["task"], record["classes"]):
         return False
-    # An AUC is also empty where the test set has one class. Its column came with the log loss's.
-    is_old = metric != "auc" or record["test_log_loss"] is None
-    return is_old and record[f"test_{metric}"] is None
+    # An AUC is also empty where the test set has one class, so a column as old as it decides.
+    witness = {"auc": "log_loss", "linked_auc": "mrr"}.get(metric, metric)
+    return record[f"test_{witness}"] is None and record[f"test_{metric}"] is None
 
 
 def about(given: dict[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from goodie.paths import PACKAGE
 
@@ -32,6 +32,10 @@ class Declaration:
     def __call__(self, function: Function) -> Function:
         return function
 
+    def beside(self, other: Self) -> Self:
+        """What its name stands for, once `other` has declared it too."""
+        raise ValueError(f"{other.file} and {self.file} both declare '{self.name}'.")
+
     def load(self) -> Callable[..., Any]:
         return getattr(_module(self.file), self.function)
 
@@ -43,8 +47,7 @@ def declared(kind: type[Kind], folder: Path) -> dict[str, Kind]:
     found: dict[str, Kind] = {}
     for file in sorted(folder.rglob("[!._]*.py")):
         for one in _read(kind.__name__, file):
-            if found.setdefault(one.name, one) is not one:
-                raise ValueError(f"{file} and {found[one.name].file} both declare '{one.name}'.")
+            found[one.name] = found[one.name].beside(one) if one.name in found else one
     return found
 
 

@@ -1,8 +1,8 @@
 """All that a study, the planner and the figures know about a method and about a mask."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from goodie.spec.declared import Declaration
 from goodie.spec.settings import NETWORK, NETWORK_GRID, SHARED, Setting
@@ -44,7 +44,9 @@ class Method(Declaration):
     # For `goodie.fit` and pooled labels, whose folds pick among these values. A lone one is fixed.
     user_grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     tasks: tuple[str, ...] = ("node",)
-    scores: Literal["logits", "shares"] = "logits"
+    # For links, "pairs" is a `Ranker`. The others there are embeddings, which the task trains.
+    scores: Literal["logits", "shares", "pairs"] = "logits"
+    needs_labels: bool = False  # also for links
     sees_features: bool = True
     needs_features: bool = False  # `goodie.fit` skips it on a graph that has none
     needs_validation: bool = False  # it can't be fitted to one set of labels
@@ -55,6 +57,20 @@ class Method(Declaration):
     rounding_varies: "Callable[[Trial], bool]" = lambda trial: False
     cost: Cost = field(default_factory=Cost)
     look: tuple[str, str] | None = None  # a colour and a Matplotlib marker
+    forms: Mapping[str, Self] = field(
+        default_factory=dict
+    )  # by task, other declarations of its name
+
+    def beside(self, other: Self) -> Self:
+        """Two declarations may share a name if they share no task. The one for nodes stands."""
+        if set(self.tasks) & set(other.tasks):
+            return super().beside(other)
+        first, second = (other, self) if "node" in other.tasks else (self, other)
+        forms = {**first.forms, **dict.fromkeys(second.tasks, second)}
+        return replace(first, tasks=first.tasks + second.tasks, forms=forms)
+
+    def on(self, task: str) -> Self:
+        return self.forms.get(task, self)
 
     @property
     def version(self) -> str:
@@ -62,27 +78,28 @@ class Method(Declaration):
         return self.revision
 
     def settings_for(self, task: str) -> dict[str, Setting]:
-        shared = {name: SHARED[name] for name in self.takes}
-        return shared | dict(TASKS[task].settings) | dict(self.settings)
+        form = self.on(task)
+        shared = {name: SHARED[name] for name in form.takes}
+        trained = {} if form.scores == "pairs" else TASKS[task].settings
+        return {**shared, **trained, **form.settings}
 
     def defaults(self, task: str, shared: Mapping[str, Any]) -> dict[str, Any]:
-        declared = {name: setting.default for name, setting in self.settings.items()}
+        declared = {name: setting.default for name, setting in self.on(task).settings.items()}
         return {name: shared.get(name) for name in self.settings_for(task)} | declared
 
     def former(self, task: str) -> dict[str, Any]:
         """The defaults that have changed, as they were. Records with those are now variants."""
-        changed = {
-            k: s.implied for k, s in self.settings.items() if s.implied not in (..., s.default)
-        }
-        return dict(TASKS[task].former) | changed
+        own, known = self.on(task).settings, self.settings_for(task)
+        changed = {k: s.implied for k, s in own.items() if s.implied not in (..., s.default)}
+        return {k: value for k, value in TASKS[task].former.items() if k in known} | changed
 
     def unranked_with(self, settings: Mapping[str, Any]) -> str:
         reasons = (s.unranked for name, s in self.settings.items() if settings.get(name))
         return self.unranked or next(filter(None, reasons), "")
 
     def grid_for(self, task: str) -> dict[str, Sequence[Any]]:
-        grid, known = NETWORK_GRID if self.grid is None else self.grid, self.settings_for(task)
-        free = known.keys() - TASKS[task].overrides.keys()
+        grid = NETWORK_GRID if (own := self.on(task).grid) is None else own
+        free = self.settings_for(task).keys() - TASKS[task].overrides.keys()
         return {name: values for name, values in grid.items() if name in free}
 
     def recorded(self, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -104,4 +121,5 @@ class Mask(Declaration):
 
     _: KW_ONLY
     plain_ends: bool = False  # rate 0 hides nothing and rate 1 everything, as with others so marked
+    needs_labels: bool = False  # or their split
     reveals_class: bool = False  # which values a node lacks says something of its class

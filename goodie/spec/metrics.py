@@ -12,7 +12,9 @@ class Metric:
     task: str
     function: str  # in `goodie.tasks.metrics`, or else in `sklearn.metrics`
     title: str
-    reads: Literal["answers", "ranking", "probabilities"] = "answers"
+    # A "linked ranking" leaves out the pairs with a node that has no training edge. "ranks" are
+    # those of the held-out edges among all non-neighbours.
+    reads: Literal["answers", "ranking", "probabilities", "linked ranking", "ranks"] = "answers"
     parts: tuple[str, ...] = ("val", "test")  # a record has a column for each, as `test_accuracy`
     scale: int = 1
     digits: int = 3
@@ -54,6 +56,9 @@ METRICS = {
     "macro_f1": Metric("node", "f1_score", "macro-F1", powers=_ANY, **_MACRO, **_PERCENT),
     "auc": Metric("link", "auc", "AUC", "ranking", two_classes=True, powers=_EVEN),
     "ap": Metric("link", "average_precision_score", "AP", "ranking", ("test",)),
+    "linked_auc": Metric("link", "auc", "AUC without lone nodes", "linked ranking", ("test",)),
+    "mrr": Metric("link", "mrr", "MRR", "ranks", ("test",)),
+    "hits10": Metric("link", "hits", "Hits@10", "ranks", ("test",), options={"top": 10}),
     "log_loss": Metric("node", "log_loss", "log loss", "probabilities", ("test",), **_LOSS),
     "brier": Metric("node", "one_less_brier", "1 − Brier score", "probabilities", ()),
     "rmse": Metric(
@@ -70,6 +75,6 @@ def headline(task: str) -> str:
 
 
 def choose_metric(kind: str, text: str, names: Iterable[str] = RECORDED) -> str:
-    """Also as macro-F1, ROC AUC or test_accuracy."""
-    spelled = "_".join(text.lower().replace("-", " ").split())
+    """Also as macro-F1, ROC AUC, Hits@10 or test_accuracy."""
+    spelled = "_".join(text.lower().replace("-", " ").replace("@", "").split())
     return choose(kind, spelled.removeprefix("test_").removeprefix("roc_"), names)

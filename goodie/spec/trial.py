@@ -73,7 +73,9 @@ class Trial:
 
     @property
     def self_loops(self) -> bool:
-        return self.settings["self_loops"] if "self_loops" in TASKS[self.task].settings else True
+        return "self_loops" not in TASKS[self.task].settings or self.settings.get(
+            "self_loops", True
+        )
 
     @property
     def needs_no_mask(self) -> bool:
@@ -185,6 +187,9 @@ def make_trial(
     """With `changes` to the defaults, or to the parsed settings `start`."""
     if task not in method.tasks:
         raise UserError(f"The method {method.name} doesn't do the {task} task.")
+    method = method.on(task)
+    if dataset.size.nodes and not dataset.size.classes:
+        _check_needs_no_labels(dataset, method, task, mask)
     if not method.sees_features:
         mask = missing_rate = None
     known = method.settings_for(task)
@@ -202,6 +207,16 @@ def make_trial(
     settings = method.effective(settings)
     variant = spell_variant({k: value for k, value in settings.items() if value != defaults[k]})
     return Trial(task, dataset, method, mask, missing_rate, seed, settings, variant)
+
+
+def _check_needs_no_labels(dataset: Dataset, method: Method, task: str, mask: Mask | None) -> None:
+    needs = {
+        f"the task {task}": TASKS[task].on_labels,
+        f"the method {method.name}": method.needs_labels,
+        f"the mask {mask and mask.name}": mask and mask.needs_labels and method.sees_features,
+    }
+    if needing := [name for name, does in needs.items() if does]:
+        raise UserError(f"The dataset {dataset.name} has no label, and {needing[0]} needs one.")
 
 
 def spell_variant(changes: Mapping[str, Any]) -> str:

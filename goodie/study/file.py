@@ -61,6 +61,7 @@ class UserDataset(_Section):
     label: str | None = None
     id: str | None = None
     split: Values = []
+    edge_split: str | None = None
     metric: str = "accuracy"
     ignore: Values = []
     ends: Many[str] = []

@@ -33,6 +33,7 @@ from goodie.errors import is_out_of_memory
 from goodie.fitting.call import Called, call
 from goodie.methods.baselines.skipgram import embed
 from goodie.study.script import ScriptMethod, files_of, load_script
+from goodie.tasks.ranks import Questions
 from goodie.training.problem import Fit, Problem, Settings
 
 _PRELOADED = "goodie.study.preloaded"
@@ -49,7 +50,7 @@ class MethodError(Exception):
 
 
 def call_apart(
-    method: ScriptMethod, problem: Problem, settings: Settings, pairs: np.ndarray | None
+    method: ScriptMethod, problem: Problem, settings: Settings, asked: Questions | None
 ) -> Called:
     context = _context(method, problem.device)
     # The study's own embeddings come from the whole graph, with its labels and held-out edges.
@@ -63,7 +64,7 @@ def call_apart(
     try:
         with ours, suppress(EOFError, ConnectionError):
             # Plain pickle copies a tensor. That of `multiprocessing` would share its memory.
-            ours.send_bytes(pickle.dumps((problem, dict(settings), pairs, torch.get_num_threads())))
+            ours.send_bytes(pickle.dumps((problem, dict(settings), asked, torch.get_num_threads())))
             if ours in wait([ours, process.sentinel]):  # its workers may keep the pipe open
                 answer = torch.load(io.BytesIO(ours.recv_bytes()), "cpu", weights_only=True)
     finally:
@@ -102,7 +103,7 @@ def _serve(parent: Connection, file: Path, revision: str) -> None:
     multiprocessing.set_start_method(None, force=True)  # and start in the usual way
     answer: dict[str, Any]
     try:
-        problem, settings, pairs, threads = pickle.loads(parent.recv_bytes())
+        problem, settings, asked, threads = pickle.loads(parent.recv_bytes())
         threading.Thread(target=_end_with, args=[parent], daemon=True).start()
         torch.set_num_threads(threads)
         import_module(_PRELOADED)
@@ -110,7 +111,7 @@ def _serve(parent: Connection, file: Path, revision: str) -> None:
         method = load_script(file, revision)
         random.seed(problem.seed)
         np.random.seed(problem.seed)  # noqa: NPY002
-        fit, *facts = call(method, problem, settings, pairs)
+        fit, *facts = call(method, problem, settings, asked)
         kept = (one.name for one in fields(Fit) if one.name != "embedding")
         answer = {"fit": {name: _plain(getattr(fit, name)) for name in kept}, "facts": facts}
     except BaseException as error:

@@ -40,8 +40,8 @@ class Runner:
 
         def run(method: Method, problem: Problem, settings: Settings) -> Called:
             if isinstance(method, ScriptMethod):
-                return call_apart(method, problem, settings, data.task.pairs)
-            return call(method.load(), problem, settings, data.task.pairs)
+                return call_apart(method, problem, settings, data.task.questions)
+            return call(method.load(), problem, settings, data.task.questions)
 
         if trial.dataset.budget.pooled:
             from goodie.fitting.pooled import call_pooled  # its imports take a second

@@ -66,12 +66,17 @@ def _source(entry: UserDataset, folder: Path, data: Path | None) -> Any:
                 f"the dataset {entry.name} is one .npz file, so it takes no {given[0]}."
             )
         return Arrays(locate(entry.file, folder, data))
-    files = ["graph"] if entry.graph else ["nodes", "edges"]
-    if absent := [key for key in (*files, "label") if not options.get(key)]:
+    needed = ["graph"] if entry.graph else ["nodes", "edges"] if entry.label else ["edges"]
+    if absent := [
+        key for key in (*needed, *(["label"] if entry.split else [])) if not options.get(key)
+    ]:
         raise UserError(
             f"the dataset {entry.name} → {absent[0]}: it is missing. Your own dataset needs nodes, "
-            "edges and label, or an .npz as its file. A built-in one is just its name."
+            "edges and label, or for links the edges alone, or an .npz as its file. A built-in one "
+            "is just its name."
         )
+    files = [key for key in ("graph", "nodes", "edges") if key in options]
     options |= {key: locate(options[key], folder, data) for key in files}
+    options["nodes_optional"] = not entry.label
     options |= {key: tuple(value) for key, value in options.items() if isinstance(value, list)}
     return Tables(**options)

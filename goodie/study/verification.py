@@ -22,7 +22,7 @@ def is_repeatable(record: Record, device: str) -> bool:
 
 
 def trial_of(record: Record) -> Trial:
-    dataset, method = DATASETS[record["dataset"]], METHODS[record["method"]]
+    dataset, method = DATASETS[record["dataset"]], METHODS[record["method"]].on(record["task"])
     dataset = dataset.budgeted(Budget.read(record["split"]))
     place = (record["task"], MASKS.get(record["mask"]), record["missing_rate"], record["seed"])
     return make_trial(dataset, method, *place, method.recorded(record["settings"]))

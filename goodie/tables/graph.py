@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from goodie.data.graph import Graph, undirected
+from goodie.data.graph import UNLABELLED, Graph, by_edge, undirected
 from goodie.tables.encoding import Encoded, Variable, describe, encode, variables
 from goodie.tables.gaps import ALWAYS, check_no_errors, gap_words
 from goodie.tables.joining import called
@@ -22,7 +22,7 @@ class Tables(Options):
     """Those options as a dataset's source."""
 
     def files(self, data: Path | None) -> list[Path]:
-        return [self.graph] if self.graph else [self.nodes, self.edges]
+        return [file for file in (self.graph, self.nodes, self.edges) if file]
 
     def load(self, title: str, data: Path | None) -> Graph:
         return read_graph(self, expects_gaps=False).graph
@@ -36,6 +36,8 @@ class NamedGraph:
     ids: Column
     edges: np.ndarray  # 2 × E, as they were listed
     weights: np.ndarray | None
+    times: np.ndarray | None
+    edge_parts: np.ndarray | None
     labels: Labels | None
     parts: np.ndarray | None
     variables: list[Variable]
@@ -48,13 +50,16 @@ class NamedGraph:
 
     @property
     def graph(self) -> Graph:
-        assert self.labels
-        return Graph.of(self.edges, self.labels.values, self.encoded.x, self.parts)
+        labels = self.labels.values if self.labels else np.full(len(self.ids.codes), UNLABELLED)
+        graph = Graph.of(self.edges, labels, self.encoded.x, self.parts)
+        if self.edge_parts is None:
+            return graph
+        return replace(graph, edge_parts=by_edge(self.edges, self.edge_parts).astype(np.int8))
 
 
 def read_graph(tables: Tables, expects_gaps: bool = True) -> NamedGraph:
     """A study's table may well be complete, so there NA and None in text are never gaps."""
-    nodes, ids, edges, weights, edge_notes = read_linked(tables)
+    nodes, ids, edges, weights, times, edge_parts, edge_notes = read_linked(tables)
     label = None if tables.label is None else nodes.column(tables.label)
     splits = split_columns(nodes, tables.split)
     ignored, categorical = ([*map(nodes.column, c)] for c in (tables.ignore, tables.categorical))
@@ -87,8 +92,9 @@ def read_graph(tables: Tables, expects_gaps: bool = True) -> NamedGraph:
     used = [np.isnan(one.by_row).mean() for one in found if one.is_feature]
     size = f"{x.shape[1]:,} features, {np.mean(used):.1%} missing" if used else "no features"
     count = undirected(edges, len(known)).shape[1]
+    named = "the edges" if tables.nodes is None and tables.graph is None else called(ids)
     notes = [
-        f"{len(known):,} nodes (ids in {called(ids)}), {count:,} edges, {size}.",
+        f"{len(known):,} nodes (ids in {named}), {count:,} edges, {size}.",
         *nodes.notes,
         *(labels.notes if labels else []),
         *edge_notes,
@@ -101,4 +107,6 @@ def read_graph(tables: Tables, expects_gaps: bool = True) -> NamedGraph:
     ]
     notes += [f"Left out, as splits: {listed([column.name for column in idle])}."] if idle else []
     parts = np.squeeze([read_parts(split, known) for split in splits]) if splits else None
-    return NamedGraph(nodes, ids, edges, weights, labels, parts, found, encoded, notes)
+    return NamedGraph(
+        nodes, ids, edges, weights, times, edge_parts, labels, parts, found, encoded, notes
+    )

@@ -20,8 +20,8 @@ _PAIRS = (
     *(("u", "v"), ("i", "j"), ("a", "b"), ("0", "1"), ("1", "2")),
 )
 # Small whole numbers are also ids, so these words speak against a column as an end.
-_NO_END = {"edge", "row", "index", "weight", "w", "count", "value", "score", "type", "rating"}
-_NO_END |= {"strength", "distance", "length", "time", "timestamp", "year"}
+NO_END = {"edge", "row", "index", "weight", "w", "count", "value", "score", "type", "rating"}
+NO_END |= {"strength", "distance", "length", "time", "timestamp", "year"}
 _NO_ID = {"rank", "row", "order", "position"}
 _SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 FITS = 0.8  # the share of a column's values that are ids; a few strangers are an error, not a hint
@@ -61,12 +61,12 @@ def id_candidates(nodes: Sheet, label: Column | None) -> list[Column]:
 
 
 def choose_reading(
-    candidates: list[Column], table: Sheet, ends: list[Column], weight: Column | None
+    candidates: list[Column], table: Sheet, ends: list[Column], others: list[Column]
 ) -> Reading:
-    """Values say which readings fit, and names choose among those."""
+    """Values say which readings fit, and names choose among those. `others` are no ends."""
     if not len(table.frame):
         raise UserError(f"{table.source} has a header and no edges.")
-    columns = ends or [c for c in table.columns if c.name and c is not weight][:50]
+    columns = ends or [c for c in table.columns if c.name and c not in others][:50]
     if len(columns) < 2:
         raise UserError(f"{table.source} has fewer than two columns with a name.")
     readings = []
@@ -81,7 +81,7 @@ def choose_reading(
     def rank(one: Reading) -> tuple[bool, int, bool, int]:
         """Well-named ends that fit at all are the ends, and their strangers are errors."""
         fits = one.fit >= FITS or (one.ends == usual and len(columns) > 2 and one.fit >= FITS / 4)
-        names = _ends_rank(table, *one.ends)
+        names = ends_rank(table, *one.ends)
         return (
             one.fit > 0 or (names > 1 and any(one.shares)),
             names,
@@ -93,8 +93,8 @@ def choose_reading(
     best = [one for one in readings if rank(one) == top]
     if max(one.fit for one in best) < FITS:
         return max(best, key=lambda one: sorted(one.shares))
-    first, *others = sorted(best, key=lambda one: (one.strangers, not one.ids.name))
-    for other in others:
+    first, *rest = sorted(best, key=lambda one: (one.strangers, not one.ids.name))
+    for other in rest:
         if other.ends == first.ends:
             is_named = "id" in first.ids.words and not other.ids.name
             is_rival = other.strangers == first.strangers and not is_named
@@ -117,7 +117,7 @@ def _id_rank(ids: Column, ends: tuple[Column, ...]) -> int:
     return -1 if _NO_ID & set(words) else 0
 
 
-def _ends_rank(table: Sheet, first: Column, second: Column) -> int:
+def ends_rank(table: Sheet, first: Column, second: Column) -> int:
     if not table.has_header:
         return 0
     if all(re.search(r":(START|END)_ID\b|^_(start|end)$", c.name, re.I) for c in (first, second)):
@@ -125,7 +125,7 @@ def _ends_rank(table: Sheet, first: Column, second: Column) -> int:
     words = set(first.words), set(second.words)
     if words in [({a}, {b}) for pair in END_NAMES for a, b in (pair, pair[::-1])]:
         return 2
-    if _NO_END & (words[0] ^ words[1]):
+    if NO_END & (words[0] ^ words[1]):
         return -1
     apart = sorted("".join(one) for one in (words[0] - words[1], words[1] - words[0]))
     if (stem := words[0] & words[1]) and any(set(c.words) == {*stem, "3"} for c in table.columns):
@@ -190,13 +190,15 @@ def read_weights(column: Column, separator: str) -> np.ndarray:
     return weights
 
 
-def describe_edges(table: Sheet, ends: tuple[Column, ...], weight: Column | None) -> str:
+def describe_edges(
+    table: Sheet, ends: tuple[Column, ...], weight: Column | None, others: list[Column]
+) -> str:
     first, second = (end.name for end in ends)
     note = f"Edges join '{first}' and '{second}'"
     if not table.has_header:
         note = f"The edges have no header. They join columns {first} and {second}"
     note += f", weighted by '{weight.name}'." if weight else ", without direction or repeats."
-    if unused := [c for c in table.columns if c.name and c not in (*ends, weight)]:
+    if unused := [c for c in table.columns if c.name and c not in (*ends, *others)]:
         could_weigh = not weight and any(is_number(column.texts[0]) for column in unused)
         note += f" Left out: {listed([column.name for column in unused])}."
         note += " --weight uses a column as weights." * could_weigh

@@ -11,7 +11,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from goodie.errors import UserError, choose
-from goodie.tables import edge_formats, joining, unknown_ends
+from goodie.tables import edge_formats, edges_alone, joining, unknown_ends
+from goodie.tables.dates import read_times
 from goodie.tables.graph_files import read_graph_file
 from goodie.tables.layout import SAMPLE_ROWS, Wanted, no_header
 from goodie.tables.lookalikes import refuse_other_formats
@@ -19,7 +20,8 @@ from goodie.tables.new_nodes import with_nodes
 from goodie.tables.numbers import is_number
 from goodie.tables.options import Options
 from goodie.tables.reading import PARQUET, WORKBOOK, ragged_rows, read_sheet, read_text
-from goodie.tables.sheet import Column, Sheet, plain, whole
+from goodie.tables.sheet import NO_ROW, Column, Sheet, plain, whole
+from goodie.tables.splits import read_edge_parts
 
 
 class Linked(NamedTuple):
@@ -27,12 +29,19 @@ class Linked(NamedTuple):
     ids: Column
     edges: np.ndarray  # 2 × E row numbers of the nodes
     weights: np.ndarray | None
+    times: np.ndarray | None  # numbers that rise with the time
+    parts: np.ndarray | None  # TRAIN, VAL or TEST
     notes: list[str]
 
 
 def read_linked(tables: Options) -> Linked:
     tables = _checked(tables)
-    if tables.graph is None:
+    is_table = tables.graph is None and tables.edge_format == "table"
+    if tables.graph is None and tables.nodes is None:
+        table, found = _edges_alone(tables)
+        nodes = edges_alone.nodes_of(tables.edges, table, found)
+        tables, candidates = replace(tables, ends=tuple(end.name for end in found)), nodes.columns
+    elif tables.graph is None:
         nodes = _node_sheet(tables)
         table, candidates = _edge_sheet(tables, nodes, _id_candidates(tables, nodes))
     else:
@@ -40,15 +49,14 @@ def read_linked(tables: Options) -> Linked:
         nodes, ids, table = read_graph_file(Path(tables.graph), *options)
         candidates = _id_candidates(replace(tables, id=ids.name), nodes)
     table.check_names()
-    is_table = tables.graph is None and tables.edge_format == "table"
     ends = [*map(table.column, tables.ends if is_table else edge_formats.ENDS)]
-    weight = None if tables.weight is None else table.column(tables.weight)
-    reading = joining.choose_reading(candidates, table, ends, weight)
+    weight, time, split = named = _named_columns(tables, table)
+    reading = joining.choose_reading(candidates, table, ends, others := [*filter(None, named)])
     ids, edges = reading.ids, reading.edges
     if is_number(ids.name) and not _are_numbered(nodes):
         raise no_header(nodes)
     joining.check_ids(ids)
-    notes = [joining.describe_edges(table, reading.ends, weight), *table.notes]
+    notes = [joining.describe_edges(table, reading.ends, weight, others), *table.notes]
     notes += unknown_ends.check_ends(reading, nodes, table, tables.unknown_ends)
     joining.check_last_row(ids, edges)
     notes += joining.footer_notes(ids, edges, nodes)
@@ -59,14 +67,55 @@ def read_linked(tables: Options) -> Linked:
     weights = joining.read_weights(weight, table.separator) if weight else None
     if not (kept := (edges >= 0).all(axis=0)).any():
         raise UserError(f"{table.source}: no edge joins two nodes of {nodes.source}.")
-    return Linked(nodes, ids, edges[:, kept], None if weights is None else weights[kept], notes)
+    times = read_times(time, table.separator) if time else None
+    parts = read_edge_parts(split, edges) if split else None
+    weights, times, parts = (None if one is None else one[kept] for one in (weights, times, parts))
+    return Linked(nodes, ids, edges[:, kept], weights, times, parts, notes)
+
+
+def read_pairs(tables: Options, given: Any, ids: Column) -> np.ndarray:
+    """2 × K row numbers, from a table like that of the edges."""
+    encoding, known = tables.edges_encoding or tables.encoding, set(map(whole, ids.texts))
+    wanted = Wanted("pair", [*filter(None, [tables.ends]), *joining.END_NAMES], known)
+    (table := _sheet(given, wanted, encoding)).check_names()
+    ends = [end for name in tables.ends if (end := table.find(name))]
+    reading = joining.choose_reading([ids], table, ends if len(ends) == 2 else [], [])
+    for side, row in np.argwhere(reading.edges < 0)[:1]:
+        end = reading.ends[side]
+        raise end.error(row, f"'{end.texts[end.codes[row]]}' is not a node of the graph.")
+    for row in np.flatnonzero(np.equal(*reading.edges))[:1]:
+        raise reading.ends[1].error(row, "a pair needs two different nodes.")
+    return reading.edges
+
+
+def _named_columns(tables: Options, table: Sheet) -> list[Column | None]:
+    names = tables.weight, tables.time, tables.edge_split
+    return [None if name is None else table.column(name) for name in names]
+
+
+def _edges_alone(tables: Options) -> tuple[Sheet, list[Column]]:
+    """A row for each edge, and its ends, where no node table says what an id is."""
+    encoding = tables.edges_encoding or tables.encoding
+    known, count = edges_alone.likely_ids(tables, encoding)
+    numbered = Sheet.of("edges", pd.DataFrame({"id": range(count)}), np.full(count, NO_ROW))
+    table, _ = _edge_sheet(tables, numbered, numbered.columns, known)
+    others = [*filter(None, _named_columns(tables, table))]
+    return table, edges_alone.ends_of(table, tables.ends, others)
 
 
 def _checked(tables: Options) -> Options:
     edge_format = choose("edge format", tables.edge_format, edge_formats.FORMATS)
     choice = choose("choice for unknown ends", tables.unknown_ends, unknown_ends.CHOICES)
     given = [one is not None for one in (tables.nodes, tables.edges, tables.graph)]
-    if given not in ([True, True, False], [False, False, True]):
+    if tables.nodes_optional and given[1] == given[2]:
+        raise UserError(
+            "Give --edges, with or without --nodes, or one --graph file in their place."
+        )
+    if tables.nodes_optional and given == [False, True, False]:
+        of_nodes = {"id": tables.id, "ignore": tables.ignore, "categorical": tables.categorical}
+        for name in (name for name, value in of_nodes.items() if value):
+            raise UserError(f"--{name} names a column of the nodes, and there is no --nodes.")
+    elif given not in ([True, True, False], [False, False, True]):
         raise UserError("Give both --nodes and --edges, or one --graph file in their place.")
     if tables.graph is not None and not isinstance(tables.graph, str | os.PathLike):
         raise UserError("graph must be a path. A NetworkX graph is given as edges, beside nodes.")
@@ -132,7 +181,7 @@ def _id_candidates(tables: Options, nodes: Sheet) -> list[Column]:
 
 
 def _edge_sheet(
-    tables: Options, nodes: Sheet, candidates: list[Column]
+    tables: Options, nodes: Sheet, candidates: list[Column], known: set[str] | None = None
 ) -> tuple[Sheet, list[Column]]:
     """A row for each edge, and the columns of the nodes that its ends may be in."""
     given, encoding = tables.edges, tables.edges_encoding or tables.encoding
@@ -145,7 +194,8 @@ def _edge_sheet(
             "edges", given.edges(data=True), tables.weight
         ), candidates
 
-    known = {whole(text) for column in candidates for text in column.texts} - {""}
+    if known is None:
+        known = {whole(text) for column in candidates for text in column.texts} - {""}
     if tables.edge_format == "table":
         return _edge_table(tables, known, len(nodes.frame), encoding), candidates
     wanted = Wanted("edge", ids=known, is_grid=True)

@@ -1,4 +1,4 @@
-"""The columns of a node table that say which nodes train, validate and test."""
+"""The columns that say which nodes or edges train, validate and test."""
 
 import re
 from fnmatch import fnmatchcase
@@ -39,4 +39,19 @@ def read_parts(column: Column, labelled: np.ndarray) -> np.ndarray:
     for name in ("train", "val", "test"):
         if _PARTS[name] not in parts:
             raise UserError(f"{column.source}, column '{column.name}': no row says {name}.")
+    return parts
+
+
+def read_edge_parts(column: Column, edges: np.ndarray) -> np.ndarray:
+    """An edge that is listed twice, or both ways, must be in one part: else its answer is known."""
+    if "" in column.texts:
+        raise column.error_at("", "it is empty. Every edge needs train, val or test.")
+    parts = read_parts(column, np.ones(edges.shape[1], bool))
+    _, first, same = np.unique(np.sort(edges, axis=0), True, True, axis=1)
+    counts = (edges >= 0).all(axis=0) & np.not_equal(*edges)
+    for row in np.flatnonzero((parts != parts[first[same]]) & counts)[:1]:
+        other = column.texts[column.codes[first[same[row]]]]
+        raise column.error(row, f"an earlier row has the same two nodes as {other}.")
+    if len(set(parts[counts])) < 3:
+        raise UserError(f"{column.source}, column '{column.name}': a part has no usable edge.")
     return parts

@@ -1,16 +1,21 @@
 """Link prediction: which edges are held out, the loss, and what its metrics read."""
 
+from functools import cached_property
+
 import numpy as np
 import scipy.sparse as sp
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from goodie.data.graph import Graph
+from goodie.data.graph import TEST, TRAIN, VAL, Graph
 from goodie.data.splits import Split
 from goodie.errors import UserError
 from goodie.ops.pairs import inner_products
 from goodie.tasks.metrics import ordered_pairs
+from goodie.tasks.ranks import Questions, Sample
+
+FEWEST_EDGES = 20
 
 
 class NonEdges:
@@ -30,15 +35,25 @@ class NonEdges:
 
 
 def split_edges(graph: Graph, seed: int) -> tuple[Split, Split]:
-    """The edges 85 / 5 / 10, and as many non-edges for validation and for test."""
+    """The graph's own split or 85 / 5 / 10, and as many non-edges for validation and for test."""
     random, count = np.random.default_rng(seed), graph.edges.shape[1]
-    if count < 20:
-        raise UserError(f"Link prediction needs at least 20 edges, and the graph has {count}.")
-    bounds = [count // 20, count // 20 + count // 10]
-    val, test, train = np.split(graph.edges[:, random.permutation(count)], bounds, axis=1)
-    absent = NonEdges(graph.edges, graph.nodes).draw(bounds[1], random)
-    absent_val, absent_test, none = np.split(absent, bounds, axis=1)
-    return Split(train, val, test), Split(none, absent_val, absent_test)
+    if count < FEWEST_EDGES:
+        raise UserError(
+            f"Link prediction needs at least {FEWEST_EDGES} edges, and the graph has {count}."
+        )
+    if len(graph.edge_parts):
+        val, test, train = (graph.edges[:, graph.edge_parts == part] for part in (VAL, TEST, TRAIN))
+    else:
+        bounds = [count // 20, count // 20 + count // 10]
+        val, test, train = np.split(graph.edges[:, random.permutation(count)], bounds, axis=1)
+    absent = NonEdges(graph.edges, graph.nodes).draw(val.shape[1] + test.shape[1], random)
+    return Split(train, val, test), Split(train[:, :0], *np.split(absent, [val.shape[1]], axis=1))
+
+
+def newest(times: np.ndarray) -> np.ndarray:
+    """True for about the last tenth. Equal times stay together, so all False if none differ."""
+    cut = np.quantile(times, 0.9, method="higher")
+    return times >= cut if cut > times.min() else times > cut
 
 
 def ranking_scores(scores: Tensor) -> Tensor:
@@ -47,9 +62,9 @@ def ranking_scores(scores: Tensor) -> Tensor:
     Nodes that no feature reaches share one embedding. Rounding would order their pairs by degree,
     and so lift the AUC of a model that knows nothing from 0.5 to as much as 0.66.
     """
-    scores = scores.double()
+    scores = scores.double().nan_to_num()
     middle = scores.median()
-    return (scores - middle).div_((1e-5 * middle.abs()).clamp(min=1e-30)).round_()
+    return (scores - middle).div_((1e-5 * middle.abs()).clamp(min=1e-30)).round_().nan_to_num_()
 
 
 class LinkLoss:
@@ -61,8 +76,11 @@ class LinkLoss:
     def __init__(self, nodes: int, train: np.ndarray, val: np.ndarray, absent: np.ndarray) -> None:
         self.train_rows = self.val_rows = np.arange(nodes)
         self.train, self.val = train, np.hstack([val, absent])
-        # Training can't know the held-out edges, so it may draw one of them as a negative.
-        self.negatives = NonEdges(train, nodes)
+
+    @cached_property
+    def negatives(self) -> NonEdges:
+        """Training can't know the held-out edges, so it may draw one of them."""
+        return NonEdges(self.train, len(self.train_rows))
 
     def loss(self, z: Tensor) -> Tensor:
         count = self.train.shape[1]
@@ -76,7 +94,7 @@ class LinkLoss:
 
 
 class LinkTask:
-    """One seed's split of the edges. A method sees `edges` and `loss`, and a scorer `pairs`."""
+    """One seed's split of the edges. A method sees `edges` and `loss`, and a scorer `questions`."""
 
     def __init__(self, graph: Graph, split: Split, labels: object, seed: int) -> None:
         self.nodes, (self.split, absent) = graph.nodes, split_edges(graph, seed)
@@ -88,18 +106,32 @@ class LinkTask:
         }
         # Sorted, so that neither a pair's place nor the order of its ends tells if it is an edge.
         ends = np.sort(np.hstack([*self._asked.values()]), axis=0)
-        self.pairs, places = np.unique(ends, axis=1, return_inverse=True)
+        pairs, places = np.unique(ends, axis=1, return_inverse=True)
         parts = np.split(places.ravel(), [self._asked["val"].shape[1]])
         self._places = dict(zip(self._asked, parts, strict=True))
+        self._sample = Sample(graph, self.split.test, seed)
+        self.questions = Questions(pairs, self._sample.sources)
 
     def check(self, scores: Tensor, kind: str) -> None:
         if kind != "pairs" and (scores.ndim != 2 or len(scores) != self.nodes):
             raise ValueError(f"Expected {self.nodes} rows of scores, got {tuple(scores.shape)}.")
 
     def read(self, scores: Tensor, kind: str, form: str, part: str) -> tuple[np.ndarray, ...]:
-        """Which of that part's pairs are edges, and their scores: from an embedding, or given."""
-        is_edge = np.repeat([True, False], getattr(self.split, part).shape[1])
+        """From an embedding or from the answers to `questions`: the truth, and what was said."""
+        if form == "ranks":
+            rows = (self._row(scores, kind, place) for place in range(len(self._sample.sources)))
+            return self._sample.edges.T, self._sample.ranks(row.numpy() for row in rows)
+        is_edge, pairs = (
+            np.repeat([True, False], getattr(self.split, part).shape[1]),
+            self._asked[part],
+        )
+        given = scores[self._places[part]] if kind == "pairs" else inner_products(scores, pairs)
+        kept = np.isin(pairs, self.edges).all(axis=0) if form == "linked ranking" else slice(None)
+        return is_edge[kept], ranking_scores(given).numpy()[kept]
+
+    def _row(self, scores: Tensor, kind: str, place: int) -> Tensor:
+        """The scores of one source with every node."""
         if kind == "pairs":
-            given = scores[self._places[part]].double().nan_to_num()
-            return is_edge, ranking_scores(given).nan_to_num().numpy()
-        return is_edge, ranking_scores(inner_products(scores, self._asked[part])).numpy()
+            start = self.questions.pairs.shape[1] + place * self.nodes
+            return ranking_scores(scores[start : start + self.nodes])
+        return ranking_scores(scores @ scores[self._sample.sources[place]])

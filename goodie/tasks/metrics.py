@@ -53,6 +53,14 @@ def one_less_brier(
     )
 
 
+def mrr(edges: np.ndarray, ranks: np.ndarray) -> float:
+    return float(np.mean(1 / ranks))
+
+
+def hits(edges: np.ndarray, ranks: np.ndarray, top: int) -> float:
+    return float(np.mean(ranks <= top))
+
+
 def ordered_pairs(high: Tensor, low: Tensor) -> Tensor:
     """It rises with the AUC, on any device: twice the pairs in the right order, a tie as half."""
     ranked = low.sort().values

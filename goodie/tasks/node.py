@@ -24,6 +24,8 @@ def split_nodes(
 ) -> Split:
     """The graph's own splits in turn, or the paper's, and of either what the budget allows."""
     budget, random = budget or Budget(), np.random.RandomState(seed)
+    if not graph.classes:  # a graph for links alone
+        return Split(*np.empty((3, 0), np.int64))
     if rule is None:
         splits = np.atleast_2d(graph.parts)
         parts = splits[seed % len(splits)]
@@ -83,6 +85,13 @@ class NodeLoss:
     val_labels: Tensor
     metric: str = "accuracy"
 
+    @staticmethod
+    def of_nothing(device: torch.device) -> "NodeLoss":
+        """For a graph without labels."""
+        rows = np.empty(0, np.int64)
+        labels = torch.as_tensor(rows, device=device)
+        return NodeLoss(0, rows, rows, labels, labels)
+
     @property
     def replayable(self) -> bool:
         return self.metric in ("accuracy", "macro_f1", "auc")  # the host computes the others
@@ -132,7 +141,7 @@ def _read(scores: Tensor, kind: str, form: str) -> Tensor:
 class NodeTask:
     """One seed's split of the labels. A method sees `edges` and `loss`, and none of the rest."""
 
-    pairs = None  # it has no use for a scorer of pairs
+    questions = None  # it has no use for a scorer of pairs
 
     def __init__(self, graph: Graph, split: Split, labels: NodeLoss, seed: int) -> None:
         self.graph, self.split, self.edges, self.loss = graph, split, graph.edges, labels

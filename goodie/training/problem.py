@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
+import scipy.sparse as sp
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -40,6 +41,19 @@ class Labels(Loss, Protocol):
     val_labels: Tensor
 
 
+class Ranker(Protocol):
+    """What a method for links gives in place of an embedding. A user's needs only the call."""
+
+    def __call__(self, pairs: Any, /) -> np.ndarray:
+        """K scores for 2 × K nodes, higher for a likelier edge."""
+
+    def on(self, graph: Adjacency) -> "Ranker":
+        """With what it has learnt, for other edges among the same nodes."""
+
+    def shortlist(self, sources: np.ndarray, count: int) -> sp.csr_array:
+        """A row for each source, with nodes that should include its `count` best non-neighbours."""
+
+
 @dataclass(frozen=True)
 class Problem:
     """One graph, split and mask. It has no field for a test label, a test edge or a hidden value.
@@ -54,6 +68,7 @@ class Problem:
     seed: int
     embeddings: Callable[[str], np.ndarray] | None = None
     folds: Sequence[Fold] = ()  # for a method that fits on held-out labels
+    times: np.ndarray | None = None  # of `graph.edges`, if the question is which come next
 
     def embedding(self, kind: str) -> np.ndarray:
         """The N × 64 "deepwalk" or "node2vec" embedding, which a study computes once."""

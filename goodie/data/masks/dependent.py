@@ -35,7 +35,13 @@ def by_value(graph: Graph, split: Split, missing_rate: float, generator: Generat
     return torch.where(torch.as_tensor(high), draws >= chances[1], draws >= chances[0])
 
 
-@Mask("by-class", "some classes lack more values than others", plain_ends=True, reveals_class=True)
+@Mask(
+    "by-class",
+    "some classes lack more values than others",
+    plain_ends=True,
+    needs_labels=True,
+    reveals_class=True,
+)
 def by_class(graph: Graph, split: Split, missing_rate: float, generator: Generator) -> Tensor:
     order = torch.randperm(graph.classes, generator=generator).numpy()
     odds = np.append(np.geomspace(1 / CLASS_ODDS, CLASS_ODDS, graph.classes)[order], 1)
@@ -44,7 +50,7 @@ def by_class(graph: Graph, split: Split, missing_rate: float, generator: Generat
     return _flips(graph, chances[groups], generator)
 
 
-@Mask("informative", "the most telling columns are missing", plain_ends=True)
+@Mask("informative", "the most telling columns are missing", plain_ends=True, needs_labels=True)
 def informative(graph: Graph, split: Split, missing_rate: float, generator: Generator) -> Tensor:
     width = graph.features.shape[1]
     shuffled = torch.randperm(width, generator=generator).numpy()  # the seed breaks ties
@@ -69,7 +75,7 @@ def regional(graph: Graph, split: Split, missing_rate: float, generator: Generat
     return torch.as_tensor(observed)[:, None]
 
 
-@Mask("shifted", "only test nodes lack values")
+@Mask("shifted", "only test nodes lack values", needs_labels=True)
 def shifted(graph: Graph, split: Split, missing_rate: float, generator: Generator) -> Tensor:
     return _flips(graph, missing_rate * np.isin(np.arange(graph.nodes), split.test), generator)
 

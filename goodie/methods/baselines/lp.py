@@ -26,6 +26,7 @@ LABELS_ONLY: dict[str, Any] = {"kind": "direct", "sees_features": False, "scores
     # The paper clips the scores at 1. A hub's classes then tie, so a user's graph gets no clip.
     user_grid={"alpha": TUNED_ALPHAS, "clip_scores": (False,)},
     tasks=BOTH_TASKS,
+    needs_labels=True,
     look=(BLACK, "D"),
     **LABELS_ONLY,
 )

@@ -137,7 +137,15 @@ class GoodieModel(Model):
         return logits if self.slope is None else F.leaky_relu(logits, self.slope)
 
 
-@Method("goodie", "GOODIE", settings=AS_RELEASED, tasks=BOTH_TASKS, look=(VERMILION, "o"), **BOTH)
+@Method(
+    "goodie",
+    "GOODIE",
+    settings=AS_RELEASED,
+    tasks=BOTH_TASKS,
+    needs_labels=True,
+    look=(VERMILION, "o"),
+    **BOTH,
+)
 @Method("goodie-as-described", "GOODIE as described", settings=SLIDES, look=(WINE, "o"), **BOTH)
 def fit(problem: Problem, settings: Settings) -> Fit:
     model = GoodieModel(problem, settings)

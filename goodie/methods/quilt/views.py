@@ -65,12 +65,12 @@ class Views:
     @cached_property
     def reach_lengths(self) -> Tensor:
         """The length of each of those rows, from a random sketch."""
-        return self.reach(self._noise(self.graph.nodes, RANK)).norm(dim=1, keepdim=True) / RANK**0.5
+        return self.reach(self.noise(self.graph.nodes, RANK)).norm(dim=1, keepdim=True) / RANK**0.5
 
     @cached_property
     def communities(self) -> Tensor:
         """Noise, smoothed until only the graph's slowest directions are left."""
-        z = self._noise(self.graph.nodes, COMMUNITIES) * (self.degrees > 1)  # a lone node has none
+        z = self.noise(self.graph.nodes, COMMUNITIES) * (self.degrees > 1)  # a lone node has none
         return unit_rows(self.diffused(whitened(self.diffused(z, 1, 20)), 1, 20))
 
     @cached_property
@@ -87,14 +87,19 @@ class Views:
         """P_0.85 U, in its leading directions."""
         return unit_rows(self.diffused(self._reduced(lambda z: self.diffused(self.diffused(z)))))
 
+    @property
+    def columns(self) -> np.ndarray:
+        """With NaN for a gap. Of many, only the narrow ones."""
+        shown = self.features
+        if shown.width > RANK:
+            shown = shown.columns(np.array(shown.narrow[:RANK], dtype=int))
+        return np.where(shown.mask.numpy(), shown.values.toarray().clip(-LARGEST, LARGEST), np.nan)
+
     @cached_property
     def values(self) -> np.ndarray:
-        """The columns, with NaN for a gap. Of many, the narrow ones and the main axes of U."""
-        shown, is_wide = self.features, self.features.width > RANK
-        if is_wide:
-            shown = shown.columns(np.array(shown.narrow[:RANK], dtype=int))
-        x = np.where(shown.mask.numpy(), shown.values.toarray().clip(-LARGEST, LARGEST), np.nan)
-        if not is_wide:
+        """`columns`, and the main axes of U if those aren't all."""
+        x = self.columns
+        if self.features.width <= RANK:
             return x
         axes = principal(self.own, TABLE_RANK).cpu().numpy()
         return np.hstack([x, np.where(self.features.mask.any(dim=1, keepdim=True), axes, np.nan)])
@@ -130,10 +135,10 @@ class Views:
         u, width = self.u, self.features.width
         if width <= RANK:
             return u.times(torch.eye(width, max(width, 1), device=self.features.device))
-        start = self._noise(width, RANK)
+        start = self.noise(width, RANK)
         return u.times(leading(lambda b: u.transposed_times(between(u.times(b))), start, 2))
 
-    def _noise(self, rows: int, columns: int) -> Tensor:
+    def noise(self, rows: int, columns: int) -> Tensor:
         """The same on every device, and whichever views were asked for before."""
         generator = torch.Generator().manual_seed(self.seed)
         return torch.randn(rows, columns, generator=generator).to(self.features.device)
