@@ -32,6 +32,8 @@ CELLS = [
     ("structural", 0.3),
 ]
 EVERY = [(name, task) for name, method in METHODS.items() for task in method.tasks]
+SCORERS = [name for name, method in METHODS.items() if method.on("link").scores == "pairs"]
+ENCODERS = [name for name, task in EVERY if task == "link" and name not in SCORERS]
 COMMAND = [sys.executable, "-m", "goodie"]
 
 

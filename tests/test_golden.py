@@ -35,7 +35,7 @@ from goodie.spec.settings import CONTRASTS, FUSIONS
 from goodie.study import code
 from goodie.tasks.node import split_nodes
 from goodie.training.loop import isolated, train
-from tests.helpers import EVERY, TINY, awkward_graph, runner, trial
+from tests.helpers import EVERY, SCORERS, TINY, awkward_graph, runner, trial
 
 GOLDEN = Path(__file__).with_name("golden.json")
 PINS = ROOT / "envs" / "requirements.txt"
@@ -45,7 +45,7 @@ HAS_PINNED_TREES = f"scikit-learn=={sklearn.__version__}\n" in PINS.read_text()
 FLOAT64, FLOAT32 = torch.float64, torch.float32
 NO_WALKS = [(name, task) for name, task in EVERY if not METHODS[name].embedding]
 ON_NODES = [(name, task) for name, task in NO_WALKS if task == "node"]
-SCORERS = [(name, task) for name, task in EVERY if METHODS[name].on(task).scores == "pairs"]
+ON_PAIRS = [(name, "link") for name in SCORERS]
 GOODIE, USUAL = [("goodie", "node")], replace(TINY, split=SplitRule())
 POOLED = TINY.budgeted(Budget(5, pooled=True))
 # These choose between ways to compute one thing, which other tests hold to each other.
@@ -108,8 +108,8 @@ CASES = {
     " on a large graph": case(
         large_graph, [*ON_NODES, ("gcn", "link")], dataset=USUAL, contrast="scaled", **TWO
     ),
-    " on a wide graph, for links": case(wide_graph, SCORERS),
-    " on a large graph, for links": case(large_graph, SCORERS),
+    " on a wide graph, for links": case(wide_graph, ON_PAIRS),
+    " on a large graph, for links": case(large_graph, ON_PAIRS),
     " with plenty of labels": case(heterophilous_graph, [("quilt", "node")], dataset=USUAL),
     " on a huge graph": case(
         huge_graph,

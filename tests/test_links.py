@@ -29,10 +29,9 @@ from goodie.spec.metrics import choose_metric
 from goodie.study.study import load_study
 from goodie.tasks import ranks
 from goodie.tasks.link import newest, split_edges
-from tests.helpers import awkward_graph, goodie, runner, trial
+from tests.helpers import SCORERS, awkward_graph, goodie, runner, trial
 
 CPU = torch.device("cpu")
-SCORERS = [name for name, one in METHODS.items() if one.on("link").scores == "pairs"]
 
 
 def all_pairs(nodes):

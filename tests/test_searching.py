@@ -182,7 +182,7 @@ def test_a_users_method_may_score_pairs(tmp_path):
         "    a = torch.zeros(p.num_nodes, p.num_nodes)\n"
         "    a[tuple(p.edge_index)] = 1\n"
         "    def score(pairs):\n"
-        "        assert (pairs[0] < pairs[1]).all() and (pairs[0].diff() >= 0).all()\n"
+        "        assert ((pairs[0] * p.num_nodes + pairs[1]).diff() > 0).all()\n"
         "        return (a[pairs[0]] * a[pairs[1]]).sum(dim=1)\n"
         "    return score\n"
     )
@@ -203,7 +203,7 @@ def test_a_users_method_may_score_pairs(tmp_path):
 def test_a_scorer_gains_nothing_from_rounding_noise():
     task = LinkTask(generate(), None, None, 0)
     edges = set(map(frozenset, task.split.test.T.tolist()))
-    is_edge = torch.tensor([frozenset(pair) in edges for pair in task.pairs.T.tolist()])
+    is_edge = torch.tensor([frozenset(pair) in edges for pair in task.questions.pairs.T.tolist()])
 
     def auc(lift):
         return roc_auc_score(*task.read(3 + lift * is_edge, "pairs", "", "test"))

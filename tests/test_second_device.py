@@ -22,7 +22,7 @@ def agree(one):
     expected = runner().run(one)[1].scores
     with second_device() as device:
         scores = runner(device=device).run(one)[1].scores
-        assert scores.device == device
+        assert scores.device == device or one.method.scores == "pairs"
         assert_close(scores.cpu(), expected, atol=1e-5, rtol=1e-5)
 
 

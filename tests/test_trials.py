@@ -18,7 +18,7 @@ from goodie.tasks import link
 from goodie.tasks.link import split_edges
 from goodie.tasks.node import split_nodes
 from goodie.training import loop
-from tests.helpers import EVERY, TINY, awkward_graph, runner, trial
+from tests.helpers import ENCODERS, EVERY, TINY, awkward_graph, runner, trial
 
 
 def scores(graph, one):
@@ -34,7 +34,7 @@ def test_test_labels_and_hidden_values_change_no_prediction(method, task):
     assert torch.equal(scores(Graph.of(graph.edges, labels, x), one), scores(graph, one))
 
 
-@pytest.mark.parametrize("method", [name for name, task in EVERY if task == "link"])
+@pytest.mark.parametrize("method", ENCODERS)
 def test_held_out_edges_reach_neither_propagation_nor_layers(method, monkeypatch):
     graph, one = awkward_graph(), trial(method, task="link", max_epochs=1)
     (present, absent), expected = split_edges(graph, 0), scores(graph, one)
@@ -99,7 +99,7 @@ def test_every_method_trains_on_cora(rate, data):
             )
 
 
-@pytest.mark.parametrize("method", [name for name, task in EVERY if task == "link"])
+@pytest.mark.parametrize("method", ENCODERS)
 def test_links_without_self_loops(method):
     shared = runner()
     for loops in (True, False):

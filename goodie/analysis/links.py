@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -45,7 +46,7 @@ def figure(runs: Runs, methods: list[str]) -> Figure:
         for at, method in enumerate(methods):
             mine = metrics[metric].where(dataset=dataset, method=method).dropna(subset="score")
             if mine.empty:
-                how = {"va": "center", "size": 8, "c": style.FAINT}
+                how: dict[str, Any] = {"va": "center", "size": 8, "c": style.FAINT}
                 ax.text(0.03, at, NOT_MEASURED, transform=ax.get_yaxis_transform(), **how)
             for (mask, rate), seeds in mine.groupby(["mask", "missing_rate"], dropna=False):
                 number = regimes.index((mask, rate)) if mask else len(regimes)
@@ -88,7 +89,7 @@ def table(runs: Runs, methods: list[str]) -> Table:
         ]
         tables.append((METRICS[metric].heading, marked.table(scored, methods, columns)))
 
-    def joined(field: str) -> dict[str, object]:
+    def joined(field: str) -> dict[str, Any]:
         return {
             heading.replace("Continued", f"{title}, continued"): value
             for title, one in tables

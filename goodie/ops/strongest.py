@@ -64,7 +64,7 @@ def nearest(z: Tensor, count: int, seed: int) -> sp.csr_array:
 
     Past `LEAF` rows it searches the leaves of random projection trees (Dasgupta and Freund, 2008).
     """
-    z, random, found = z.cpu(), np.random.default_rng(seed), sp.csr_array((len(z),) * 2)
+    random, found = np.random.default_rng(seed), sp.csr_array((len(z),) * 2)
     live = np.flatnonzero(z.any(dim=1))
     for _ in range(TREES if len(live) > LEAF else int(len(live) > 1)):
         ends, values = [], []

@@ -97,5 +97,7 @@ class Quilt:
     look=(WINE, "*"),
 )
 def fit(problem: Problem, settings: Settings) -> Ranker:
-    views = LinkViews(problem.graph, problem.features, problem.seed)
+    # Most of the work is on sparse rows and in SciPy, so a card would gain little.
+    features = replace(problem.features, device=torch.device("cpu"))
+    views = LinkViews(problem.graph, features, problem.seed)
     return Quilt(views, learn(examples(views, problem.times)))

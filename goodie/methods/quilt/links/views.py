@@ -58,14 +58,14 @@ class LinkViews(Views):
         """Noise, spread by short, long and very long walks. Its cosines are the walks' overlaps."""
         near = self.reach(self.noise(self.graph.nodes, 2 * RANK))
         far = self.diffused(near, 1, 12)
-        return [F.normalize(z).cpu() for z in (near, far, self.diffused(far, 1, 40))]
+        return [F.normalize(z) for z in (near, far, self.diffused(far, 1, 40))]
 
     @cached_property
     def spectrum(self) -> tuple[Tensor, Tensor]:
         """S B and S² B, where B spans the eigenvectors whose values are furthest from 0."""
         step, start = Sparse(self.steps).times, self.noise(self.graph.nodes, RANK)
         once = step(leading(lambda z: step(step(z)), start, 3))
-        return once.cpu(), step(once).cpu()
+        return once, step(once)
 
     @cached_property
     def traits(self) -> np.ndarray:
@@ -73,21 +73,21 @@ class LinkViews(Views):
         a, d, components = self.neighbours.matrix, self.neighbours.degrees, self.graph.components
         triangles = (self.two_steps * self.steps).sum(axis=1) / d.clip(1)
         sizes = d + 0.5, self.graph.degrees, np.bincount(components)[components], triangles + 1e-4
-        logs = np.log([*sizes, self.reach_lengths.cpu().numpy()[:, 0]])
+        logs = np.log([*sizes, self.reach_lengths.numpy()[:, 0]])
         return np.vstack([logs, d == 0, d == 1, a @ np.log1p(d) / d.clip(1)], dtype="float32")
 
     @cached_property
     def amounts(self) -> np.ndarray:
         """How much is known of each node's features."""
         observed, stored = self.features.mask.numpy(), np.diff(self.features.values.indptr)
-        parts = observed.mean(axis=1), np.log1p(stored), self.own.norm(dim=1).cpu().numpy()
+        parts = observed.mean(axis=1), np.log1p(stored), self.own.norm(dim=1).numpy()
         return np.vstack(parts, dtype="float32")
 
     @cached_property
     def profiles(self) -> list[Tensor]:
         """A node's features, its neighbours' and its region's, at unit length."""
         parts = self.own, self.links.times(self.own), self.diffused(self.own)
-        return [F.normalize(z).cpu() for z in parts]
+        return [F.normalize(z) for z in parts]
 
     @cached_property
     def rare(self) -> sp.csr_array:
