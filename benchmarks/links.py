@@ -77,7 +77,6 @@ def suggestions(data, device):
             record = {"table": case.name, "method": method, "used": found.method}
             record |= {"recall": is_right.sum() / len(hidden), "printed": found.score}
             record |= dict(zip(("low", "high"), found.interval, strict=True))
-            record |= {"precision": is_right.mean(), "mean_score": found.table["score"].mean()}
             records.append(record | {"seconds": time.perf_counter() - started})
     yield from suggestions_table(recorded("suggestions", records, device))
 

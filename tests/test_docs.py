@@ -14,6 +14,7 @@ import pytest
 from benchmarks import tables as user_tables
 from benchmarks.honesty import honesty_rows, number_rows
 from benchmarks.impute import gaps_rows, impute_rows
+from benchmarks.links import heart_table, suggestions_table
 from benchmarks.predict import predict_rows
 from goodie.analysis import sweeps
 from goodie.analysis.runs import Runs
@@ -138,6 +139,8 @@ def test_python_examples(page, monkeypatch):
             .scores.isfinite()
             .all()
         )
+    elif "links" in names:
+        assert len(names["links"].table) == 5 * 240
     elif "filled" in names:
         assert names["prediction"].score > 0.8
         assert names["filled"]["income"].notna().all()
@@ -235,6 +238,15 @@ def test_quilts_numbers_are_the_records():
 def test_the_answers_numbers_are_the_records(rows, name):
     for row in rows(pd.read_csv(MEASURED / f"{name}.csv")):
         assert f"| {' | '.join(row)} |" in PAGES["answers.md"]
+
+
+def test_the_benchmarks_of_links_are_the_records():
+    heart, found = (pd.read_csv(MEASURED / f"{name}.csv") for name in ("heart", "suggestions"))
+    for rows, page in (heart_table(heart), "quilt.md"), (suggestions_table(found), "link.md"):
+        for row in rows:
+            assert f"| {' | '.join(map(str, row))} |" in PAGES[page]
+    used = found.query("method == 'auto'")
+    assert used["recall"].between(used["low"], used["high"]).all()
 
 
 def test_the_measured_study_is_what_is_committed(tmp_path):

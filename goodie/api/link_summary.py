@@ -46,7 +46,9 @@ def findings(
 ) -> list[str]:
     notes, is_lone = [], suggester.neighbours.degrees[sources] == 0
     if used == "quilt":
-        notes.append("Quilt is this project's method, not the paper's.")
+        notes.append(
+            "Quilt is this project's method, not the paper's. Its scores are no probabilities."
+        )
     if (kinds := suggester.kinds) is not None:
         first, second = (own.ids.texts[np.argmax(kinds == kind)] for kind in (0, 1))
         notes.append(

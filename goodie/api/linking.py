@@ -144,6 +144,7 @@ def link(
     is_file = isinstance(edges if nodes is None else nodes, str | Path | None)
     ids = np.array(own.ids.texts, object) if is_file else own.ids.cells.array
     table = table.assign(**{end: ids.take(table[end].to_numpy()) for end in ("source", "target")})
+    table = table.astype({"score": "float32"})  # more digits would be rounding
     baselines = {k: float(v) for k, v in recalls.items() if k != used or k in BASELINES}
     return Links(
         table, used, float(recalls[used]), interval, baselines, found.shape[1], own.notes + said
@@ -180,14 +181,14 @@ def _suggested(
 
 
 def _scored(
-    suggester: Suggester, ranker: Ranker, pairs: np.ndarray, is_chance: bool
+    suggester: Suggester, ranker: Ranker, pairs: np.ndarray, is_up_to_one: bool
 ) -> pd.DataFrame:
     """In the given order. A rank is among the pairs with that source."""
     scores = suggester.scores(ranker, pairs)
     if suggester.kinds is not None:
         first, second = suggester.kinds[pairs]
         scores[(first == second) & (first >= 0)] = 0
-    scores[suggester.neighbours.joins(*pairs) & is_chance] = 1
+    scores[suggester.neighbours.joins(*pairs) & is_up_to_one] = 1
     table = pd.DataFrame({"source": pairs[0], "target": pairs[1], "score": scores})
     ranks = table.groupby("source")["score"].rank(method="min", ascending=False)
     return table.assign(rank=ranks.astype(int))

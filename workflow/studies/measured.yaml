@@ -6,7 +6,7 @@ masks: [uniform]
 missing_rates: [0.9999]
 seeds: 0-2
 also_show: [paper]  # whatever workflow/long-run has finished
-appendix: [robustness, label-budget, headline, pooled-labels, nothing-missing]
+appendix: [robustness, label-budget, headline, pooled-labels, nothing-missing, links]
 
 experiments:
   # The headline table

@@ -70,7 +70,7 @@ def learn(known: Examples) -> Network:
 
 @dataclass(frozen=True)
 class Quilt:
-    """A `Ranker`. A score is the chance of an edge, if about a tenth of the edges are missing."""
+    """A `Ranker`. A score is from 0 to 1, but no chance: missing edges were learnt as non-edges."""
 
     views: LinkViews
     network: Network
