@@ -7,6 +7,7 @@ from goodie.records.about import About
 from goodie.records.schema import complete
 
 SETTINGS = {"lambda": 1.0, "contrast": "exact", "fusion": "attention"}
+HAIR = 2**-20  # a spread that shows in no digit, yet makes seeds more than repeats
 
 
 def own(records, **about):
@@ -19,7 +20,10 @@ def cell(method, accuracy, dataset="cora", rate=0.9999, seeds=10, spread=0.0, **
     fields |= {"mask": "" if blind else "uniform", "missing_rate": None if blind else rate}
     fields |= {"settings": SETTINGS, "val_accuracy": accuracy, "format": 1}
     fields |= {"test_macro_f1": accuracy, "fingerprint": "made up"} | more
-    scores = ({"seed": s, "test_accuracy": accuracy + spread * (-1) ** s} for s in range(seeds))
+    means = {"test_accuracy": accuracy} | {k: v for k, v in more.items() if k == "test_log_loss"}
+    scores = (
+        {"seed": s} | {k: v + spread * (-1) ** s for k, v in means.items()} for s in range(seeds)
+    )
     return [complete(fields | one | {"key": digest(fields, one["seed"])}) for one in scores]
 
 

@@ -14,7 +14,7 @@ from goodie.analysis.table import Table
 from goodie.errors import UserError
 from goodie.paper import beyond, tables, verdicts
 from goodie.paper.grid import HEADLINE_METHODS
-from tests.made_up import SETTINGS, cell
+from tests.made_up import HAIR, SETTINGS, cell
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,8 @@ def test_the_interval_is_students():
 
 def test_the_leaderboard_ranks_on_common_cells_and_shows_ties():
     records = cell("goodie", 70) + cell("goodie", 99, "pubmed") + cell("goodie", 1, rate=0.5)
-    records += cell("fisf", 71, seeds=4, spread=5) + cell("mine", 72) + cell("lp-all-labels", 90)
+    records += cell("fisf", 71, seeds=4, spread=5) + cell("mine", 72, spread=HAIR)
+    records += cell("lp-all-labels", 90)
     records += cell("pcfi", 70.1, spread=0.2)
     rows = ranking.standings(beyond.benchmark(Runs.of(records))).fillna({"rank": 0})
     assert rows[["method", "rank", "accuracy", "outcome", "seeds"]].to_numpy().tolist() == [
@@ -115,6 +116,11 @@ def test_the_leaderboard_ranks_on_common_cells_and_shows_ties():
         ["goodie", 4, 70, "", 4],
         ["lp-all-labels", 0, 90, "more labels", 4],
     ]
+
+
+def test_seeds_that_repeat_one_measurement_show_no_lead():
+    rows = ranking.standings(Runs.of(cell("goodie", 70) + cell("mine", 70.1)))
+    assert list(rows["outcome"]) == ["undecided", ""]
 
 
 def test_every_result_is_in_some_table():

@@ -14,7 +14,7 @@ from goodie.paper import tables
 from goodie.records.about import About
 from goodie.workflow.drawing import outputs
 from tests.helpers import plan
-from tests.made_up import cell, own
+from tests.made_up import HAIR, cell, own
 
 GRAPHS = ["cora", "citeseer", "actor", "air", "electric", "chameleon", "pubmed"]
 
@@ -110,7 +110,11 @@ def test_a_measure_that_a_task_or_graph_lacks_gives_way():
 
 def test_a_loss_is_best_when_lowest_and_is_bold_in_latex():
     losses = {"fp": 0.5, "a_b": 0.25}
-    records = [r for m, loss in losses.items() for r in cell(m, 100 * loss, test_log_loss=loss)]
+    records = [
+        r
+        for m, loss in losses.items()
+        for r in cell(m, 100 * loss, spread=HAIR, test_log_loss=loss)
+    ]
     runs = own(records, measure="log_loss")
     first = ranking.standings(runs).iloc[0]
     assert (first["method"], first["difference"], first["outcome"]) == ("a_b", -0.25, "better")

@@ -13,7 +13,7 @@ from goodie.paper import beyond
 from goodie.records.about import About
 from goodie.records.runs import write_runs
 from tests.helpers import goodie
-from tests.made_up import SETTINGS, cell, own
+from tests.made_up import HAIR, SETTINGS, cell, own
 
 POOLS = {
     "development=1500,per_class=20,pooled=true": 1500,
@@ -49,7 +49,9 @@ def in_pools():
         record
         for (split, size), rate in product(POOLS.items(), (0.5, 0.9999))
         for method, mean in (("quilt", 60 + size / 100), ("fp", 61.4))
-        for record in cell(method, mean, "cora", rate, 5, split=split, train_size=size, val_size=0)
+        for record in cell(
+            method, mean, "cora", rate, 5, spread=HAIR, split=split, train_size=size, val_size=0
+        )
     ]
 
 
@@ -73,7 +75,11 @@ def test_the_best_the_second_and_the_corrected_tests_are_marked():
 
 def test_a_loss_is_best_when_lowest_and_a_shared_first_place_leaves_no_second():
     losses = {"goodie": 0.5, "fp": 0.25, "gcn": 0.25}
-    records = [r for method, loss in losses.items() for r in cell(method, 0, test_log_loss=loss)]
+    records = [
+        r
+        for method, loss in losses.items()
+        for r in cell(method, 0, spread=HAIR, test_log_loss=loss)
+    ]
     text = main(records, measure="log_loss").markdown()
     assert text.count("**0.250 ± 0.000 ↓**") == 2
     assert "<ins>" not in text

@@ -123,7 +123,10 @@ def test_a_baseline_is_used_where_it_finds_more(monkeypatch):
     plain = library.link(nodes, edges, **QUICK).table
     is_linked = plain["source"].isin(edges.stack())
     pd.testing.assert_frame_equal(found.table[is_linked], plain[is_linked])
-    assert "come from their columns, with quilt's scores" in str(found)
+    assert "come from their columns, by quilt" in str(found)
+    its = found.table.query("source == 't0'")
+    scored = library.link(nodes, edges, pairs=its[ENDS]).table
+    assert list(scored["score"]) == pytest.approx(list(its["score"]), rel=0.01)
 
 
 def test_a_node_without_edges_gets_suggestions_from_its_columns():
@@ -132,7 +135,7 @@ def test_a_node_without_edges_gets_suggestions_from_its_columns():
     is_theirs = edges.isin(new).any(axis=1)
     found = library.link(nodes, edges[~is_theirs], 5, for_nodes=new)
     assert len(pairs_of(found.table) & both_ways(edges[is_theirs])) > 0.5 * 5 * len(new)
-    assert "nodes without edges: 15. Their suggestions come from their columns" in str(found)
+    assert "nodes without edges: 15. Their scores come from their columns" in str(found)
 
 
 @pytest.mark.parametrize("listing", ["people first", "both ways", "with nodes"])
@@ -175,7 +178,7 @@ def test_by_time_it_learns_what_comes_next():
     past, future = edges[:3700].sample(frac=1, random_state=0), both_ways(edges[3700:])
     timed, untimed = (library.link(None, past, time=time) for time in ("when", None))
     assert len(pairs_of(timed.table) & future) > 1.3 * len(pairs_of(untimed.table) & future)
-    assert "of the newest edges" in str(timed)
+    assert "of the newest 10% of the edges" in str(timed)
 
 
 def test_by_time_an_edge_counts_from_its_first_row():
@@ -232,6 +235,45 @@ def test_edges_alone_read_alike_however_they_are_saved(tmp_path, top, separator,
     assert found.table.to_numpy().tolist() == clean.table.to_numpy().tolist()
 
 
+def test_other_forms_of_a_graph_give_the_same_suggestions(tmp_path):
+    _, edges = towns(80, 0.25)
+    graph = nx.from_pandas_edgelist(edges := edges.replace("t", "town ", regex=True))
+    nx.write_graphml(graph, tmp_path / "g.graphml")
+    nx.to_pandas_adjacency(graph).to_csv(tmp_path / "m.csv", index=False)
+    (tmp_path / "n.csv").write_text("\n".join(["id", *graph]))
+    halves = (
+        half.to_csv(index=False, header=["a town", "its twin"]) for half in (edges[:99], edges[99:])
+    )
+    (tmp_path / "joined.csv").write_text("".join(halves))
+    clean = library.link(None, edges, 1, **QUICK).table.set_index("source")["score"].to_dict()
+    for given in (
+        {"graph": tmp_path / "g.graphml"},
+        {"edges": tmp_path / "m.csv", "edge_format": "matrix"},
+        {"nodes": tmp_path / "n.csv", "edges": edges},
+        {"edges": tmp_path / "joined.csv"},
+    ):
+        found = library.link(top=1, **given, **QUICK).table
+        assert found.set_index("source")["score"].to_dict() == pytest.approx(clean), given
+
+
+def test_a_pair_starts_at_its_source_wherever_that_column_stands():
+    pairs = pd.DataFrame({"Target": [1, 2], "Source": [30, 30]})
+    found = library.link(None, nx.karate_club_graph(), pairs=pairs, **QUICK).table
+    assert found[ENDS].to_numpy().tolist() == [[30, 1], [30, 2]]
+
+
+def test_one_node_without_edges_hardly_moves_the_recall():
+    _, edges = towns(200, 0.15)
+    leaves = pd.DataFrame({"source": edges["source"][:700].to_numpy(), "target": range(700)})
+    edges = pd.concat([edges, leaves.astype(str)])
+    ids = list(edges.stack().unique())
+    one, other = (
+        library.link(pd.DataFrame({"id": some}), edges, **QUICK) for some in (ids, [*ids, "new"])
+    )
+    assert one.score == pytest.approx(other.score, abs=0.02)
+    assert "edges that were a node's only ones" in str(other)
+
+
 NUMBERED = "".join(f"{n},{n * n % 17},{n}\n" for n in range(40))
 
 
@@ -242,8 +284,29 @@ NUMBERED = "".join(f"{n},{n * n % 17},{n}\n" for n in range(40))
         ("source,target\n", [], "no edges"),
         (f"source,target,t\n{NUMBERED}5,,1\n", [], "row 42, column 'target': it is empty"),
         (f"user,film,year\n{NUMBERED}", [], "two kinds of nodes, give each its own ids"),
+        (f"source,target,t\n{NUMBERED}5,#REF!,1\n", [], "a spreadsheet's error"),
+        (f"source,target,t\n{NUMBERED}5,-999,1\n", ["--missing=-999"], "it is empty"),
+        (f"source,target,t\n{NUMBERED}Total,40,\n", [], "looks like a summary"),
+        (f"source,target,t\n{NUMBERED}007,3,1\n", [], "'7' and '007' may be one node"),
+        (f"source,target,t\n{NUMBERED}O'Neil,O’Neil,1\n", [], "may be one node"),
+        (NUMBERED, [], "with --ends"),  # its first column may count the edges
+        ("".join(f"n{n // 2},knows,n{n % 7}\n" for n in range(40)), [], "with --ends"),
+        (
+            "n77,n88\n" + "".join(f"n{n // 2},n{n % 7}\n" for n in range(40)),
+            [],
+            "a header or an id",
+        ),
+        (
+            ",1,2,3\n" + "".join(f"{n},1,0,1\n" for n in range(30)),
+            ["--edge-format=matrix"],
+            "own ids",
+        ),
         (f"user,film,shop\n{NUMBERED}", [], "with --ends"),
-        ("".join(f"x{n},y{n}\n" for n in range(30)), [], "may be the header or an edge"),
+        (
+            "".join(f"x{'a' * n},y{'b' * n}\n" for n in range(30)),
+            [],
+            "may be the header or an edge",
+        ),
         (f"source,target,t\n{NUMBERED}", ["--for", "77"], "--for 77"),
         (f"source,target,t\n{NUMBERED}", ["--top", "0"], "--top"),
         (f"source,target,t\n{NUMBERED}", ["--id", "t"], "there is no --nodes"),
@@ -294,10 +357,18 @@ def test_dates_mean_the_same_in_any_spelling(spelling):
     [
         (["01/02/2020", "03/04/2020"], "may start with its day or its month"),
         (["13/02/2020", "02/14/2020"], "starts with its day"),
-        (["2020-01-01", "today"], "neither a date nor a number"),
-        (["2020-01-01", "2020-13-45"], "neither a date nor a number"),
+        (["24-01-15", "23-12-20"], "may start with its day or its year"),
+        (["Jan-24", "Feb-24"], "with a year"),
+        (["Dec 30", "Jan 2"], "with a year"),
+        (["23:50", "00:10"], "with a year"),
+        (["2020-01-01", "today"], "neither a date with a year nor a number"),
+        (["2020-01-01", "2020-13-45"], "neither a date with a year nor a number"),
     ],
 )
 def test_doubtful_dates_are_refused(texts, words):
     with pytest.raises(UserError, match=words):
         times(*texts)
+
+
+def test_the_last_date_is_a_date():
+    assert list(times("1970-01-02", "9999-12-31")) == [86400, 253402214400]

@@ -97,5 +97,10 @@ def table(runs: Runs, methods: list[str]) -> Table:
         }
 
     data = pd.concat([one.data for _, one in tables])
-    notes = list(dict.fromkeys(note for _, one in tables for note in one.notes))
+    each = (
+        f"{title}: {note}" if "↑" in note or not one.parts else note
+        for title, one in tables
+        for note in one.notes
+    )
+    notes = [*dict.fromkeys(each), "A dataset has no column for a metric that it has no score in."]
     return Table(data, joined("parts"), notes, joined("bold"), underlined=joined("underlined"))

@@ -59,9 +59,16 @@ def _outcome(runs: Runs, one: Difference, holm_p: float, tests: int) -> str:
     return TIE if abs(one.mean) + one.widened(tests).margin <= runs.tie_within else INCONCLUSIVE
 
 
+def _difference(both: Pair) -> Difference | None:
+    """On a fixed split, seeds may only repeat one measurement. That is no evidence of a lead."""
+    one = paired(both.first, both.second)
+    is_repeated = both.first.nunique() == both.second.nunique() == 1
+    return Difference(one.mean, math.inf, 1) if one and one.mean and is_repeated else one
+
+
 def compare(runs: Runs, pairs: Mapping[Row, Pair]) -> dict[Row, Compared]:
     """Those that share a seed. Those that share several are one family of tests."""
-    found = {row: one for row, both in pairs.items() if (one := paired(both.first, both.second))}
+    found = {row: one for row, both in pairs.items() if (one := _difference(both))}
     family = {row: one.p for row, one in found.items() if one.seeds > 1}
     corrected = dict.fromkeys(found, math.nan)
     corrected.update(zip(family, holm(family.values()), strict=True))

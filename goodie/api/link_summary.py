@@ -3,6 +3,7 @@
 import numpy as np
 
 from goodie.fitting.kinds import UNKNOWN
+from goodie.fitting.links import MOST_HELD, Holdout
 from goodie.fitting.suggestions import Suggester
 from goodie.tables.graph import NamedGraph
 
@@ -15,11 +16,12 @@ def score_lines(
     interval: tuple[float, float],
     top: int,
     count: int,
-    time: str | None,
+    holdout: Holdout,
 ) -> list[str]:
     if not count:
         return ["The recall can't be told: each held-out edge has a node with no other edge."]
-    which = "of the newest edges" if time else "held-out edges"
+    by_time, share = holdout.times is not None, len(holdout.held) / holdout.graph.edges.shape[1]
+    which = f"of the newest {share:.0%} of the edges" if by_time else "held-out edges"
     lines = [
         f"Recall at {top} (how often a missing edge is among its node's {top} suggestions), "
         f"from {count:,} {which}:",
@@ -27,10 +29,10 @@ def score_lines(
         f"{interval[0]:.1%} to {interval[1]:.1%}",
         *(f"  {name:<31}{recall:>8.1%}" for name, recall in recalls.items() if name != used),
     ]
-    if time:
-        lines.append(
-            "Note: the recall is for nodes that are known, if the next edges are like those."
-        )
+    if count < MOST_HELD and (left_out := len(holdout.held) - count):
+        lines.append(f"Left out of that: {left_out:,} edges that were a node's only ones.")
+    if by_time:
+        lines.append("Note: the interval holds if the next edges are like those.")
     if count < FEW_EDGES:
         lines.append(f"Note: with {count} held-out edges, the recall is rough.")
     return lines
@@ -58,15 +60,15 @@ def findings(
         if pairs is None and (count := int((~np.isin(kinds[sources], (0, 1))).sum())):
             notes.append(
                 f"Note: nodes whose kind can't be told: {count:,}. They get suggestions only among "
-                "the nodes that a path joins them to. A column with each node's kind would help."
+                "the nodes that a path joins them to, which may be none. A column with each "
+                "node's kind would help."
             )
-    if pairs is not None:
-        if count := int(suggester.neighbours.joins(*pairs).sum()):
-            notes.append(f"Note: pairs that are edges already: {count:,}.")
-    elif count := int(is_lone.sum()):
+    if pairs is not None and (count := int(suggester.neighbours.joins(*pairs).sum())):
+        notes.append(f"Note: pairs that are edges already: {count:,}.")
+    if count := int(is_lone.sum()):
         if for_lone != "quilt" or not own.encoded.x.shape[1]:
-            basis = "only say which nodes are likely to gain an edge"
+            basis = "know nothing of them"
         else:
-            basis = "come from their columns" + ("" if used == "quilt" else ", with quilt's scores")
-        notes.append(f"Note: nodes without edges: {count:,}. Their suggestions {basis}.")
+            basis = "come from their columns" + ("" if used == "quilt" else ", by quilt")
+        notes.append(f"Note: nodes without edges: {count:,}. Their scores {basis}.")
     return notes

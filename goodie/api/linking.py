@@ -20,7 +20,7 @@ from goodie.methods import METHODS
 from goodie.tables.graph import NamedGraph, read_graph
 from goodie.tables.linking import read_pairs
 from goodie.tables.sheet import Column, whole
-from goodie.tasks.link import FEWEST_EDGES
+from goodie.tasks.link import FEWEST_EDGES, newest
 from goodie.training.problem import Ranker
 
 MOST_TOP, MOST_ROWS = 1000, 5 * 10**7
@@ -132,7 +132,7 @@ def link(
     suggester = holdout.suggester(holdout.graph)
     # Only quilt reads the columns, which are all that a node without edges has.
     for_lone = names[0] if len(holdout.features.live) else used
-    said = link_summary.score_lines(recalls, used, interval, top, found.shape[1], time)
+    said = link_summary.score_lines(recalls, used, interval, top, found.shape[1], holdout)
     said += link_summary.findings(own, suggester, sources, used, for_lone, asked)
     on_note("\n".join(said := ["", *said]))
     on_start("Scoring pairs")
@@ -140,7 +140,7 @@ def link(
     if asked is None:
         table = _suggested(suggester, ready[used], ready[for_lone], sources, top)
     else:
-        table = _scored(suggester, ready[used], asked, used == OWN)
+        table = _scored(suggester, ready[used], ready[for_lone], asked, used == OWN)
     is_file = isinstance(edges if nodes is None else nodes, str | Path | None)
     ids = np.array(own.ids.texts, object) if is_file else own.ids.cells.array
     table = table.assign(**{end: ids.take(table[end].to_numpy()) for end in ("source", "target")})
@@ -166,8 +166,11 @@ def _holdout(own: NamedGraph, seed: int, device: Any) -> Holdout:
         raise UserError(f"Links need at least {FEWEST_EDGES} edges to learn from, not {count}.")
     if own.times is None:
         return Holdout(graph, features, own.edges, None, seed)
-    if np.ptp(times := by_edge(own.edges, own.times)) == 0:
-        raise UserError("All edges first appear at the same time, so none are newest. Drop --time.")
+    if not 0 < newest(times := by_edge(own.edges, own.times)).mean() <= 0.5:
+        raise UserError(
+            "Most edges first appear at the same time, the last one, so the newest can't be held "
+            "out. Give finer times, or drop --time."
+        )
     return Holdout(by_recency(graph, times), features, own.edges, times, seed)
 
 
@@ -181,10 +184,13 @@ def _suggested(
 
 
 def _scored(
-    suggester: Suggester, ranker: Ranker, pairs: np.ndarray, is_up_to_one: bool
+    suggester: Suggester, ranker: Ranker, for_lone: Ranker, pairs: np.ndarray, is_up_to_one: bool
 ) -> pd.DataFrame:
     """In the given order. A rank is among the pairs with that source."""
     scores = suggester.scores(ranker, pairs)
+    if for_lone is not ranker:
+        is_lone = suggester.neighbours.degrees[pairs[0]] == 0
+        scores[is_lone] = suggester.scores(for_lone, pairs[:, is_lone])
     if suggester.kinds is not None:
         first, second = suggester.kinds[pairs]
         scores[(first == second) & (first >= 0)] = 0

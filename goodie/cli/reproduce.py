@@ -59,7 +59,7 @@ def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) ->
     """Run a STUDY and draw its results.
 
     STUDY is FILE.yaml, or one of demo, quick, paper, beyond, headline, pooled-labels, robustness,
-    label-budget, nothing-missing and measured.
+    label-budget, nothing-missing, links and measured.
     """
     require_posix()
     if config.pop("container"):

@@ -86,14 +86,13 @@ class Holdout:
     def _rounds(self) -> Iterator[tuple[Suggester, np.ndarray]]:
         at_once = max(1, int(HIDDEN_AT_ONCE * self.graph.edges.shape[1]))
         count = 1 if self.times is not None else -(-len(self.held) // at_once)
-        has_lone_nodes = len(np.unique(self.graph.edges)) < self.graph.nodes
+        # Hiding leaves nodes alone. A missing edge can end at such a node only if the graph has it.
+        lone_nodes = self.graph.nodes - len(np.unique(self.graph.edges))
         for hidden in np.array_split(self.held, count):
-            suggester = self.suggester(self._without(hidden))
-            edges = self.graph.edges[:, hidden]
-            # If all nodes have edges, a missing one joins two such nodes. So must a hidden one.
-            if not has_lone_nodes:
-                edges = edges[:, suggester.neighbours.degrees[edges].all(axis=0)]
-            if edges.size:
+            suggester, edges = self.suggester(self._without(hidden)), self.graph.edges[:, hidden]
+            is_lone = ~suggester.neighbours.degrees[edges].all(axis=0)
+            allowed = round(lone_nodes * len(hidden) / (self.graph.edges.shape[1] / 10))
+            if (edges := edges[:, ~is_lone | (is_lone.cumsum() <= allowed)]).size:
                 yield suggester, edges[:, :MOST_HELD]
 
     def _without(self, places: np.ndarray) -> Adjacency:

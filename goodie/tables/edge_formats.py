@@ -50,7 +50,9 @@ def from_adjacency_list(source: str, rows: list[Row], ids: Container[str]) -> Sh
     return replace(from_networkx(source, graph.edges(data=True), None), notes=notes)
 
 
-def from_edge_list(source: str, text: str, ids: Container[str], weight: str | None) -> Sheet:
+def from_edge_list(
+    source: str, text: str, ids: Container[str], weight: str | None, time: str | None
+) -> Sheet:
     """As `write_edgelist` writes it: two nodes, and a dictionary."""
     import networkx as nx
 
@@ -62,7 +64,7 @@ def from_edge_list(source: str, text: str, ids: Container[str], weight: str | No
     delimiter = re.search(r"([,;|\t])\{", lines[0]) if lines else None
     try:
         graph = nx.parse_edgelist(
-            lines, None, delimiter and delimiter[1], nx.MultiDiGraph, data=weight is not None
+            lines, None, delimiter and delimiter[1], nx.MultiDiGraph, data=bool(weight or time)
         )
     except TypeError as error:
         raise UserError(f"{source} is no edge list of NetworkX's: {error}") from None
@@ -96,9 +98,11 @@ def from_matrix(sheet: Sheet, ids: Column, known: Container[str]) -> tuple[Sheet
         if index_may_hold_ids(sheet.frame) or len(sheet.frame) == len(columns):
             grid = np.column_stack([np.array(["", *map(text_of, sheet.frame.index)], object), grid])
     top, side, is_named = grid[0], grid[1:, 0], True
+    has_corner = not (is_number(top[0]) or whole(top[0]) in known)
+    has_corner &= len(side) != len(top) or len(set(side)) == len(side)  # else those are entries
     if not top[-1] and set(top[:-1]) == set(side) and len(set(side)) == len(side):  # as R writes it
         sources, targets, body = side, top[:-1], grid[1:, 1:]
-    elif all(top[1:]) and not (is_number(top[0]) or whole(top[0]) in known):
+    elif all(top[1:]) and has_corner:
         sources, targets, body = side, top[1:], grid[1:, 1:]
     elif len(side) == len(set(top)) == len(top):
         sources, targets, body = top, top, grid[1:]

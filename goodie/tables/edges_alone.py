@@ -1,6 +1,8 @@
 """An edge table without a node table. Its nodes are those that it names."""
 
 import os
+import re
+import unicodedata
 from collections import Counter
 from itertools import combinations
 from pathlib import Path
@@ -11,14 +13,15 @@ import pandas as pd
 import scipy.sparse as sp
 
 from goodie.errors import UserError
-from goodie.tables.gaps import is_blank
-from goodie.tables.joining import NO_END, ends_rank
+from goodie.tables.gaps import check_no_errors, is_blank
+from goodie.tables.joining import NO_END, SUMMARIES, ends_rank
 from goodie.tables.layout import Wanted
 from goodie.tables.numbers import is_number
 from goodie.tables.options import Options
 from goodie.tables.reading import PARQUET, WORKBOOK, ragged_rows, read_sheet, read_text
 from goodie.tables.sheet import NO_ROW, Column, Sheet, check_nodes, folded, text_of, whole
 
+_NAME_THEM = "A file whose first row is source,target leaves no doubt."
 _RARELY = 0.01  # a first row that is stranger than all but this share of the rows is a header
 
 
@@ -32,7 +35,8 @@ def likely_ids(tables: Options, encoding: str | None) -> tuple[set[str], int]:
     else:
         text = read_text(path, "edge", encoding).removeprefix("\ufeff")
         rows = [cells for _, cells in ragged_rows(path, text, grid)]
-    counts = Counter(cell for row in rows for cell in row)
+    top = rows[:5]  # joined files repeat their header
+    counts = Counter(cell for row in (*top, *(r for r in rows[5:] if r not in top)) for cell in row)
     return {whole(text_of(cell)) for cell, count in counts.items() if count > 1} - {""}, len(rows)
 
 
@@ -45,9 +49,13 @@ def ends_of(table: Sheet, named: tuple[str, ...], others: list[Column]) -> list[
         return [*map(table.column, named)]
     columns = [column for column in table.columns if column.name and column not in others][:50]
     ranks = {pair: ends_rank(table, *pair) for pair in combinations(columns, 2)}
+    if table.separator and table.has_header:
+        _check_is_header(table, columns)
     if (best := max(ranks.values(), default=0)) > 0 and [*ranks.values()].count(best) == 1:
         return [*max(ranks, key=ranks.__getitem__)]
-    ends = [c for c in columns if not NO_END & set(c.words)] if table.has_header else columns[:2]
+    ends = [column for column in columns if not NO_END & set(column.words)]
+    if not table.has_header and len(ends) > 2 and _look_like_ends(*ends[:2]):
+        ends = ends[:2]
     if len(ends) != 2:
         raise UserError(f"{table.source}: name the columns with an edge's two ends with --ends.")
     if table.has_header and not all(is_number(end.name) for end in ends):
@@ -55,26 +63,56 @@ def ends_of(table: Sheet, named: tuple[str, ...], others: list[Column]) -> list[
     return ends
 
 
+def _look_like_ends(first: Column, second: Column) -> bool:
+    """And not like a count, a date or a relation, which may come first too."""
+    return len(first.texts) < len(first.codes) and not set(first.texts).isdisjoint(second.texts)
+
+
+def _check_is_header(table: Sheet, columns: list[Column]) -> None:
+    """n7 above n1 and n2 is an id that no other row has."""
+    for column in (
+        one for one in columns if re.search(r"\d", one.name) and not is_number(one.name)
+    ):
+        if re.sub(r"\d+", "0", column.name) in {re.sub(r"\d+", "0", t) for t in column.texts[:99]}:
+            raise UserError(
+                f"{table.source}: '{column.name}' may be a header or an id. {_NAME_THEM}"
+            )
+
+
+def _check_no_shared_number(table: Sheet, first: Column, second: Column, if_one: str) -> None:
+    if shared := [text for text in set(first.texts) & set(second.texts) if text.isdecimal()]:
+        raise UserError(
+            f"{table.source}: the number {min(shared, key=int)} is at both ends of edges. If that "
+            f"is one node, {if_one}. If there are two kinds of nodes, give each its own ids, such "
+            "as a1 and b1."
+        )
+
+
+def check_not_rectangular(table: Sheet, rows: Column, columns: Column) -> None:
+    """Of a matrix. Rows and columns that hardly differ are those of a directed graph."""
+    if len(set(rows.texts) ^ set(columns.texts)) > len({*rows.texts, *columns.texts}) / 10:
+        _check_no_shared_number(table, rows, columns, "give --nodes")
+
+
 def _check_odd_names(table: Sheet, first: Column, second: Column) -> None:
     names, way_out = f"'{first.name}' and '{second.name}'", f"--ends {first.name},{second.name}"
-    shared = [text for text in set(first.texts) & set(second.texts) if text.isdecimal()]
-    if shared:
-        raise UserError(
-            f"{table.source}: {names} both have the number {min(shared, key=int)}. If that is one "
-            f"node, add {way_out}. If they are two kinds of nodes, give each its own ids, such as "
-            "a1 and b1."
-        )
+    _check_no_shared_number(table, first, second, f"add {way_out}")
     counts = pd.concat([first.cells, second.cells], ignore_index=True).duplicated(keep=False)
     are_new = ~counts.to_numpy().reshape(2, -1).any(axis=0)
     if table.separator and are_new.mean() > _RARELY and not all(map(is_number, first.texts)):
         raise UserError(
             f"{table.source}: {names} may be the header or an edge. If they are the header, add "
-            f"{way_out}. If not, start the file with a row that calls them source and target."
+            f"{way_out}. {_NAME_THEM}"
         )
 
 
 def nodes_of(given: Any, table: Sheet, ends: list[Column]) -> Sheet:
     """Sorted, so that no result depends on the order of the edges."""
+    for end in ends:
+        check_no_errors(end)
+        last = end.texts[end.codes[-1]]
+        if folded(last).rstrip(":") in SUMMARIES and (end.codes == end.codes[-1]).sum() == 1:
+            raise end.error(-1, f"'{last}' looks like a summary and not a node. Delete the row.")
     cells = {
         whole(text): cell
         for end in ends
@@ -89,12 +127,23 @@ def nodes_of(given: Any, table: Sheet, ends: list[Column]) -> Sheet:
     check_nodes(table.source, len(cells))
     order = sorted(cells, key=lambda text: (len(text) if text.isdecimal() else np.inf, text))
     frame = pd.DataFrame({"id": pd.Series([cells[text] for text in order], dtype=object)})
-    spelled = {folded(text): text for text in order}
-    notes = [
-        f"Note: '{text}' and '{spelled[folded(text)]}' differ in letter case, so are two nodes."
-        for text in order
-        if spelled[folded(text)] != text
-    ]
-    return Sheet.of(
-        table.source, frame.infer_objects(), np.full(len(frame), NO_ROW), notes=tuple(notes[:1])
-    )
+    notes = _twins(table.source, order)
+    return Sheet.of(table.source, frame.infer_objects(), np.full(len(frame), NO_ROW), notes=notes)
+
+
+def _twins(source: str, ids: list[str]) -> tuple[str, ...]:
+    """Two spellings of one id would split a node. Letter case may be meant, so it gets a note."""
+    seen, notes = dict[str, str](), []
+    for text in ids:
+        bare = unicodedata.normalize("NFKC", text).replace("’", "'")
+        if re.fullmatch(r"\d{1,15}|\d\.\d+E\+\d\d", bare):
+            bare = f"{float(bare):.15g}"
+        if (other := seen.setdefault(folded(bare), text)) == text:
+            continue
+        if text.casefold() != other.casefold():
+            raise UserError(
+                f"{source}: {other!r} and {text!r} may be one node. Spell both alike or, if they "
+                "are two, list them in --nodes."
+            )
+        notes.append(f"Note: '{other}' and '{text}' differ in letter case, so are two nodes.")
+    return tuple(notes[:1])

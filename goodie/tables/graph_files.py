@@ -32,7 +32,6 @@ def read_graph_file(
     taken = set(map(folded, frame.columns))
     frame.insert(0, "id" if "id" not in taken else "node id", keys, allow_duplicates=True)
     nodes = Sheet.of(str(path), frame, np.full(len(frame), NO_ROW))
-    nodes.check_names()
 
     ids = nodes.columns[0] if id is None else nodes.column(id)
     name = dict(zip(graph, ids.cells, strict=True))

@@ -23,7 +23,7 @@ _PAIRS = (
 NO_END = {"edge", "row", "index", "weight", "w", "count", "value", "score", "type", "rating"}
 NO_END |= {"strength", "distance", "length", "time", "timestamp", "year"}
 _NO_ID = {"rank", "row", "order", "position"}
-_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 FITS = 0.8  # the share of a column's values that are ids; a few strangers are an error, not a hint
 _SAMPLE = 2000
 
@@ -156,7 +156,7 @@ def _two_readings(table: Sheet, one: Reading, other: Reading) -> UserError:
 
 
 def check_last_row(ids: Column, edges: np.ndarray) -> None:
-    if folded(ids.texts[-1]).rstrip(":") in _SUMMARIES and len(ids.texts) - 1 not in edges:
+    if folded(ids.texts[-1]).rstrip(":") in SUMMARIES and len(ids.texts) - 1 not in edges:
         raise ids.error(
             -1, f"'{ids.texts[-1]}' looks like a summary and not a node. Delete the row."
         )

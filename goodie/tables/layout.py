@@ -24,6 +24,7 @@ class Wanted:
     names: Sequence[Sequence[str]] = ()  # any one of these sets marks the header
     ids: Container[str] | None = None  # the nodes, by which an edge is told from a header
     is_grid: bool = False  # every row is data
+    ids_suffice: bool = False  # it may have one column
     check: Callable[[str, list[Row]], None] = lambda source, sample: None  # of the first rows
 
     def check_size(self, source: object, rows: int, columns: int) -> None:
@@ -131,6 +132,8 @@ def _header(source: str, sample: list[Row], wanted: Wanted, separator: str, is_q
         for n, row in sample
         if _reach(row) > 1 and not wanted.is_comment(row, width, separator)
     ]
+    if not full and wanted.ids_suffice and sample:
+        return sample[0]
     if not full:
         raise UserError(
             f"{source} has no header with two or more columns. It should have commas, "

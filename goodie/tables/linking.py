@@ -17,10 +17,10 @@ from goodie.tables.graph_files import read_graph_file
 from goodie.tables.layout import SAMPLE_ROWS, Wanted, no_header
 from goodie.tables.lookalikes import refuse_other_formats
 from goodie.tables.new_nodes import with_nodes
-from goodie.tables.numbers import is_number
+from goodie.tables.numbers import is_number, spellings
 from goodie.tables.options import Options
 from goodie.tables.reading import PARQUET, WORKBOOK, ragged_rows, read_sheet, read_text
-from goodie.tables.sheet import NO_ROW, Column, Sheet, plain, whole
+from goodie.tables.sheet import NO_ROW, Column, Sheet, folded, plain, whole
 from goodie.tables.splits import read_edge_parts
 
 
@@ -47,6 +47,7 @@ def read_linked(tables: Options) -> Linked:
     else:
         options = tables.id, tables.label, tables.weight, tables.encoding
         nodes, ids, table = read_graph_file(Path(tables.graph), *options)
+        nodes.check_names(fewest=1 if tables.nodes_optional else 2)
         candidates = _id_candidates(replace(tables, id=ids.name), nodes)
     table.check_names()
     ends = [*map(table.column, tables.ends if is_table else edge_formats.ENDS)]
@@ -85,7 +86,8 @@ def read_pairs(tables: Options, given: Any, ids: Column) -> np.ndarray:
         raise end.error(row, f"'{end.texts[end.codes[row]]}' is not a node of the graph.")
     for row in np.flatnonzero(np.equal(*reading.edges))[:1]:
         raise reading.ends[1].error(row, "a pair needs two different nodes.")
-    return reading.edges
+    is_turned = tuple(folded(end.name) for end in reading.ends[::-1]) in joining.END_NAMES
+    return reading.edges[::-1].copy() if is_turned else reading.edges
 
 
 def _named_columns(tables: Options, table: Sheet) -> list[Column | None]:
@@ -100,7 +102,12 @@ def _edges_alone(tables: Options) -> tuple[Sheet, list[Column]]:
     numbered = Sheet.of("edges", pd.DataFrame({"id": range(count)}), np.full(count, NO_ROW))
     table, _ = _edge_sheet(tables, numbered, numbered.columns, known)
     others = [*filter(None, _named_columns(tables, table))]
-    return table, edges_alone.ends_of(table, tables.ends, others)
+    ends = edges_alone.ends_of(table, tables.ends, others)
+    if tables.edge_format == "matrix":
+        edges_alone.check_not_rectangular(table, *ends)
+    missing = set(map(plain, tables.missing))
+    emptied = {end: end.emptied(spellings(end, missing)) for end in ends}
+    return replace(table, columns=[emptied.get(c, c) for c in table.columns]), [*emptied.values()]
 
 
 def _checked(tables: Options) -> Options:
@@ -109,7 +116,8 @@ def _checked(tables: Options) -> Options:
     given = [one is not None for one in (tables.nodes, tables.edges, tables.graph)]
     if tables.nodes_optional and given[1] == given[2]:
         raise UserError(
-            "Give --edges, with or without --nodes, or one --graph file in their place."
+            "Give --edges, with or without --nodes, or one --graph file in their place. "
+            "In Python the nodes come first, and may be None."
         )
     if tables.nodes_optional and given == [False, True, False]:
         of_nodes = {"id": tables.id, "ignore": tables.ignore, "categorical": tables.categorical}
@@ -144,7 +152,9 @@ def _node_sheet(tables: Options) -> Sheet:
     names = [str(name) for name in (tables.label, tables.id) if name is not None]
     # A number marks no header, as a row of values may hold it too.
     marks = [[name] for name in names if not is_number(name)] or [["id"]]
-    nodes = _sheet(tables.nodes, Wanted("node", marks), tables.encoding)
+    nodes = _sheet(
+        tables.nodes, Wanted("node", marks, ids_suffice=tables.nodes_optional), tables.encoding
+    )
     # Columns may be called 0, 1, 2 or after years, but no two alike.
     numbers = [column.name for column in nodes.columns if is_number(column.name)]
     is_lost = not all(map(nodes.find, names)) and not nodes.find("id")
@@ -152,7 +162,7 @@ def _node_sheet(tables: Options) -> Sheet:
         numbers
     ):
         raise no_header(nodes)
-    nodes.check_names()
+    nodes.check_names(fewest=1 if tables.nodes_optional else 2)
     if not len(nodes.frame):
         raise UserError(f"{nodes.source} has a header and no nodes.")
     return nodes
@@ -210,7 +220,7 @@ def _edge_sheet(
         rows = ragged_rows(Path(given), text, wanted)
         table = edge_formats.from_adjacency_list(str(given), rows, known)
     else:
-        table = edge_formats.from_edge_list(str(given), text, known, tables.weight)
+        table = edge_formats.from_edge_list(str(given), text, known, tables.weight, tables.time)
     return replace(table, encoding=encoding), candidates
 
 

@@ -150,6 +150,8 @@ def _separator(path: Path, text: str, wanted: Wanted) -> str:
             return False, agreeing / 2
         return bool(wanted.named(sample)), agreeing
 
+    if wanted.ids_suffice and re.match(r"[^\s,;|]+[\r\n][^\t,;|]*\Z", text):
+        return ","  # one column, whose spaces belong to the ids
     return max(_SEPARATORS, key=fit)
 
 

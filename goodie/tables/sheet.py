@@ -144,11 +144,11 @@ class Sheet:
         names = [column.name for column in self.columns if column.name]
         raise UserError(f"{self.source}: {unknown('column', name, names)}")
 
-    def check_names(self) -> None:
+    def check_names(self, fewest: int = 2) -> None:
         names = Counter(folded(column.name) for column in self.columns if column.name)
         if repeated := [name for name, count in names.items() if count > 1]:
             raise UserError(f"{self.source}: two columns are called '{repeated[0]}'. Rename one.")
-        if len(self.columns) < 2:
+        if len(self.columns) < fewest:
             raise UserError(f"{self.source} has fewer than two columns.")
 
 

@@ -53,7 +53,9 @@ def split_edges(graph: Graph, seed: int) -> tuple[Split, Split]:
 def newest(times: np.ndarray) -> np.ndarray:
     """True for about the last tenth. Equal times stay together, so all False if none differ."""
     cut = np.quantile(times, 0.9, method="higher")
-    return times >= cut if cut > times.min() else times > cut
+    later, from_cut = times > cut, times >= cut
+    is_too_many = from_cut.all() or (later.any() and from_cut.mean() > 0.3)
+    return later if is_too_many else from_cut
 
 
 def ranking_scores(scores: Tensor) -> Tensor:
