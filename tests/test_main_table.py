@@ -50,7 +50,15 @@ def in_pools():
         for (split, size), rate in product(POOLS.items(), (0.5, 0.9999))
         for method, mean in (("quilt", 60 + size / 100), ("fp", 61.4))
         for record in cell(
-            method, mean, "cora", rate, 5, spread=HAIR, split=split, train_size=size, val_size=0
+            method,
+            mean,
+            "cora",
+            rate,
+            5,
+            spread=HAIR * (method == "fp"),
+            split=split,
+            train_size=size,
+            val_size=0,
         )
     ]
 
