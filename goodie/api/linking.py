@@ -18,7 +18,7 @@ from goodie.fitting.links import Holdout, by_recency
 from goodie.fitting.suggestions import Suggester
 from goodie.methods import METHODS
 from goodie.tables.graph import NamedGraph, read_graph
-from goodie.tables.linking import read_pairs
+from goodie.tables.pairs import read_pairs
 from goodie.tables.sheet import Column, whole
 from goodie.tasks.link import FEWEST_EDGES, newest
 from goodie.training.problem import Ranker

@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -16,16 +17,33 @@ from goodie.errors import UserError
 from goodie.tables.gaps import check_no_errors, is_blank
 from goodie.tables.joining import NO_END, SUMMARIES, ends_rank
 from goodie.tables.layout import Wanted
-from goodie.tables.numbers import is_number
+from goodie.tables.numbers import is_number, spellings
 from goodie.tables.options import Options
 from goodie.tables.reading import PARQUET, WORKBOOK, ragged_rows, read_sheet, read_text
-from goodie.tables.sheet import NO_ROW, Column, Sheet, check_nodes, folded, text_of, whole
+from goodie.tables.sheet import NO_ROW, Column, Sheet, check_nodes, folded, plain, text_of, whole
+from goodie.tables.sheets import edge_sheet, named_columns
 
 _NAME_THEM = "A file whose first row is source,target leaves no doubt."
 _RARELY = 0.01  # a first row that is stranger than all but this share of the rows is a header
 
 
-def likely_ids(tables: Options, encoding: str | None) -> tuple[set[str], int]:
+def read_alone(tables: Options) -> tuple[Sheet, Sheet, list[Column]]:
+    """The nodes, a row for each edge, and its ends."""
+    encoding = tables.edges_encoding or tables.encoding
+    known, count = _likely_ids(tables, encoding)
+    numbered = Sheet.of("edges", pd.DataFrame({"id": range(count)}), np.full(count, NO_ROW))
+    table, _ = edge_sheet(tables, numbered, numbered.columns, known)
+    others = [*filter(None, named_columns(tables, table))]
+    ends = _ends_of(table, tables.ends, others)
+    if tables.edge_format == "matrix":
+        _check_not_rectangular(table, *ends)
+    missing = set(map(plain, tables.missing))
+    emptied = {end: end.emptied(spellings(end, missing)) for end in ends}
+    table = replace(table, columns=[emptied.get(column, column) for column in table.columns])
+    return _nodes_of(tables.edges, table, ends := [*emptied.values()]), table, ends
+
+
+def _likely_ids(tables: Options, encoding: str | None) -> tuple[set[str], int]:
     """The texts that recur, by which an edge is told from a header, and the number of rows."""
     if not isinstance(given := tables.edges, str | os.PathLike):
         return set(), given.shape[0] if hasattr(given, "shape") else 0
@@ -40,7 +58,7 @@ def likely_ids(tables: Options, encoding: str | None) -> tuple[set[str], int]:
     return {whole(text_of(cell)) for cell, count in counts.items() if count > 1} - {""}, len(rows)
 
 
-def ends_of(table: Sheet, named: tuple[str, ...], others: list[Column]) -> list[Column]:
+def _ends_of(table: Sheet, named: tuple[str, ...], others: list[Column]) -> list[Column]:
     """Those that are `named`, or that have the names of ends, or the only two that are left."""
     table.check_names()
     if not len(table.frame):
@@ -88,7 +106,7 @@ def _check_no_shared_number(table: Sheet, first: Column, second: Column, if_one:
         )
 
 
-def check_not_rectangular(table: Sheet, rows: Column, columns: Column) -> None:
+def _check_not_rectangular(table: Sheet, rows: Column, columns: Column) -> None:
     """Of a matrix. Rows and columns that hardly differ are those of a directed graph."""
     if len(set(rows.texts) ^ set(columns.texts)) > len({*rows.texts, *columns.texts}) / 10:
         _check_no_shared_number(table, rows, columns, "give --nodes")
@@ -106,7 +124,7 @@ def _check_odd_names(table: Sheet, first: Column, second: Column) -> None:
         )
 
 
-def nodes_of(given: Any, table: Sheet, ends: list[Column]) -> Sheet:
+def _nodes_of(given: Any, table: Sheet, ends: list[Column]) -> Sheet:
     """Sorted, so that no result depends on the order of the edges."""
     for end in ends:
         check_no_errors(end)

@@ -2,25 +2,22 @@
 
 import os
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-import scipy.sparse as sp
 
 from goodie.errors import UserError, choose
-from goodie.tables import edge_formats, edges_alone, joining, unknown_ends
+from goodie.tables import edge_formats, joining, unknown_ends
 from goodie.tables.dates import read_times
+from goodie.tables.edges_alone import read_alone
 from goodie.tables.graph_files import read_graph_file
-from goodie.tables.layout import SAMPLE_ROWS, Wanted, no_header
-from goodie.tables.lookalikes import refuse_other_formats
+from goodie.tables.layout import Wanted, no_header
 from goodie.tables.new_nodes import with_nodes
-from goodie.tables.numbers import is_number, spellings
+from goodie.tables.numbers import is_number
 from goodie.tables.options import Options
-from goodie.tables.reading import PARQUET, WORKBOOK, ragged_rows, read_sheet, read_text
-from goodie.tables.sheet import NO_ROW, Column, Sheet, folded, plain, whole
+from goodie.tables.sheet import Column, Sheet, plain
+from goodie.tables.sheets import edge_sheet, named_columns, sheet_from
 from goodie.tables.splits import read_edge_parts
 
 
@@ -38,12 +35,11 @@ def read_linked(tables: Options) -> Linked:
     tables = _checked(tables)
     is_table = tables.graph is None and tables.edge_format == "table"
     if tables.graph is None and tables.nodes is None:
-        table, found = _edges_alone(tables)
-        nodes = edges_alone.nodes_of(tables.edges, table, found)
+        nodes, table, found = read_alone(tables)
         tables, candidates = replace(tables, ends=tuple(end.name for end in found)), nodes.columns
     elif tables.graph is None:
         nodes = _node_sheet(tables)
-        table, candidates = _edge_sheet(tables, nodes, _id_candidates(tables, nodes))
+        table, candidates = edge_sheet(tables, nodes, _id_candidates(tables, nodes))
     else:
         options = tables.id, tables.label, tables.weight, tables.encoding
         nodes, ids, table = read_graph_file(Path(tables.graph), *options)
@@ -51,7 +47,7 @@ def read_linked(tables: Options) -> Linked:
         candidates = _id_candidates(replace(tables, id=ids.name), nodes)
     table.check_names()
     ends = [*map(table.column, tables.ends if is_table else edge_formats.ENDS)]
-    weight, time, split = named = _named_columns(tables, table)
+    weight, time, split = named = named_columns(tables, table)
     reading = joining.choose_reading(candidates, table, ends, others := [*filter(None, named)])
     ids, edges = reading.ids, reading.edges
     if is_number(ids.name) and not _are_numbered(nodes):
@@ -72,42 +68,6 @@ def read_linked(tables: Options) -> Linked:
     parts = read_edge_parts(split, edges) if split else None
     weights, times, parts = (None if one is None else one[kept] for one in (weights, times, parts))
     return Linked(nodes, ids, edges[:, kept], weights, times, parts, notes)
-
-
-def read_pairs(tables: Options, given: Any, ids: Column) -> np.ndarray:
-    """2 × K row numbers, from a table like that of the edges."""
-    encoding, known = tables.edges_encoding or tables.encoding, set(map(whole, ids.texts))
-    wanted = Wanted("pair", [*filter(None, [tables.ends]), *joining.END_NAMES], known)
-    (table := _sheet(given, wanted, encoding)).check_names()
-    ends = [end for name in tables.ends if (end := table.find(name))]
-    reading = joining.choose_reading([ids], table, ends if len(ends) == 2 else [], [])
-    for side, row in np.argwhere(reading.edges < 0)[:1]:
-        end = reading.ends[side]
-        raise end.error(row, f"'{end.texts[end.codes[row]]}' is not a node of the graph.")
-    for row in np.flatnonzero(np.equal(*reading.edges))[:1]:
-        raise reading.ends[1].error(row, "a pair needs two different nodes.")
-    is_turned = tuple(folded(end.name) for end in reading.ends[::-1]) in joining.END_NAMES
-    return reading.edges[::-1].copy() if is_turned else reading.edges
-
-
-def _named_columns(tables: Options, table: Sheet) -> list[Column | None]:
-    names = tables.weight, tables.time, tables.edge_split
-    return [None if name is None else table.column(name) for name in names]
-
-
-def _edges_alone(tables: Options) -> tuple[Sheet, list[Column]]:
-    """A row for each edge, and its ends, where no node table says what an id is."""
-    encoding = tables.edges_encoding or tables.encoding
-    known, count = edges_alone.likely_ids(tables, encoding)
-    numbered = Sheet.of("edges", pd.DataFrame({"id": range(count)}), np.full(count, NO_ROW))
-    table, _ = _edge_sheet(tables, numbered, numbered.columns, known)
-    others = [*filter(None, _named_columns(tables, table))]
-    ends = edges_alone.ends_of(table, tables.ends, others)
-    if tables.edge_format == "matrix":
-        edges_alone.check_not_rectangular(table, *ends)
-    missing = set(map(plain, tables.missing))
-    emptied = {end: end.emptied(spellings(end, missing)) for end in ends}
-    return replace(table, columns=[emptied.get(c, c) for c in table.columns]), [*emptied.values()]
 
 
 def _checked(tables: Options) -> Options:
@@ -136,23 +96,11 @@ def _checked(tables: Options) -> Options:
     return replace(tables, edge_format=edge_format, unknown_ends=choice)
 
 
-def _sheet(given: Any, wanted: Wanted, encoding: str | None) -> Sheet:
-    if isinstance(given, str | os.PathLike):
-        return read_sheet(Path(given), wanted, encoding)
-    if not isinstance(given, pd.DataFrame):
-        kinds = "a frame" + (
-            ", a NetworkX graph, a SciPy sparse matrix" if wanted.role == "edge" else ""
-        )
-        raise UserError(f"{wanted.role}s must be {kinds} or a path, not {type(given).__name__}.")
-    wanted.check_size(f"{wanted.role}s", *given.shape)
-    return Sheet.of(f"{wanted.role}s", given)
-
-
 def _node_sheet(tables: Options) -> Sheet:
     names = [str(name) for name in (tables.label, tables.id) if name is not None]
     # A number marks no header, as a row of values may hold it too.
     marks = [[name] for name in names if not is_number(name)] or [["id"]]
-    nodes = _sheet(
+    nodes = sheet_from(
         tables.nodes, Wanted("node", marks, ids_suffice=tables.nodes_optional), tables.encoding
     )
     # Columns may be called 0, 1, 2 or after years, but no two alike.
@@ -188,54 +136,3 @@ def _id_candidates(tables: Options, nodes: Sheet) -> list[Column]:
     if (ids := nodes.column(tables.id)) is label:
         raise UserError(f"{nodes.source}: '{tables.id}' can't be both id and label.")
     return [ids]
-
-
-def _edge_sheet(
-    tables: Options, nodes: Sheet, candidates: list[Column], known: set[str] | None = None
-) -> tuple[Sheet, list[Column]]:
-    """A row for each edge, and the columns of the nodes that its ends may be in."""
-    given, encoding = tables.edges, tables.edges_encoding or tables.encoding
-    # A bare matrix names no node, so no column can be matched.
-    ids = candidates[0] if tables.id else nodes.find("id") or nodes.columns[0]
-    if sp.issparse(given):
-        return edge_formats.from_sparse(given, ids), [ids]
-    if hasattr(given, "adjacency") and not isinstance(given, pd.DataFrame):
-        return edge_formats.from_networkx(
-            "edges", given.edges(data=True), tables.weight
-        ), candidates
-
-    if known is None:
-        known = {whole(text) for column in candidates for text in column.texts} - {""}
-    if tables.edge_format == "table":
-        return _edge_table(tables, known, len(nodes.frame), encoding), candidates
-    wanted = Wanted("edge", ids=known, is_grid=True)
-    if tables.edge_format == "matrix":
-        table, is_named = edge_formats.from_matrix(_sheet(given, wanted, encoding), ids, known)
-        return table, candidates if is_named else [ids]
-    is_list = tables.edge_format == "adjacency-list"
-    if not isinstance(given, str | os.PathLike) or Path(given).suffix.lower() in PARQUET + WORKBOOK:
-        raise UserError(f"--edge-format {tables.edge_format} is for a text file, such as a CSV.")
-    text = read_text(Path(given), "edge", encoding).removeprefix("\ufeff")
-    if is_list:
-        rows = ragged_rows(Path(given), text, wanted)
-        table = edge_formats.from_adjacency_list(str(given), rows, known)
-    else:
-        table = edge_formats.from_edge_list(str(given), text, known, tables.weight, tables.time)
-    return replace(table, encoding=encoding), candidates
-
-
-def _edge_table(tables: Options, known: set[str], nodes: int, encoding: str | None) -> Sheet:
-    check = partial(
-        refuse_other_formats,
-        known=known,
-        nodes=nodes,
-        ends=bool(tables.ends),
-        weight=not (tables.weight or "0").isdecimal(),
-    )
-    names = [tables.ends] * any(not name.isdecimal() for name in tables.ends)
-    wanted = Wanted("edge", [*names, *joining.END_NAMES], known, check=check)
-    table = _sheet(tables.edges, wanted, encoding)
-    if table.has_header and not table.separator:  # frames have not been checked yet
-        head = table.frame.head(SAMPLE_ROWS - 1).to_numpy(object).tolist()
-        check(table.source, list(enumerate([list(table.frame.columns), *head])))
-    return table
