@@ -7,7 +7,7 @@ from benchmarks.estimate import estimate
 from benchmarks.growth import growth, memory
 from benchmarks.honesty import honesty
 from benchmarks.impute import gaps, impute
-from benchmarks.links import heart, link_speed, suggestions
+from benchmarks.links import heart, link_million, link_speed, suggestions
 from benchmarks.loop import loop
 from benchmarks.mixture import mixture
 from benchmarks.overhead import overhead
@@ -24,7 +24,7 @@ from goodie.training.device import pick_device
 USUAL = (epochs, pseudocon, trials, growth, estimate)
 SLOW = (arxiv, bunched, memory, mixture, overhead, loop, quilt, million)
 ON_TABLES = (tables, predict, honesty, impute, gaps)
-ON_LINKS = (heart, suggestions, link_speed)
+ON_LINKS = (heart, suggestions, link_speed, link_million)
 PARTS = {part.__name__: part for part in (*USUAL, *SLOW, *ON_TABLES, *ON_LINKS)}
 
 

@@ -119,3 +119,13 @@ def link_speed(data, device):
         yield row("a star", pd.DataFrame({"source": nodes, "target": range(nodes)}))
         for case in (case for case in in_folder(data) if case.name == "tolokers"):
             yield row(case.name, case.edges, case.nodes)
+
+
+def link_million(data, device):
+    """`goodie link` on a synthetic graph and on one ten times the size. It needs about 20 GB."""
+    yield "Nodes", "Seconds", "Peak, MB"
+    with tempfile.TemporaryDirectory() as name:
+        for nodes in (100_000, 1_000_000):
+            write_tables(Path(name), nodes, 10)
+            seconds, peak, status = run_command(Path(name), ["link"], device)
+            yield f"{nodes:,}", "failed" if status else f"{seconds:.0f}", f"{peak:,.0f}"

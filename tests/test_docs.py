@@ -240,6 +240,22 @@ def test_the_answers_numbers_are_the_records(rows, name):
         assert f"| {' | '.join(row)} |" in PAGES["answers.md"]
 
 
+def link_rows():
+    """Uniform mask, 99.99% missing."""
+    runs = Runs.of(drawn()).part("links")
+    for method in ("quilt", "smoothed-noise", "adamic-adar", "degrees", "goodie", "fp"):
+        cells = (runs.rows(name, method, task="link") for name in FIVE[:4])
+        means = (rows[["test_auc", "test_linked_auc", "test_mrr"]].mean() for rows in cells)
+        texts = (
+            " / ".join(f"{m:.3f}" for m in one) if one.count() else "not measured" for one in means
+        )
+        yield f"| {runs.title(method)} | {' | '.join(texts)} |"
+
+
+def test_the_findings_on_links_are_the_records():
+    assert "\n".join(link_rows()) in PAGES["findings.md"]
+
+
 def test_the_benchmarks_of_links_are_the_records():
     heart, found = (pd.read_csv(MEASURED / f"{name}.csv") for name in ("heart", "suggestions"))
     for rows, page in (heart_table(heart), "quilt.md"), (suggestions_table(found), "link.md"):
