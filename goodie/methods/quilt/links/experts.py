@@ -4,7 +4,6 @@ A pair's order changes nothing. Counts and walks have long tails, so they come a
 """
 
 import numpy as np
-import torch.nn.functional as F
 
 from goodie.methods.quilt.links.views import LinkViews
 from goodie.ops.overlap import Pairs
@@ -14,10 +13,8 @@ Scores = list[np.ndarray]
 
 def common(views: LinkViews, pairs: Pairs) -> Scores:
     """Common neighbours, Adamic-Adar, resource allocation, and the share of each end's."""
-    degrees = views.neighbours.degrees.clip(1)
-    weights = np.column_stack([degrees > 0, 1 / np.log(degrees.clip(2)), 1 / degrees])
-    count, adamic_adar, resources = views.neighbours.common(pairs.ends, weights).T
-    shares = _by_degree(views, pairs, *(count / degrees[pairs.ends]))
+    count, adamic_adar, resources = views.neighbours.common(pairs.ends, views.worths).T
+    shares = _by_degree(views, pairs, *(count / views.neighbours.degrees[pairs.ends].clip(1)))
     return [_log(count, 1), _log(adamic_adar, 0.1), _log(resources, 0.01), *shares]
 
 
@@ -30,9 +27,9 @@ def paths(views: LinkViews, pairs: Pairs) -> Scores:
 
 def spectrum(views: LinkViews, pairs: Pairs) -> Scores:
     """All paths of two and of three steps, at low rank. A dense graph has too many to list."""
-    one, two = views.spectrum
+    one, two, unit = views.spectrum
     sums = pairs.dense(one, one), pairs.dense(one, two) + pairs.dense(two, one)
-    return [*(np.arcsinh(3000 * some) for some in sums), pairs.dense(*[F.normalize(one)] * 2)]
+    return [*(np.arcsinh(3000 * some) for some in sums), pairs.dense(unit, unit)]
 
 
 def walks(views: LinkViews, pairs: Pairs) -> Scores:

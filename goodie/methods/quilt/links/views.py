@@ -41,6 +41,12 @@ class LinkViews(Views):
         return Neighbours(self.graph)
 
     @cached_property
+    def worths(self) -> np.ndarray:
+        """Of each node as a common neighbour: to a count, Adamic-Adar and resource allocation."""
+        degrees = self.neighbours.degrees.clip(1)
+        return np.column_stack([degrees > 0, 1 / np.log(degrees.clip(2)), 1 / degrees])
+
+    @cached_property
     def steps(self) -> sp.csr_array:
         """S without its diagonal."""
         return (self.graph.symmetric.csr * self.neighbours.matrix).astype(np.float32)
@@ -61,11 +67,11 @@ class LinkViews(Views):
         return [F.normalize(z) for z in (near, far, self.diffused(far, 1, 40))]
 
     @cached_property
-    def spectrum(self) -> tuple[Tensor, Tensor]:
-        """S B and S² B, where B spans the eigenvectors whose values are furthest from 0."""
+    def spectrum(self) -> tuple[Tensor, Tensor, Tensor]:
+        """S B, S² B, and S B at unit length. B spans the eigenvectors of the largest |values|."""
         step, start = Sparse(self.steps).times, self.noise(self.graph.nodes, RANK)
         once = step(leading(lambda z: step(step(z)), start, 3))
-        return once, step(once)
+        return once, step(once), F.normalize(once)
 
     @cached_property
     def traits(self) -> np.ndarray:
