@@ -7,7 +7,7 @@ from scipy import stats
 from goodie.analysis import across, leaderboard, masks, ranking, scores
 from goodie.analysis.paired import Pair, compare
 from goodie.paper import tables
-from tests.made_up import cell, own
+from tests.made_up import HAIR, cell, own
 
 GRAPHS = ["cora", "citeseer", "actor", "air", "electric", "chameleon", "pubmed"]
 NOISE = pd.Series([1.0, -1] * 5)  # its standard error is 1/3
@@ -92,7 +92,7 @@ def test_ranks_are_also_given_without_a_mask_that_reveals_the_class():
         record
         for graph in GRAPHS
         for (method, mask), mean in means.items()
-        for record in cell(method, mean, graph, seeds=3, mask=mask)
+        for record in cell(method, mean, graph, seeds=4, spread=HAIR, mask=mask)
     ]
     table = across.table(own(records), ["fp", "goodie"])
     fp = table.data.set_index("method").loc["fp"]
