@@ -46,7 +46,7 @@ def findings(
     for_lone: str,
     pairs: np.ndarray | None,
 ) -> list[str]:
-    notes, is_lone = [], suggester.neighbours.degrees[sources] == 0
+    notes, is_lone = [], suggester.graph.neighbours.degrees[sources] == 0
     if used == "quilt":
         notes.append(
             "Quilt is this project's method, not the paper's. Its scores are no probabilities."
@@ -63,7 +63,7 @@ def findings(
                 "the nodes that a path joins them to, which may be none. A column with each "
                 "node's kind would help."
             )
-    if pairs is not None and (count := int(suggester.neighbours.joins(*pairs).sum())):
+    if pairs is not None and (count := int(suggester.graph.neighbours.joins(*pairs).sum())):
         notes.append(f"Note: pairs that are edges already: {count:,}.")
     if count := int(is_lone.sum()):
         if for_lone != "quilt" or not own.encoded.x.shape[1]:

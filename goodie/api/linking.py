@@ -177,7 +177,7 @@ def _holdout(own: NamedGraph, seed: int, device: Any) -> Holdout:
 def _suggested(
     suggester: Suggester, ranker: Ranker, for_lone: Ranker, sources: np.ndarray, top: int
 ) -> pd.DataFrame:
-    is_apart = (suggester.neighbours.degrees[sources] == 0) & (for_lone is not ranker)
+    is_apart = (suggester.graph.neighbours.degrees[sources] == 0) & (for_lone is not ranker)
     groups = (ranker, sources[~is_apart]), (for_lone, sources[is_apart])
     table = pd.concat([suggester.best(one, some, top) for one, some in groups if len(some)])
     return table.sort_values("source", kind="stable", ignore_index=True)
@@ -189,12 +189,12 @@ def _scored(
     """In the given order. A rank is among the pairs with that source."""
     scores = suggester.scores(ranker, pairs)
     if for_lone is not ranker:
-        is_lone = suggester.neighbours.degrees[pairs[0]] == 0
+        is_lone = suggester.graph.neighbours.degrees[pairs[0]] == 0
         scores[is_lone] = suggester.scores(for_lone, pairs[:, is_lone])
     if suggester.kinds is not None:
         first, second = suggester.kinds[pairs]
         scores[(first == second) & (first >= 0)] = 0
-    scores[suggester.neighbours.joins(*pairs) & is_up_to_one] = 1
+    scores[suggester.graph.neighbours.joins(*pairs) & is_up_to_one] = 1
     table = pd.DataFrame({"source": pairs[0], "target": pairs[1], "score": scores})
     ranks = table.groupby("source")["score"].rank(method="min", ascending=False)
     return table.assign(rank=ranks.astype(int))

@@ -1,7 +1,7 @@
 """Calls a method, so that its result depends on its problem and its seed alone."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -33,17 +33,27 @@ def call(
         if (result := method(problem, dict(settings))) is None:
             raise ValueError("The method returned nothing. It must return scores, or a Fit.")
         fit = result if isinstance(result, Fit) else Fit(result)
-        scorer = fit.scores if callable(fit.scores) else None
-        if scorer and not asked:
-            raise ValueError("The method returned a function, which only the task link takes.")
-        scores = [_ask(scorer, asked.pairs, problem.device) if scorer and asked else fit.scores]
+        scorer = scores = fit.scores
+        if callable(scorer):
+            if asked is None:
+                raise ValueError("The method returned a function, which only the task link takes.")
+            scores = _ask(scorer, asked.pairs, problem.device)
         times = time.perf_counter() - started, time.process_time() - started_cpu
         # To rank among all nodes is the metric's work, as it is for an embedding.
-        for pairs, is_open in asked.rows(problem.graph) if scorer and asked else ():
-            scores.append(torch.zeros(len(is_open), dtype=scores[0].dtype))
-            scores[-1][is_open] = _ask(scorer, pairs, problem.device)
-    fit = replace(fit, scores=torch.cat(scores) if scorer else torch.as_tensor(scores[0]))
-    return Called(fit, *times, torch.get_num_threads(), bool(scorer))
+        if asked and callable(scorer):
+            scores = torch.cat([scores, *_rows(scorer, asked, problem, scores.dtype)])
+    fit = replace(fit, scores=torch.as_tensor(scores))
+    return Called(fit, *times, torch.get_num_threads(), callable(scorer))
+
+
+def _rows(
+    scorer: Any, asked: Questions, problem: Problem, dtype: torch.dtype
+) -> Iterator[torch.Tensor]:
+    """Each source's scores with every node, and 0 for a pair that isn't open."""
+    for pairs, is_open in asked.rows(problem.graph):
+        scores = torch.zeros(len(is_open), dtype=dtype)
+        scores[is_open] = _ask(scorer, pairs, problem.device)
+        yield scores
 
 
 def _ask(scorer: Any, pairs: np.ndarray, device: torch.device) -> torch.Tensor:

@@ -90,7 +90,7 @@ class Holdout:
         lone_nodes = self.graph.nodes - len(np.unique(self.graph.edges))
         for hidden in np.array_split(self.held, count):
             suggester, edges = self.suggester(self._without(hidden)), self.graph.edges[:, hidden]
-            is_lone = ~suggester.neighbours.degrees[edges].all(axis=0)
+            is_lone = ~suggester.graph.neighbours.degrees[edges].all(axis=0)
             allowed = round(lone_nodes * len(hidden) / (self.graph.edges.shape[1] / 10))
             if (edges := edges[:, ~is_lone | (is_lone.cumsum() <= allowed)]).size:
                 yield suggester, edges[:, :MOST_HELD]

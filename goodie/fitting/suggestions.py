@@ -10,7 +10,6 @@ import scipy.sparse as sp
 from goodie.fitting.kinds import two_kinds
 from goodie.methods.quilt.views import Views
 from goodie.ops.adjacency import Adjacency
-from goodie.ops.overlap import Neighbours
 from goodie.ops.strongest import pattern
 from goodie.tasks.ranks import AT_ONCE
 from goodie.training.problem import Ranker
@@ -25,18 +24,14 @@ class Suggester:
     views: Views  # for the columns alone
 
     @cached_property
-    def neighbours(self) -> Neighbours:
-        return Neighbours(self.graph)
-
-    @cached_property
     def kinds(self) -> np.ndarray | None:
         return two_kinds(
-            self.listed[:, self.neighbours.joins(*self.listed)], self.graph, self.views
+            self.listed[:, self.graph.neighbours.joins(*self.listed)], self.graph, self.views
         )
 
     def is_open(self, pairs: np.ndarray) -> np.ndarray:
         """True for those that could be a new edge."""
-        is_new = np.not_equal(*pairs) & ~self.neighbours.joins(*pairs)
+        is_new = np.not_equal(*pairs) & ~self.graph.neighbours.joins(*pairs)
         return is_new if self.kinds is None else is_new & (np.bitwise_xor(*self.kinds[pairs]) == 1)
 
     def scores(self, ranker: Ranker, pairs: np.ndarray) -> np.ndarray:
@@ -53,7 +48,7 @@ class Suggester:
             pairs = np.stack([sources[start + places], targets])
             places, pairs = places[is_open := self.is_open(pairs)], pairs[:, is_open]
             scores = self.scores(ranker, pairs)
-            order = np.lexsort((-self.neighbours.degrees[pairs[1]], -scores, places))
+            order = np.lexsort((-self.graph.neighbours.degrees[pairs[1]], -scores, places))
             ranks = _counted(places) + 1
             kept, ranks = order[ranks <= top], ranks[ranks <= top]
             columns = {"source": pairs[0, kept], "target": pairs[1, kept], "score": scores[kept]}
@@ -62,7 +57,7 @@ class Suggester:
 
     def _popular(self, sources: np.ndarray, top: int) -> sp.csr_array:
         """Each source's `top` open nodes with the most edges, so that no list falls short."""
-        degrees, nodes = self.neighbours.degrees, self.graph.nodes
+        degrees, nodes = self.graph.neighbours.degrees, self.graph.nodes
         kinds = np.zeros(nodes, int) if self.kinds is None else self.kinds
         wanted = kinds[sources] if self.kinds is None else kinds[sources] ^ 1
         order = np.lexsort((-degrees, kinds))

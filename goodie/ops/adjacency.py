@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 
 from goodie.errors import UserError
+from goodie.ops.neighbours import Neighbours
 from goodie.ops.products import Sparse
 
 
@@ -62,6 +63,10 @@ class Adjacency:
     def edges(self) -> np.ndarray:
         """Each edge once, lower end first, sorted."""
         return self.entries[:, self.entries[0] < self.entries[1]]
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self.entries, self.nodes)
 
     def keeping(self, kept: np.ndarray) -> Adjacency:
         """With the `edges` for which that is True."""

@@ -57,9 +57,8 @@ class Method(Declaration):
     rounding_varies: "Callable[[Trial], bool]" = lambda trial: False
     cost: Cost = field(default_factory=Cost)
     look: tuple[str, str] | None = None  # a colour and a Matplotlib marker
-    forms: Mapping[str, Self] = field(
-        default_factory=dict
-    )  # by task, other declarations of its name
+    # By task, the other declarations of its name.
+    forms: Mapping[str, Self] = field(default_factory=dict)
 
     def beside(self, other: Self) -> Self:
         """Two declarations may share a name if they share no task. The one for nodes stands."""

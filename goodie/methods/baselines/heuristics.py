@@ -12,7 +12,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from goodie.ops.adjacency import Adjacency
-from goodie.ops.overlap import Neighbours, Pairs, as_ends
+from goodie.ops.overlap import Pairs, as_ends
+from goodie.ops.propagation import spread
 from goodie.ops.strongest import nearest, strongest
 from goodie.spec.colours import BLACK, GREEN, GREY, PINK, SKY
 from goodie.spec.method import Method
@@ -36,10 +37,6 @@ class Heuristic:
     def on(self, graph: Adjacency) -> Self:
         return replace(self, graph=graph)
 
-    @cached_property
-    def neighbours(self) -> Neighbours:
-        return Neighbours(self.graph)
-
 
 @dataclass(frozen=True)
 class Overlap(Heuristic):
@@ -49,19 +46,19 @@ class Overlap(Heuristic):
 
     @cached_property
     def weights(self) -> np.ndarray:
-        return self.weigh(self.neighbours.degrees.clip(2).astype(float))
+        return self.weigh(self.graph.neighbours.degrees.clip(2).astype(float))
 
     def __call__(self, pairs: Any) -> np.ndarray:
-        return self.neighbours.common(as_ends(pairs), self.weights)
+        return self.graph.neighbours.common(as_ends(pairs), self.weights)
 
     def shortlist(self, sources: np.ndarray, count: int) -> sp.csr_array:
-        a, taken = self.neighbours.matrix, self.neighbours.taken[sources]
+        a, taken = self.graph.neighbours.matrix, self.graph.neighbours.taken[sources]
         return strongest(sp.csr_array(a[sources] * self.weights), a, count, taken)
 
 
 class Degrees(Heuristic):
     def __call__(self, pairs: Any) -> np.ndarray:
-        return self.neighbours.degrees[as_ends(pairs)].prod(axis=0, dtype=float)
+        return self.graph.neighbours.degrees[as_ends(pairs)].prod(axis=0, dtype=float)
 
     def shortlist(self, sources: np.ndarray, count: int) -> sp.csr_array:
         """Empty, as the most popular nodes are always considered."""
@@ -76,9 +73,7 @@ class SmoothedNoise(Heuristic):
     def z(self) -> Tensor:
         generator = torch.Generator().manual_seed(self.seed)
         z = torch.randn(self.graph.nodes, NOISE_COLUMNS, generator=generator)
-        for _ in range(SMOOTHINGS):
-            z = self.graph.symmetric.times(z)
-        return F.normalize(z)
+        return F.normalize(spread(self.graph, z, 1, lambda z: z, SMOOTHINGS))
 
     def __call__(self, pairs: Any) -> np.ndarray:
         return Pairs(as_ends(pairs), self.graph.nodes).dense(self.z, self.z)

@@ -31,7 +31,7 @@ def examples(views: LinkViews, times: np.ndarray | None) -> Examples:
         drawn = edges[:, random.permutation(edges.shape[1])[:ENOUGH]]
         proposal = Proposal(rest, NON_EDGES * drawn.shape[1])
         others = proposal.draw(random)
-        others = others[:, (others[0] != others[1]) & ~views.neighbours.joins(*others)]
+        others = others[:, (others[0] != others[1]) & ~views.graph.neighbours.joins(*others)]
         pairs = np.hstack([drawn, others])
         offsets = np.log(drawn.shape[1] / edges.shape[1] / proposal.expected(pairs))
         is_edge = np.arange(pairs.shape[1]) < drawn.shape[1]
@@ -67,7 +67,7 @@ class Proposal:
     """
 
     def __init__(self, views: LinkViews, count: int) -> None:
-        degrees = views.neighbours.degrees + 1
+        degrees = views.graph.neighbours.degrees + 1
         self.popularity, self.count = degrees / degrees.sum(), count
         self.near = views.shortlist(np.arange(len(degrees)), SHORTLIST).astype(float)
         lengths = np.diff(self.near.indptr)

@@ -13,8 +13,8 @@ Scores = list[np.ndarray]
 
 def common(views: LinkViews, pairs: Pairs) -> Scores:
     """Common neighbours, Adamic-Adar, resource allocation, and the share of each end's."""
-    count, adamic_adar, resources = views.neighbours.common(pairs.ends, views.worths).T
-    shares = _by_degree(views, pairs, *(count / views.neighbours.degrees[pairs.ends].clip(1)))
+    count, adamic_adar, resources = views.graph.neighbours.common(pairs.ends, views.worths).T
+    shares = _by_degree(views, pairs, *(count / views.graph.neighbours.degrees[pairs.ends].clip(1)))
     return [_log(count, 1), _log(adamic_adar, 0.1), _log(resources, 0.01), *shares]
 
 
@@ -78,7 +78,7 @@ def table(views: LinkViews, pairs: np.ndarray) -> np.ndarray:
 
 def _by_degree(views: LinkViews, pairs: Pairs, of_i: np.ndarray, of_j: np.ndarray) -> Scores:
     """What is said of the end with fewer neighbours, and then of the other."""
-    first, second = views.neighbours.degrees[pairs.ends]
+    first, second = views.graph.neighbours.degrees[pairs.ends]
     in_order = np.where(first == second, pairs.i < pairs.j, first < second)
     return [*np.vstack([np.where(in_order, of_i, of_j), np.where(in_order, of_j, of_i)])]
 

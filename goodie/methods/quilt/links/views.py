@@ -15,7 +15,6 @@ from torch import Tensor
 
 from goodie.methods.quilt.views import RANK, Views
 from goodie.ops.adjacency import Adjacency
-from goodie.ops.overlap import Neighbours
 from goodie.ops.products import Sparse
 from goodie.ops.solvers import leading
 from goodie.ops.strongest import largest, nearest, pattern, strongest
@@ -37,19 +36,15 @@ class LinkViews(Views):
         return bool(len(self.features.live))
 
     @cached_property
-    def neighbours(self) -> Neighbours:
-        return Neighbours(self.graph)
-
-    @cached_property
     def worths(self) -> np.ndarray:
         """Of each node as a common neighbour: to a count, Adamic-Adar and resource allocation."""
-        degrees = self.neighbours.degrees.clip(1)
+        degrees = self.graph.neighbours.degrees.clip(1)
         return np.column_stack([degrees > 0, 1 / np.log(degrees.clip(2)), 1 / degrees])
 
     @cached_property
     def steps(self) -> sp.csr_array:
         """S without its diagonal."""
-        return (self.graph.symmetric.csr * self.neighbours.matrix).astype(np.float32)
+        return (self.graph.symmetric.csr * self.graph.neighbours.matrix).astype(np.float32)
 
     @cached_property
     def one_step(self) -> sp.csr_array:
@@ -76,7 +71,11 @@ class LinkViews(Views):
     @cached_property
     def traits(self) -> np.ndarray:
         """For each node: degrees, its component's size, and how closed its surroundings are."""
-        a, d, components = self.neighbours.matrix, self.neighbours.degrees, self.graph.components
+        a, d, components = (
+            self.graph.neighbours.matrix,
+            self.graph.neighbours.degrees,
+            self.graph.components,
+        )
         triangles = (self.two_steps * self.steps).sum(axis=1) / d.clip(1)
         sizes = d + 0.5, self.graph.degrees, np.bincount(components)[components], triangles + 1e-4
         logs = np.log([*sizes, self.reach_lengths.numpy()[:, 0]])
@@ -117,8 +116,8 @@ class LinkViews(Views):
 
     def shortlist(self, sources: np.ndarray, count: int) -> sp.csr_array:
         """1 for the non-neighbours that two or three steps reach best, or that features suggest."""
-        a, taken = self.neighbours.matrix, self.neighbours.taken[sources]
-        to_popular = largest(sp.csr_array(a * np.log1p(self.neighbours.degrees)), KEPT)
+        a, taken = self.graph.neighbours.matrix, self.graph.neighbours.taken[sources]
+        to_popular = largest(sp.csr_array(a * np.log1p(self.graph.neighbours.degrees)), KEPT)
         found = strongest(self.steps[sources], self.steps, count, taken)
         found += strongest(self.two_steps[sources], to_popular, count, taken)
         if self.has_features:
