@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from goodie.errors import UserError
-from goodie.tables.encoding import CATEGORIES, NUMBERS
+from goodie.tables.variables import Kind
 from goodie.tables.filling import columns_to_fill
 from goodie.tables.graph import Tables, read_graph
 
@@ -65,7 +65,7 @@ def test_codes_and_dates_keep_their_gaps(name, cells):
 )
 def test_amounts_are_filled(name, cells):
     own = read(name, cells)
-    assert (own.variables[0].kind, filled(own)) == (NUMBERS, [name])
+    assert (own.variables[0].kind, filled(own)) == (Kind.NUMBERS, [name])
 
 
 def test_what_only_its_name_makes_a_code_is_still_used():
@@ -80,7 +80,7 @@ def test_what_only_its_name_makes_a_code_is_still_used():
 def test_codes_that_repeat_are_categories_and_are_filled_when_asked():
     cells = ["01067", "1067", "20095"] * 3
     own = read("zip", cells)
-    assert (own.variables[0].kind, own.encoded.x.shape[1]) == (CATEGORIES, 3)
+    assert (own.variables[0].kind, own.encoded.x.shape[1]) == (Kind.CATEGORIES, 3)
     assert filled(own, "zip") == filled(read("zip", cells, categorical=("zip",))) == ["zip"]
 
 

@@ -1,6 +1,7 @@
 """What `predict`, `impute` and `link` share: the options for reading, and the methods' inputs."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -28,4 +29,5 @@ def tables_of(nodes: Any, edges: Any, *, ends: Any, **options: Any) -> Tables:
 def inputs_of(own: NamedGraph, device: Any) -> tuple[Adjacency, Features]:
     x = own.encoded.x.astype(torch.empty(0).numpy().dtype, copy=False)
     features = Features.from_sparse(x, pick_device(device), tuple(own.encoded.narrow))
-    return Adjacency(own.edges, x.shape[0], weights=own.weights), features
+    graph = Adjacency(own.edges, x.shape[0], weights=own.weights, directed=own.is_directed)
+    return graph, replace(features, texts=own.encoded.texts)

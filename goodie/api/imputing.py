@@ -20,11 +20,17 @@ from goodie.fitting.shift import Shift
 from goodie.fitting.wide import fill_together
 from goodie.methods.quilt.views import Views
 from goodie.spec.metrics import METRICS
-from goodie.tables.encoding import NUMBERS, Variable
-from goodie.tables.filling import columns_to_fill, distinct, filled_cells, is_only_numbers
+from goodie.tables.filling import (
+    as_written,
+    columns_to_fill,
+    distinct,
+    filled_cells,
+    is_only_numbers,
+)
 from goodie.tables.graph import NamedGraph, Tables, read_graph
 from goodie.tables.labels import FEWEST_LABELS
 from goodie.tables.sheet import listed
+from goodie.tables.variables import Kind, Variable
 
 MOST_MODELS, MOST_MODELLED_CELLS = 30, 10**6  # columns, and columns × nodes, with a model each
 MOST_DOUBT = 1.25 / 0.75  # the ratio of the ends of an error's interval
@@ -48,12 +54,13 @@ class Filling:
     @property
     def cells(self) -> tuple[str, ...]:
         """Its row in the printed table."""
-        is_number = self.variable.kind == NUMBERS
+        is_number = self.variable.is_amount
 
         def spell(error: float) -> str:
             if np.isnan(error):
                 return "can't tell" if self.doubt else "not measured"
-            return METRICS["rmse"].spell(error) if is_number else f"{error:.1%} wrong"
+            unit = " days" if self.variable.kind is Kind.DATES else ""
+            return METRICS["rmse"].spell(error) + unit if is_number else f"{error:.1%} wrong"
 
         baseline = ("mean" if is_number else "commonest value") + (
             " (used)" if self.is_plain else ""
@@ -71,7 +78,7 @@ class Imputation:
     def table(self, typed: bool) -> pd.DataFrame:
         """With `typed`, the numbers of a text file become numbers."""
         table = self.own.sheet.frame.copy()
-        filled = {one.variable: _rounded(one.variable, one.values) for one in self.fillings}
+        filled = {one.variable: as_written(one.variable, one.values) for one in self.fillings}
         for one in self.own.variables:
             if typed and self.own.sheet.separator and is_only_numbers(one):
                 numbers = np.where(np.isnan(one.by_row), filled.get(one, np.nan), one.by_row)
@@ -91,6 +98,7 @@ def impute(
     id: str | None = None,
     ends: Any = (),
     weight: str | None = None,
+    undirected: bool = False,
     edge_format: str = "table",
     unknown_ends: str = "error",
     ignore: Any = (),
@@ -112,7 +120,7 @@ def impute(
     ----------
     column
         One or more columns to fill. The default is all.
-    nodes, edges, graph, id, ends, weight, edge_format, unknown_ends
+    nodes, edges, graph, id, ends, weight, undirected, edge_format, unknown_ends
         The graph, as for `goodie.predict`.
     ignore, categorical, missing, encoding, edges_encoding
         How to read it, likewise.
@@ -129,7 +137,7 @@ def impute(
     reading: dict[str, Any] = {"graph": graph, "id": id, "ends": ends, "weight": weight}
     reading |= {"edge_format": edge_format, "unknown_ends": unknown_ends}
     reading |= {"ignore": ignore, "categorical": categorical, "missing": missing}
-    reading |= {"encoding": encoding, "edges_encoding": edges_encoding}
+    reading |= {"encoding": encoding, "edges_encoding": edges_encoding, "undirected": undirected}
     tables = tables_of(nodes, edges, **reading)
     done = fill_table(tables, column, seed, device, on_note, on_start)
     table = done.table(typed=True)
@@ -165,7 +173,8 @@ def fill_table(
     if len(modelled) > max(1, min(MOST_MODELS, MOST_MODELLED_CELLS // views.graph.nodes)):
         on_note(
             f"Note: {len(modelled):,} columns are too many for a model each. They share a linear "
-            "one, of the neighbours' means and the other columns. --column gives a few their own."
+            "one, of the neighbours' means and the other columns, without text or direction. "
+            "--column gives a few their own."
         )
         on_start("all columns")
         guesses = fill_together(views, own, modelled)
@@ -182,21 +191,17 @@ def fill_table(
 def _baseline(one: Variable) -> float:
     """The mean, or the commonest value."""
     given = one.by_row
-    return float(np.nanmean(given) if one.kind == NUMBERS else pd.Series(given).mode()[0])
-
-
-def _rounded(one: Variable, values: np.ndarray) -> np.ndarray:
-    return values.round(one.places) if one.kind == NUMBERS else values
+    return float(np.nanmean(given) if one.is_amount else pd.Series(given).mode()[0])
 
 
 def _judged(guess: Guess) -> Filling:
     """The model's values if they beat the plain one on held-out cells, as they would be written."""
     one, rows, usual = guess.variable, guess.held.rows, _baseline(guess.variable)
-    is_number, shift = one.kind == NUMBERS, guess.shift
+    is_number, shift = one.is_amount, guess.shift
     metric = METRICS["rmse" if is_number else "accuracy"]
     given = one.by_row if is_number else np.nan_to_num(one.by_row, nan=-1).astype(int)
     ours, theirs = (
-        Score(metric, HeldOut(rows, _rounded(one, said)), given, shift)
+        Score(metric, HeldOut(rows, as_written(one, said)), given, shift)
         for said in (guess.held.answers, np.full(len(rows), usual))
     )
     if doubt := _doubt(ours):  # the weights are then mostly chance, so they choose nothing

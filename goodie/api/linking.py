@@ -58,6 +58,7 @@ def link(
     id: str | None = None,
     ends: Any = (),
     weight: str | None = None,
+    undirected: bool = False,
     edge_format: str = "table",
     unknown_ends: str = "error",
     ignore: Any = (),
@@ -87,7 +88,7 @@ def link(
     method
         "quilt", "adamic-adar", "popularity", or "auto": whichever of those finds the most.
         Also "common-neighbours", "resource-allocation" and "smoothed-noise".
-    graph, id, ends, weight, edge_format, unknown_ends, ignore, categorical, missing
+    graph, id, ends, weight, undirected, edge_format, unknown_ends, ignore, categorical, missing
         How to read the tables, as for `goodie.predict`.
     encoding, edges_encoding, seed, device, on_note, on_start
         Likewise.
@@ -110,7 +111,7 @@ def link(
     reading: dict[str, Any] = {"graph": graph, "id": id, "ends": ends, "weight": weight}
     reading |= {"edge_format": edge_format, "unknown_ends": unknown_ends, "time": time}
     reading |= {"ignore": ignore, "categorical": categorical, "missing": missing}
-    reading |= {"encoding": encoding, "edges_encoding": edges_encoding}
+    reading |= {"encoding": encoding, "edges_encoding": edges_encoding, "undirected": undirected}
     own = read_graph(tables := tables_of(nodes, edges, nodes_optional=True, **reading))
     asked = None if pairs is None else read_pairs(tables, pairs, own.ids)
     sources = _sources(own.ids, for_nodes) if asked is None else np.unique(asked[0])

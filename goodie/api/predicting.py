@@ -60,6 +60,7 @@ def predict(
     id: str | None = None,
     ends: Any = (),
     weight: str | None = None,
+    undirected: bool = False,
     edge_format: str = "table",
     unknown_ends: str = "error",
     ignore: Any = (),
@@ -95,6 +96,8 @@ def predict(
         A GraphML, GML or GEXF file, in place of `nodes` and `edges`.
     id, ends, weight
         The columns with the nodes' ids, with an edge's two ends, and with its weight.
+    undirected
+        Take no notice of which end of an edge comes first.
     edge_format
         Of the edges' file: "table", "adjacency-list", "matrix" or "networkx".
     unknown_ends
@@ -127,7 +130,7 @@ def predict(
     reading: dict[str, Any] = {"graph": graph, "id": id, "ends": ends, "weight": weight}
     reading |= {"edge_format": edge_format, "unknown_ends": unknown_ends}
     reading |= {"ignore": ignore, "categorical": categorical, "missing": missing}
-    reading |= {"encoding": encoding, "edges_encoding": edges_encoding}
+    reading |= {"encoding": encoding, "edges_encoding": edges_encoding, "undirected": undirected}
     own = read_graph(
         tables_of(nodes, edges, label=str(label), numeric_label=numeric_label, **reading)
     )

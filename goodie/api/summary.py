@@ -9,8 +9,8 @@ from goodie.fitting.assessment import COLUMNS_ALONE, COMMONEST, GRAPH_ALONE, MEA
 from goodie.fitting.scores import Score
 from goodie.fitting.traits import NO_EDGES
 from goodie.spec.metrics import METRICS
-from goodie.tables.encoding import Variable, notes_on
 from goodie.tables.labels import FEWEST_LABELS, Labels
+from goodie.tables.variables import Variable, notes_on
 
 FEW_LABELS = 100
 RARE = 0.01  # a smaller share of unseen classes gets no note

@@ -20,6 +20,7 @@ _SHARED = (
         "--ends", metavar="COLUMN,COLUMN", help="The edges' ends. Default: found from the ids."
     ),
     click.option("--weight", metavar="COLUMN", help="The edges' weights."),
+    click.option("--undirected", is_flag=True, help="The order of an edge's ends means nothing."),
     click.option(
         "--edge-format",
         default="table",

@@ -70,11 +70,7 @@ def _baselines(learner: Learner, answer: Answer) -> Iterator[tuple[str, HeldOut]
     if len(features.live) and learner.quilt_fits(len(learner.train)):
         yield COLUMNS_ALONE, learner.without_graph()
     if len(features.given.live) and METHODS[answer.method].sees_features:
-        bare = replace(
-            learner.for_tables("boosting", "forest"),  # they live on columns
-            features=features.columns(NOBODY),
-            on_start=lambda stage: None,
-        )
+        bare = learner.for_tables("boosting").seeing(features.columns(NOBODY), answer)
         is_small = _is_small(graph, features, learner.classes)
         yield GRAPH_ALONE, bare.answer("quilt" if is_small else "lp").held
 

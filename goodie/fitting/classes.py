@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -30,6 +30,7 @@ from goodie.training.problem import Fit, Fold, Problem, Settings
 ENOUGH_FOR_A_NETWORK = 300  # held-out labels, in two folds or more
 NOBODY = np.empty(0, dtype=int)
 PLENTY = 1000  # labels
+OF_EDGES = ("far_labels", "structure", "neighbours", "communities_echo")  # of quilt's experts
 CHOICES = ("auto", "quilt", "goodie", "lp", "fp")
 
 Caller = Callable[[Method, Problem, Settings], Called]
@@ -96,6 +97,16 @@ class Learner:
         changes = {"without": "+".join(["prior", *without]), "negative_penalty": penalty}
         return replace(self, changes=changes)
 
+    def seeing(self, features: Features, earlier: Answer) -> "Learner":
+        """Other features, quietly. What quilt made of the graph `earlier` is not made again."""
+
+        def run(method: Method, problem: Problem, settings: Settings) -> Called:
+            if method.kind == "stack" and isinstance(earlier.fit, StackedFit):
+                return call(partial(method.load(), earlier=earlier.fit), problem, settings)
+            return self.run(method, problem, settings)
+
+        return replace(self, features=features, run=run, on_start=lambda stage: None)
+
     def quilt_fits(self, nodes: int) -> bool:
         return nodes * self.classes * len(self.folds) <= MOST_SCORES
 
@@ -123,7 +134,7 @@ class Learner:
         known = np.flatnonzero(self.labels >= 0)
         graph = Adjacency(NOBODY.reshape(2, 0), len(known))
         alone = Learner(graph, self.features.rows(known), self.labels[known], self.seed)
-        held = alone.for_tables().answer("quilt").held
+        held = alone.for_tables(*OF_EDGES).answer("quilt").held
         return replace(held, rows=known[held.rows])
 
     def _stacked(self, method: Method, grid: list[Settings]) -> tuple[Settings, Fit, HeldOut]:

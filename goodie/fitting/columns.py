@@ -15,9 +15,9 @@ from goodie.fitting.shift import Shift, find_shift
 from goodie.fitting.traits import of_columns, of_degrees
 from goodie.methods.quilt.views import Views
 from goodie.tables.dummies import dummy_sets, single_one
-from goodie.tables.encoding import NUMBERS, Variable
 from goodie.tables.graph import NamedGraph
 from goodie.tables.labels import MOST_CLASSES
+from goodie.tables.variables import Variable
 
 GIVEN = "given values"
 
@@ -50,7 +50,7 @@ def fill_each(
             for one in unit
             if one in targets
         }
-        if (one := unit[0]).kind == NUMBERS:
+        if (one := unit[0]).is_amount:
             fitted = regress(views.seeing(features), y)
             shift = with_ranges(shifts[one], own.variables, y)
             yield Guess(one, fitted.predictions, fitted.held, shift)

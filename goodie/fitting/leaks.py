@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from goodie.fitting.traits import enough_evidence, g_statistic
-from goodie.tables.encoding import NUMBERS, Variable
+from goodie.tables.variables import Variable
 
 ALIKE = 0.99  # of the unlabelled rows have one value, or none
 PURE = 0.95  # of a group of labelled rows have one class
@@ -27,7 +27,7 @@ def _is_leak(one: Variable, labels: np.ndarray, enough: float) -> bool:
     ):
         return False
     # A number that only labelled rows have may be a real measurement, which neighbours can use.
-    counts = pd.crosstab(ours if one.kind == NUMBERS else codes[known], labels[known]).to_numpy()
+    counts = pd.crosstab(ours if one.is_amount else codes[known], labels[known]).to_numpy()
     inside, sizes = counts.max(axis=1), counts.sum(axis=1)
     outside = counts.sum(axis=0)[counts.argmax(axis=1)] - inside
     evidence = g_statistic(inside, sizes, outside, known.sum() - sizes)

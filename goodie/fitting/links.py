@@ -36,7 +36,7 @@ def fit_ranker(
 
 def by_recency(graph: Adjacency, times: np.ndarray) -> Adjacency:
     weights = np.exp(RECENCY * rankdata(times) / len(times))
-    return Adjacency(graph.edges, graph.nodes, weights=weights)
+    return graph.like(graph.edges, weights)
 
 
 @dataclass(frozen=True)

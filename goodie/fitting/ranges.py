@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from goodie.fitting.shift import MOST_WORDS, Shift
-from goodie.tables.encoding import NUMBERS, Variable
+from goodie.tables.variables import Variable
 
 FEWEST_PAIRS = 10
 
@@ -17,7 +17,7 @@ def with_ranges(shift: Shift, variables: list[Variable], y: np.ndarray) -> Shift
     """
     beyond, reasons, deviation = np.zeros(len(y)), [], np.nanstd(y)
     for one in variables:
-        if one.kind != NUMBERS:
+        if not one.is_amount:
             continue
         both = shift.known & ~np.isnan(x := one.by_row / np.nanmax(abs(one.values)))
         if both.sum() < FEWEST_PAIRS or not (x[both].std() and y[both].std()):

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import xlogy
 
 from goodie.ops.adjacency import Adjacency
-from goodie.tables.encoding import CATEGORIES, FLAGS, NUMBERS, UNVARIED, Variable
+from goodie.tables.variables import Kind, Variable
 
 # Finer at the ends, where labels run out.
 CUTS = (0.005, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.99, 0.995)
@@ -68,7 +68,7 @@ class Trait:
 
     @property
     def is_amount(self) -> bool:
-        return isinstance(self.topic, Variable) and self.topic.kind == NUMBERS and bool(self.more)
+        return isinstance(self.topic, Variable) and self.topic.is_amount and bool(self.more)
 
     def spread(self, rows: np.ndarray | slice) -> float:
         """Their deviation in bins, which tame a long tail. It includes that within a bin."""
@@ -109,15 +109,15 @@ def of_nearness(graph: Adjacency, known: np.ndarray, parts: np.ndarray, noun: st
 
 def comparable(variables: list[Variable]) -> list[Variable]:
     """Flags come last, as they are the first to go if there are too many."""
-    used = (one for one in variables if one.is_feature or one.kind == UNVARIED)
-    return sorted(used, key=lambda one: one.kind == FLAGS)
+    used = (one for one in variables if one.is_feature or one.kind is Kind.UNVARIED)
+    return sorted(used, key=lambda one: one.kind is Kind.FLAGS)
 
 
 def of_columns(variables: list[Variable]) -> list[Trait]:
     traits = []
     for one in comparable(variables)[:MOST_VARIABLES]:
         x, name = one.by_row, f"'{one.column.name}'"
-        if one.kind in (CATEGORIES, UNVARIED):
+        if one.kind in (Kind.CATEGORIES, Kind.UNVARIED):
             bins = pd.Series(x).value_counts().index[:MOST_VALUES].get_indexer(x)
             words = f"other values of {name}"
             traits.append(Trait(one, words, words, bins.astype(np.int8), np.eye(bins.max() + 1)))

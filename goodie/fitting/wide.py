@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 import torch
 from sklearn.utils.extmath import randomized_svd
 
@@ -15,8 +14,8 @@ from goodie.fitting.shift import Shift, find_shift
 from goodie.fitting.traits import comparable, of_columns, of_degrees
 from goodie.methods.quilt.views import Views
 from goodie.tables.dummies import dummy_sets, single_one
-from goodie.tables.encoding import CATEGORIES, FLAGS, NUMBERS, Variable
 from goodie.tables.graph import NamedGraph
+from goodie.tables.variables import Variable
 
 RANK = 64
 HELD_OUT = 0.1  # of the cells fit the weights, and as many others are scored
@@ -62,7 +61,7 @@ def fill_together(views: Views, own: NamedGraph, targets: list[Variable]) -> Ite
     for one, shift in _shifts(views, dict(zip(own.variables, groups, strict=True)), targets):
         rows = np.flatnonzero(scored[:, (block := blocks[one])[0]])
         said = np.vstack([final[:, block], held_out[np.ix_(rows, block)]])
-        values, held = np.split(_decoded(one, x[:, block], said), [len(x)])
+        values, held = np.split(own.encoded.transformers[one].inverse_transform(said), [len(x)])
         yield Guess(one, values, HeldOut(rows, held), shift, one in dummies)
 
 
@@ -96,15 +95,4 @@ def _shifts(
         others = [other for other in compared if groups[other] != groups[one]]
         traits = degrees + [trait for other in others for trait in compared[other]]
         shift = find_shift(views.graph, traits, ~np.isnan(y := one.by_row), views.seed, GIVEN)
-        yield one, with_ranges(shift, others, y) if one.kind == NUMBERS else shift
-
-
-def _decoded(one: Variable, encoded: np.ndarray, said: np.ndarray) -> np.ndarray:
-    given = one.by_row
-    if one.kind == CATEGORIES:
-        values = np.array([pd.Series(given[ones > 0]).mode()[0] for ones in encoded.T])
-        return values[said.argmax(axis=1)]
-    if one.kind == FLAGS:
-        return (said[:, 0] > 0.5).astype(float)
-    numbers = np.nanmean(given) + np.nanstd(given) * said[:, 0].astype(float)
-    return numbers.clip(np.nanmin(given), np.nanmax(given))
+        yield one, with_ranges(shift, others, y) if one.is_amount else shift

@@ -19,6 +19,7 @@ class Adjacency:
 
     With `weights`, repeats add up, an edge gets the larger of its two directions, and the mean
     weight becomes 1, which is also a self-loop's. A weight of 0 is no edge.
+    If it is `directed`, `arrows` keeps the way in which each edge was listed.
     """
 
     def __init__(
@@ -27,7 +28,9 @@ class Adjacency:
         nodes: int,
         self_loops: bool = True,
         weights: np.ndarray | None = None,
+        directed: bool = False,
     ) -> None:
+        self.arrows = _arrows(edges, weights, nodes) if directed else None
         if weights is not None:
             links = _weighted_links(edges, weights, nodes)
             edges = np.stack(links.nonzero())
@@ -72,7 +75,14 @@ class Adjacency:
         """With the `edges` for which that is True."""
         weights = self.weighted.csr.data[self.entries[0] < self.entries[1]][kept]
         is_plain = self.weighted is self.binary
-        return Adjacency(self.edges[:, kept], self.nodes, weights=None if is_plain else weights)
+        return self.like(self.edges[:, kept], None if is_plain else weights)
+
+    def like(self, edges: np.ndarray, weights: np.ndarray | None) -> Adjacency:
+        """With some of the `edges`, which keep their directions."""
+        other = Adjacency(edges, self.nodes, weights=weights)
+        if self.arrows is not None:
+            other.arrows = (self.arrows * other.binary.csr).astype(np.float32)
+        return other
 
     @cached_property
     def symmetric(self) -> Sparse:
@@ -103,6 +113,12 @@ class Adjacency:
     def _scaled(self, factors: np.ndarray) -> Sparse:
         a = self.weighted.csr
         return Sparse(sp.csr_array((a.data * factors, a.indices, a.indptr), a.shape))
+
+
+def _arrows(edges: np.ndarray, weights: np.ndarray | None, nodes: int) -> sp.csr_array:
+    """1 where an edge runs from the row to the column."""
+    kept = (edges[0] != edges[1]) & (True if weights is None else weights > 0)
+    return sp.csr_array((kept[kept], tuple(edges[:, kept])), (nodes, nodes)).astype(np.float32)
 
 
 def _weighted_links(edges: np.ndarray, weights: np.ndarray, nodes: int) -> sp.csr_array:

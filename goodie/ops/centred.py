@@ -73,6 +73,14 @@ class Centred:
         u = Centred(Sparse(x), mask, torch.as_tensor(means * weights).to(ones)[:, None], ones)
         return replace(u, scales=(u.lengths + u.lengths.mean()).clamp(min=1e-12).rsqrt())
 
+    @staticmethod
+    def of_terms(x: sp.csr_array, device: torch.device) -> Centred:
+        """TF-IDF, whose empty rows are gaps."""
+        has_terms = torch.as_tensor(np.diff(x.indptr) > 0, device=device)[:, None]
+        ones = torch.ones(has_terms.shape, device=device)
+        means = torch.as_tensor(x.sum(axis=0) / max(1, int(has_terms.sum()))).to(ones)
+        return Centred(Sparse(x), Flags(has_terms), means[:, None], ones)
+
     def times(self, x: Tensor) -> Tensor:
         return self.values.times(x).sub_(self.mask.times(self.means * x)).mul_(self.scales)
 

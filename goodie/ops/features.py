@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +29,8 @@ class Features:
     device: torch.device
     narrow: tuple[int, ...] = ()  # columns that say much alone, and stay apart in a wide table
     whole: Features | None = None  # with the cells that are hidden only from their own node
+    # The TF-IDF of a text has too many terms for a mask. One column stands for them, and is 1.
+    texts: dict[int, sp.csr_array] = field(default_factory=dict)
 
     @staticmethod
     def masked(values: Any, mask: Tensor, device: torch.device) -> Features:
@@ -63,19 +65,25 @@ class Features:
     def hiding(self, cells: Tensor) -> Features:
         """Without the N × F `cells`, which stay in `whole`."""
         shown = Features.masked(self.values, self.mask & ~cells, self.device)
-        return replace(shown, narrow=self.narrow, whole=self)
+        texts = {
+            column: sp.diags_array(shown.mask[:, column].numpy(), dtype=terms.dtype) @ terms
+            for column, terms in self.texts.items()
+        }
+        return replace(shown, narrow=self.narrow, whole=self, texts=texts)
 
     @property
     def given(self) -> Features:
         return self.whole or self
 
     def rows(self, index: np.ndarray) -> Features:
-        return replace(self, values=self.values[index], mask=self.mask[index], whole=None)
+        values, texts = self.values[index], {at: terms[index] for at, terms in self.texts.items()}
+        return replace(self, values=values, mask=self.mask[index], whole=None, texts=texts)
 
     def columns(self, index: np.ndarray) -> Features:
         mask = self.mask[:, : len(index)] if self.whole_rows else self.mask[:, index]
         narrow = np.flatnonzero(np.isin(index, self.narrow))
-        return Features(self.values[:, index], mask, self.device, tuple(narrow))
+        texts = {new: self.texts[old] for new, old in enumerate(index) if old in self.texts}
+        return Features(self.values[:, index], mask, self.device, tuple(narrow), texts=texts)
 
     @property
     def width(self) -> int:

@@ -6,6 +6,7 @@ from torch import Tensor
 
 MOST_STEPS = 50
 KNEE = 0.2  # c below
+MANY_CLASSES, DRAWN, PASSES = 64, 24, 2
 
 
 def pool_weights(
@@ -20,14 +21,45 @@ def pool_weights(
     That is a square near the default and linear far from it, so a default that is plainly wrong
     gives way, as one for alike neighbours must where they differ. A negative weight also costs
     `below_zero` w_e².
-    `scores` is experts × nodes × classes. The loss is convex, and Newton's method needs few steps.
+    `scores` is experts × nodes × classes. Of many classes, a node has evidence for only a few.
     """
+    if scores.shape[2] <= MANY_CLASSES:
+        return newton(scores, labels, defaults, penalty, below_zero, defaults)
+    w, first = defaults, torch.zeros_like(labels)
+    noise = torch.rand(scores.shape[1:], generator=torch.Generator().manual_seed(0)).log_()
+    for _ in range(PASSES):
+        few, offsets = _drawn(scores, labels, w, noise.to(scores))
+        w = newton(few, first, defaults, penalty, below_zero, w, offsets)
+    return w
+
+
+def _drawn(scores: Tensor, labels: Tensor, w: np.ndarray, noise: Tensor) -> tuple[Tensor, Tensor]:
+    """Each node's label and a priority sample of its other classes (Duffield et al., 2007).
+
+    Classes that are likely under `w` are sure to be in it. Offsets let the others stand for all.
+    """
+    logits = torch.tensordot(torch.as_tensor(w).to(scores), scores, 1)
+    keys, kept = (logits.scatter_(1, labels[:, None], torch.inf) - noise).topk(DRAWN + 1)
+    offsets = (keys[:, -1:] - logits.gather(1, kept := kept[:, :-1])).clamp_(min=0)
+    return scores.gather(2, kept.expand(len(scores), -1, -1)), offsets.T
+
+
+def newton(
+    scores: Tensor,
+    labels: Tensor,
+    defaults: np.ndarray,
+    penalty: float,
+    below_zero: np.ndarray | float,
+    start: np.ndarray,
+    offsets: Tensor | float = 0,
+) -> np.ndarray:
+    """The loss is convex, so few steps are needed. `offsets` to the logits are classes × nodes."""
     scores = scores.transpose(1, 2).double().contiguous()  # sums over classes then add whole rows
     flat = scores.flatten(1)
     of_labels = scores.gather(1, labels.expand(len(scores), 1, -1)).sum((1, 2)).cpu().numpy()
 
     def logits(w: np.ndarray) -> Tensor:
-        return (torch.as_tensor(w).to(flat) @ flat).view(scores.shape[1:])
+        return (torch.as_tensor(w).to(flat) @ flat).view(scores.shape[1:]).add_(offsets)
 
     def distances(w: np.ndarray) -> np.ndarray:
         return np.hypot(w - defaults, KNEE)
@@ -39,7 +71,7 @@ def pool_weights(
         log_loss = float(logits(w).logsumexp(dim=0).sum()) - of_labels @ w
         return log_loss + 2 * penalty * KNEE * distances(w).sum() + walls(w) @ w**2
 
-    w, now = defaults, loss(defaults)
+    w, now = start, loss(start)
     for _ in range(MOST_STEPS):
         weighted = scores * logits(w).softmax(dim=0)
         expected = weighted.sum(dim=1)

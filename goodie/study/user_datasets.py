@@ -15,7 +15,7 @@ from goodie.study.user_names import checked_name, locate
 
 def dataset_from(entry: UserDataset, folder: Path, data: Path | None, graph: Any) -> Dataset:
     """`graph` spares reading the files."""
-    from goodie.tables.graph import read_graph
+    from goodie.tables.graph import read_dataset
 
     name, source = checked_name(entry.name, "dataset"), _source(entry, folder, data)
     given = {choose("dataset setting", key, SHARED): text for key, text in entry.settings.items()}
@@ -31,7 +31,7 @@ def dataset_from(entry: UserDataset, folder: Path, data: Path | None, graph: Any
             graph = source.load(name, data)
         else:
             try:
-                named = read_graph(source, expects_gaps=False)
+                named = read_dataset(source)
             except UserError as error:
                 raise UserError(_for_a_study(str(error))) from None
             graph = named.graph

@@ -1,4 +1,4 @@
-"""Digits that are no amount: codes, such as postcodes, and dates, such as 20240131."""
+"""Digits that are no amount: codes, such as postcodes."""
 
 import re
 from dataclasses import replace
@@ -11,14 +11,7 @@ from goodie.tables.sheet import Column, whole
 # The first may stand anywhere in a name. The second only ends it, unlike in account_balance.
 _CODES = {"zip", "zipcode", "postcode", "postal", "postalcode", "plz", "fips", "ssn", "isbn", "ean"}
 _ENDINGS = {"code", "phone", "telephone", "tel", "mobile", "fax", "account", "acct", "card", "sku"}
-_DATES = {
-    6: ("%Y%m", "%y%m%d"),
-    8: ("%Y%m%d", "%d%m%Y", "%m%d%Y"),
-    12: ("%Y%m%d%H%M",),
-    14: ("%Y%m%d%H%M%S",),
-}
 _EXACT_DIGITS = 15  # that a float holds
-_SAMPLE = 1000
 
 
 def are_codes(column: Column) -> bool:
@@ -26,7 +19,7 @@ def are_codes(column: Column) -> bool:
     words = [w for w in column.words if w.isalpha() and w not in ("number", "num", "no", "nr")]
     if words[-1:] == ["version"]:  # 1.10 is not 1.1
         return True
-    if not (texts := _integers(column.texts)):
+    if not (texts := integers(column.texts)):
         return False
     is_unsigned, widths = not any(text[0] == "-" for text in texts), pd.Series(map(len, texts))
     is_long, has_one_width = widths.median() >= 4, widths.value_counts().max() >= 0.9 * len(texts)
@@ -45,19 +38,7 @@ def may_be_amounts(column: Column) -> bool:
     return not are_codes(replace(column, name="x"))
 
 
-def are_dates(column: Column) -> bool:
-    """Nearly all must be in the calendar. The rest may stand for "never", as 99999999 does."""
-    texts = _integers(column.texts[:_SAMPLE])
-    for width, formats in _DATES.items():
-        if fitting := [text for text in texts if len(text) == width]:
-            for form in formats:
-                years = pd.to_datetime(fitting, format=form, errors="coerce").year
-                if ((years >= 1800) & (years <= 2100)).sum() >= 0.8 * len(texts):
-                    return True
-    return False
-
-
-def _integers(texts: list[str]) -> list[str]:
+def integers(texts: list[str]) -> list[str]:
     """Those that are filled, without spaces, if they are all whole numbers."""
     found = []
     for text in texts:

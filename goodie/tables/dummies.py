@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from goodie.tables.encoding import CATEGORIES, FLAGS, Variable
 from goodie.tables.labels import FEWEST_LABELS
 from goodie.tables.sheet import plain
+from goodie.tables.variables import Kind, Variable
 
 COVERED = 0.97  # of the complete rows have a 1. The rest may be slips, or an empty category
 _NO_AND_YES = ({"false", "true"}, {"no", "yes"}, {"f", "t"}, {"n", "y"})  # sorted, they are 0 and 1
@@ -24,8 +24,8 @@ def dummy_sets(variables: list[Variable]) -> list[list[Variable]]:
 
 
 def _is_flag(one: Variable) -> bool:
-    if one.kind != CATEGORIES or np.nanmax(one.values) != 1:
-        return one.kind == FLAGS
+    if one.kind is not Kind.CATEGORIES or np.nanmax(one.values) != 1:
+        return one.kind is Kind.FLAGS
     return {plain(text) for text in one.column.texts if text} in _NO_AND_YES
 
 

@@ -34,6 +34,10 @@ def from_networkx(source: str, edges: Iterable[tuple[Any, Any, dict]], weight: s
     return Sheet.of(source, frame, np.full(len(frame), NO_ROW))
 
 
+def from_graph(source: str, graph: Any, edges: Iterable[Any], weight: str | None) -> Sheet:
+    return replace(from_networkx(source, edges, weight), is_undirected=not graph.is_directed())
+
+
 def from_adjacency_list(source: str, rows: list[Row], ids: Container[str]) -> Sheet:
     """Each row has a node, perhaps a colon, and its neighbours."""
     import networkx as nx

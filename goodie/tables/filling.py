@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from goodie.errors import UserError
-from goodie.tables.encoding import EMPTY, FREE_TEXT, NUMBERS, Variable, notes_on
 from goodie.tables.graph import NamedGraph
 from goodie.tables.numbers import spelled
 from goodie.tables.sheet import plain
+from goodie.tables.variables import Kind, Variable, notes_on
 
 _EXAMPLES = 1000
 _TICKS = {"1", "x", "y", "yes", "true", "✓", "✔"}
@@ -30,10 +30,10 @@ def columns_to_fill(own: NamedGraph, names: tuple[str, ...]) -> tuple[list[Varia
             "Note: there is no gap to fill. If a value stands for one, name it with --missing."
         ]
     ticks = [one for one in gappy if not names and _has_only_ticks(one)]
-    left = [v for v in gappy if v.is_date or (v.kind in (FREE_TEXT, EMPTY) and not v.is_code)]
-    codes = [v for v in gappy if v.is_code and (v.kind == FREE_TEXT or not names)]
+    left = [v for v in gappy if v.kind in (Kind.TEXT, Kind.EMPTY) and not v.is_code]
+    codes = [v for v in gappy if v.is_code and (v.kind is Kind.TEXT or not names)]
     notes = {
-        "free text, most dates and empty columns keep their gaps": left,
+        "free text and empty columns keep their gaps": left,
         "codes keep their gaps": codes,
         "where there are only ticks, empty may mean no. --column fills them all the same": ticks,
     }
@@ -49,13 +49,21 @@ def distinct(one: Variable) -> int:
     return len(np.unique(one.values[~np.isnan(one.values)]))
 
 
+def as_written(one: Variable, values: np.ndarray) -> np.ndarray:
+    """A number is rounded. A date becomes the nearest given one, whose spelling it then takes."""
+    if one.kind is not Kind.DATES:
+        return values.round(one.places) if one.kind is Kind.NUMBERS else values
+    given = np.unique(one.values[~np.isnan(one.values)])
+    return given[np.searchsorted((given[1:] + given[:-1]) / 2, values)]
+
+
 def filled_cells(one: Variable, values: np.ndarray) -> pd.Series:
     """`values` has one for each row. The given cells stay as they are."""
     column, gaps = one.column, np.flatnonzero(np.isnan(one.by_row))
     cells, given = column.cells.copy(), np.flatnonzero(~np.isnan(one.values))
     if isinstance(cells.dtype, pd.SparseDtype):
         cells = cells.sparse.to_dense()
-    if one.kind != NUMBERS:
+    if one.kind is not Kind.NUMBERS:
         codes = pd.Series(given).groupby(one.values[given]).first()
         cells.iloc[gaps] = cells.array.take(column.examples[codes[values[gaps]]])
         return cells

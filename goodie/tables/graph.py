@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from goodie.data.graph import UNLABELLED, Graph, by_edge, undirected
-from goodie.tables.encoding import Encoded, Variable, describe, encode, variables
+from goodie.tables.encoding import Encoded, encode, letters_read
 from goodie.tables.gaps import ALWAYS, check_no_errors, gap_words
 from goodie.tables.joining import called
 from goodie.tables.labels import Labels, read_classes, read_numbers
@@ -16,6 +16,7 @@ from goodie.tables.numbers import spellings
 from goodie.tables.options import Options
 from goodie.tables.sheet import Column, Sheet, folded, listed, plain
 from goodie.tables.splits import is_split, read_parts, split_columns
+from goodie.tables.variables import Kind, Variable, describe, variables
 
 
 class Tables(Options):
@@ -25,7 +26,7 @@ class Tables(Options):
         return [file for file in (self.graph, self.nodes, self.edges) if file]
 
     def load(self, title: str, data: Path | None) -> Graph:
-        return read_graph(self, expects_gaps=False).graph
+        return read_dataset(self).graph
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class NamedGraph:
     sheet: Sheet
     ids: Column
     edges: np.ndarray  # 2 × E, as they were listed
+    is_directed: bool
     weights: np.ndarray | None
     times: np.ndarray | None
     edge_parts: np.ndarray | None
@@ -57,9 +59,16 @@ class NamedGraph:
         return replace(graph, edge_parts=by_edge(self.edges, self.edge_parts).astype(np.int8))
 
 
-def read_graph(tables: Tables, expects_gaps: bool = True) -> NamedGraph:
-    """A study's table may well be complete, so there NA and None in text are never gaps."""
-    nodes, ids, edges, weights, times, edge_parts, edge_notes = read_linked(tables)
+def read_dataset(tables: Tables) -> NamedGraph:
+    """For a study, whose methods all get one undirected graph and one matrix of features.
+
+    Its table may well be complete, so NA and None in text are never gaps.
+    """
+    return read_graph(replace(tables, undirected=True), expects_gaps=False, texts_apart=False)
+
+
+def read_graph(tables: Tables, expects_gaps: bool = True, texts_apart: bool = True) -> NamedGraph:
+    nodes, ids, edges, is_directed, weights, times, edge_parts, edge_notes = read_linked(tables)
     label = None if tables.label is None else nodes.column(tables.label)
     splits = split_columns(nodes, tables.split)
     ignored, categorical = ([*map(nodes.column, c)] for c in (tables.ignore, tables.categorical))
@@ -87,10 +96,11 @@ def read_graph(tables: Tables, expects_gaps: bool = True) -> NamedGraph:
     others = [c for c in nodes.columns if c not in taken and (c.name or c.place is not None)]
     others.sort(key=lambda column: folded(column.name))  # their order changes no result
     found = variables([*map(prepared, others)], nodes.separator, known, guesses, gaps)
-    x = (encoded := encode(found, len(known))).x
+    encoded = encode(found, len(known), texts_apart)
+    width = encoded.x.shape[1] + sum(terms.shape[1] - 1 for terms in encoded.texts.values())
 
     used = [np.isnan(one.by_row).mean() for one in found if one.is_feature]
-    size = f"{x.shape[1]:,} features, {np.mean(used):.1%} missing" if used else "no features"
+    size = f"{width:,} features, {np.mean(used):.1%} missing" if used else "no features"
     count = undirected(edges, len(known)).shape[1]
     named = "the edges" if tables.nodes is None and tables.graph is None else called(ids)
     notes = [
@@ -106,7 +116,11 @@ def read_graph(tables: Tables, expects_gaps: bool = True) -> NamedGraph:
         ),
     ]
     notes += [f"Left out, as splits: {listed([column.name for column in idle])}."] if idle else []
+    notes += [
+        f"Note: '{one.column.name}' is long, so only the first {most:,} characters of a cell count."
+        for one in found
+        if one.kind is Kind.TEXT and (most := letters_read(one))
+    ]
     parts = np.squeeze([read_parts(split, known) for split in splits]) if splits else None
-    return NamedGraph(
-        nodes, ids, edges, weights, times, edge_parts, labels, parts, found, encoded, notes
-    )
+    of_edges = edges, is_directed, weights, times, edge_parts
+    return NamedGraph(nodes, ids, *of_edges, labels, parts, found, encoded, notes)

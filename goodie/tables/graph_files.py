@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from goodie.errors import UserError
-from goodie.tables.edge_formats import from_networkx
+from goodie.tables.edge_formats import from_graph
 from goodie.tables.reading import GRAPHS, decoded, graph_suffix, unpacked
 from goodie.tables.sheet import MOST_NODES, NO_ROW, Column, Sheet, check_nodes, folded, text_of
 
@@ -40,7 +40,7 @@ def read_graph_file(
         attributes.pop("id", None)  # it only counts them
     more = _attributes(graph, "edge", (edge[2] for edge in edges))
     named = ((name[a], name[b], one) for (a, b, _), one in zip(edges, more, strict=True))
-    return nodes, ids, from_networkx(str(path), named, weight)
+    return nodes, ids, from_graph(str(path), graph, named, weight)
 
 
 def _parsed(path: Path, encoding: str | None) -> Any:

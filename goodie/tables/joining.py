@@ -190,14 +190,27 @@ def read_weights(column: Column, separator: str) -> np.ndarray:
     return weights
 
 
+def has_direction(edges: np.ndarray) -> bool:
+    """Unless every edge is listed both ways."""
+    keys = np.array([edges.max() + 1, 1])
+    return not np.isin(keys @ edges[::-1], keys @ edges).all()
+
+
 def describe_edges(
-    table: Sheet, ends: tuple[Column, ...], weight: Column | None, others: list[Column]
+    table: Sheet,
+    ends: tuple[Column, ...],
+    weight: Column | None,
+    others: list[Column],
+    is_directed: bool,
 ) -> str:
-    first, second = (end.name for end in ends)
-    note = f"Edges join '{first}' and '{second}'"
-    if not table.has_header:
-        note = f"The edges have no header. They join columns {first} and {second}"
-    note += f", weighted by '{weight.name}'." if weight else ", without direction or repeats."
+    first, second = (f"'{end.name}'" if table.has_header else f"column {end.name}" for end in ends)
+    note = "Edges" if table.has_header else "The edges have no header. They"
+    if is_directed:
+        note += f" run from {first} to {second}"
+    else:
+        note += f" join {first} and {second}, without direction"
+    note += f", weighted by '{weight.name}'." if weight else ". Repeats count once."
+    note += " If that order means nothing, add --undirected." if is_directed else ""
     if unused := [c for c in table.columns if c.name and c not in (*ends, *others)]:
         could_weigh = not weight and any(is_number(column.texts[0]) for column in unused)
         note += f" Left out: {listed([column.name for column in unused])}."

@@ -25,6 +25,7 @@ class Linked(NamedTuple):
     nodes: Sheet
     ids: Column
     edges: np.ndarray  # 2 × E row numbers of the nodes
+    is_directed: bool
     weights: np.ndarray | None
     times: np.ndarray | None  # numbers that rise with the time
     parts: np.ndarray | None  # TRAIN, VAL or TEST
@@ -53,8 +54,7 @@ def read_linked(tables: Options) -> Linked:
     if is_number(ids.name) and not _are_numbered(nodes):
         raise no_header(nodes)
     joining.check_ids(ids)
-    notes = [joining.describe_edges(table, reading.ends, weight, others), *table.notes]
-    notes += unknown_ends.check_ends(reading, nodes, table, tables.unknown_ends)
+    notes = unknown_ends.check_ends(reading, nodes, table, tables.unknown_ends)
     joining.check_last_row(ids, edges)
     notes += joining.footer_notes(ids, edges, nodes)
 
@@ -67,7 +67,11 @@ def read_linked(tables: Options) -> Linked:
     times = read_times(time, table.separator) if time else None
     parts = read_edge_parts(split, edges) if split else None
     weights, times, parts = (None if one is None else one[kept] for one in (weights, times, parts))
-    return Linked(nodes, ids, edges[:, kept], weights, times, parts, notes)
+    edges = edges[:, kept]
+    is_directed = not (tables.undirected or table.is_undirected) and joining.has_direction(edges)
+    described = joining.describe_edges(table, reading.ends, weight, others, is_directed)
+    notes = [described, *table.notes, *notes]
+    return Linked(nodes, ids, edges, is_directed, weights, times, parts, notes)
 
 
 def _checked(tables: Options) -> Options:

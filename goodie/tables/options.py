@@ -24,6 +24,7 @@ class Options:
     edge_format: str = "table"
     unknown_ends: str = "error"
     edges_encoding: str | None = None
+    undirected: bool = False
     # For links:
     nodes_optional: bool = False
     time: str | None = None  # a column of the edges

@@ -119,6 +119,7 @@ class Sheet:
     encoding: str | None = None  # likewise
     has_header: bool = True
     notes: tuple[str, ...] = ()
+    is_undirected: bool = False  # its edges come from a graph that says so
 
     @staticmethod
     def of(source: str, frame: pd.DataFrame, rows: Any = None, **more: Any) -> "Sheet":

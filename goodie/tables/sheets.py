@@ -40,9 +40,8 @@ def edge_sheet(
     if sp.issparse(given):
         return edge_formats.from_sparse(given, ids), [ids]
     if hasattr(given, "adjacency") and not isinstance(given, pd.DataFrame):
-        return edge_formats.from_networkx(
-            "edges", given.edges(data=True), tables.weight
-        ), candidates
+        edges = given.edges(data=True)
+        return edge_formats.from_graph("edges", given, edges, tables.weight), candidates
 
     if known is None:
         known = {whole(text) for column in candidates for text in column.texts} - {""}

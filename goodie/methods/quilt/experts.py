@@ -6,24 +6,28 @@ The first ones learn from the training labels. The later ones read Q, the pool's
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import torch
 from sklearn import config_context
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils import gen_batches
 from torch import Tensor
 
-from goodie.methods.quilt.views import Views
+from goodie.methods.quilt.views import Views, standardised
+from goodie.ops.centred import Centred
+from goodie.ops.pool import MANY_CLASSES
+from goodie.ops.products import matmul
 from goodie.ops.solvers import kernel_ridge, ridge, ridge_of_others
 
 FEW = 10  # labels a class
 MOST_BOOSTED = 5  # classes; boosting grows a tree for each in every step
 TREE_SCORES = 200_000  # the most that the leaves of one tree hold, which bounds its memory
 ROWS_AT_ONCE = 2**15
+VOTED = 16  # of many classes, the commonest so many get a column for the neighbours' votes
+KERNEL_ENTRIES = 5 * 10**7
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,15 @@ class Known:
     def shares(self) -> Tensor:
         return (self.y.sum(dim=0) + 1) / (len(self.rows) + self.y.shape[1])
 
+    @cached_property
+    def voted(self) -> np.ndarray | slice:
+        if self.y.shape[1] <= MANY_CLASSES:
+            return slice(None)
+        return np.argsort(-self.shares.cpu().numpy(), stable=True)[:VOTED]
+
+
+Expert = Callable[[Views, Known], Tensor]
+
 
 def base_rates(views: Views, known: Known) -> Tensor:
     """How common each class is among the labels."""
@@ -54,20 +67,19 @@ def far_labels(views: Views, known: Known) -> Tensor:
 
 def structure(views: Views, known: Known) -> Tensor:
     """Nodes are alike if short walks from them end in the same places."""
-
-    def cosines(weights: Tensor) -> Tensor:
-        z = torch.zeros_like(known.y)
-        z[known.rows] = weights
-        return views.reach(views.reach(z / views.reach_lengths)) / views.reach_lengths
-
+    nodes, classes = known.y.shape
+    if classes > MANY_CLASSES and nodes * len(known.labelled) <= KERNEL_ENTRIES:
+        # The whole kernel then costs fewer products than one solve, and the folds share it.
+        kernel = views.cosines_with(known.labelled)[:, known.labelled.searchsorted(known.rows)]
+        factor = torch.linalg.cholesky(kernel[known.rows] + torch.eye(len(known.rows)).to(kernel))
+        return matmul(kernel, torch.cholesky_solve(known.centred, factor))
+    cosines = partial(views.cosines, known.rows)
     return cosines(kernel_ridge(lambda a: cosines(a)[known.rows], known.centred, 1))
 
 
 def own(views: Views, known: Known) -> Tensor:
     """Ridge regression on all of U, since a rare column may be the telling one."""
-    given, penalty = views.u.rows(known.rows), float(views.u.lengths[known.rows].mean()) + 1e-6
-    weights = kernel_ridge(lambda a: given.times(given.transposed_times(a)), known.centred, penalty)
-    return views.u.times(given.transposed_times(weights))
+    return sparse_ridge(views.u, known)
 
 
 def smooth(views: Views, known: Known) -> Tensor:
@@ -76,17 +88,14 @@ def smooth(views: Views, known: Known) -> Tensor:
 
 def linear(views: Views, known: Known) -> Tensor:
     """Ridge regression on the trees' table, for the sums that trees are poor at."""
-    z = torch.empty(views.table.shape, dtype=torch.float32)
-    with np.errstate(invalid="ignore"):  # of a column with no value
-        for columns in gen_batches(z.shape[1], 16):  # the scaler makes several copies
-            z.numpy()[:, columns] = StandardScaler().fit_transform(views.table[:, columns])
-    return ridge(z.nan_to_num_().clamp_(-3, 3).to(known.y), known.rows, known.centred, 1)
+    return ridge(standardised(views.table).to(known.y), known.rows, known.centred, 1)
 
 
 def forest(views: Views, known: Known) -> Tensor:
     """Extra trees, which also see where in the graph a node lies."""
     leaf = max(3, len(known.rows) * known.y.shape[1] // TREE_SCORES)
-    model = ExtraTreesClassifier(60, min_samples_leaf=leaf, max_features=1 / 3)
+    trees = 60 if known.y.shape[1] <= MANY_CLASSES else 30
+    model = ExtraTreesClassifier(trees, min_samples_leaf=leaf, max_features=1 / 3)
     return _trees(views, known, model, views.places)
 
 
@@ -130,6 +139,12 @@ def smooth_echo(views: Views, known: Known, q: Tensor) -> Tensor:
     return ridge_of_others(views.smooth, _surprise(q, 0.25), 0.3)
 
 
+def sparse_ridge(u: Centred, known: Known) -> Tensor:
+    given, penalty = u.rows(known.rows), float(u.lengths[known.rows].mean()) + 1e-6
+    weights = kernel_ridge(lambda a: given.times(given.transposed_times(a)), known.centred, penalty)
+    return u.times(given.transposed_times(weights))
+
+
 def _surprise(q: Tensor, power: float) -> Tensor:
     """(Q − π) / π^power, which gives a small class more say."""
     sizes = q.mean(dim=0)
@@ -164,7 +179,7 @@ def _trees(views: Views, known: Known, model: Any, *more: np.ndarray) -> Tensor:
     y, shares = known.y.cpu().numpy(), known.shares.cpu().numpy()
     votes = views.links.csr @ y + shares
     votes /= votes.sum(axis=1, keepdims=True)
-    table = tree_table(views, known, votes, *more)
+    table = tree_table(views, known, votes[:, known.voted], *more)
     # It would warn of classes with very few labels, and check the same parameters for each tree.
     with warnings.catch_warnings(action="ignore"), config_context(skip_parameter_validation=True):
         model.set_params(random_state=views.seed).fit(table(known.rows), y[known.rows].argmax(1))

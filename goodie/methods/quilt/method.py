@@ -11,6 +11,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from goodie.errors import UserError
+from goodie.methods.quilt import extras
 from goodie.methods.quilt.experts import FEW
 from goodie.methods.quilt.stack import FoldScores, Stack, StackedFit, size
 from goodie.methods.quilt.views import Views
@@ -45,6 +46,7 @@ FINAL = {
     "communities_echo": 0.05,
     "smooth_echo": 0.15,
 }
+FEATURELESS = ("far_labels", "structure", "receivers", "senders")
 RETIRED = ("near_labels", "communities", "hop", "volume", "far_evidence", "own_echo")
 SETTINGS = {
     "without": Subset("none", choices=("none", *FINAL), retired=RETIRED),
@@ -69,16 +71,21 @@ MOST_SCORES = 10**8  # nodes × classes × folds, which each take about 100 byte
     cost=Cost(copies=1, once=3e-4),
     look=(WINE, "*"),
 )
-def fit(problem: Problem, settings: Settings) -> StackedFit:
-    parts, stack, train = _folds(problem, settings), _stack(settings), problem.labels.train_rows
+def fit(problem: Problem, settings: Settings, earlier: StackedFit | None = None) -> StackedFit:
+    """An `earlier` fit to the same graph and folds lends what no feature enters."""
+    parts, train = _folds(problem, settings), problem.labels.train_rows
     views = Views(problem.graph, problem.features, problem.seed)
+    views = earlier.folds[0].views.seeing(problem.features) if earlier else views
     folds, whole = [FoldScores.of(problem, views, rows) for rows in parts], []
+    stack = _stack(views, settings)
+    for fold, lender in zip(folds, earlier.folds if earlier else (), strict=False):
+        fold.scores.update({e: lender.scores[e] for e in FEATURELESS if e in lender.scores})
     # With few labels, a fold misses those that it holds out too much to give the answer.
     if len(parts[0][0]) < len(train) < FEW * problem.num_classes:
         whole = [FoldScores.of(problem, views, (train, train[:0]))]
     with threadpool_limits(torch.get_num_threads()):
         for fold in (*folds, *whole):
-            fold.ask(stack.first)
+            fold.ask([name for name in stack.first if name not in fold.scores])
         weights = stack.fit(folds, *whole)
     answering = whole or folds
     sizes = {name: float(size(scores)) for name, scores in answering[0].scores.items()}
@@ -91,11 +98,13 @@ def fit(problem: Problem, settings: Settings) -> StackedFit:
     )
 
 
-def _stack(settings: Settings) -> Stack:
+def _stack(views: Views, settings: Settings) -> Stack:
     left_out, final = settings["without"].split("+"), FINAL | {"prior": settings["prior_weight"]}
     first, final = ({e: w for e, w in some.items() if e not in left_out} for some in (FIRST, final))
     if not first:
         raise UserError(f"quilt needs one of these experts: {', '.join(FIRST)}.")
+    more = dict.fromkeys(extras.of(views), 0.0)
+    first, final = first | more, final | more
     return Stack(first, final, settings["weight_penalty"], settings["negative_penalty"])
 
 

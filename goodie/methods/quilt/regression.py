@@ -11,15 +11,13 @@ from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 from sklearn.utils import gen_batches
 from torch import Tensor
 
-from goodie.methods.quilt import experts
-from goodie.methods.quilt.experts import ROWS_AT_ONCE, Known, tree_table
+from goodie.methods.quilt import experts, extras
+from goodie.methods.quilt.experts import ROWS_AT_ONCE, Expert, Known, tree_table
 from goodie.methods.quilt.views import Views
 from goodie.ops.solvers import ridge
 from goodie.tasks.number import NumberTask
 
 MOST_LEAVES = 1500  # of a tree in the forest
-
-Expert = Callable[[Views, Known], Tensor]
 
 
 def _mean_by(
@@ -104,7 +102,11 @@ class NumberExperts:
 
     @property
     def names(self) -> list[str]:
-        return list(ALL if self.sees_features else OF_LABELS)
+        return list(self._every if self.sees_features else OF_LABELS)
+
+    @property
+    def _every(self) -> dict[str, Expert]:
+        return ALL | extras.of(self.views)
 
     def reached(self, train: np.ndarray) -> np.ndarray:
         """True for the nodes that have some evidence."""
@@ -116,6 +118,6 @@ class NumberExperts:
         given = np.zeros((self.views.graph.nodes, 1))
         given[train, 0] = self.task.standard(train, train)
         labels = Known(train, torch.as_tensor(given).to(self.views.degrees), train)
-        said = [ALL[name](self.views, labels) for name in names]
+        said = [self._every[name](self.views, labels) for name in names]
         scores = torch.cat([labels.y[:, :0], *said], dim=1).cpu().double().numpy()
         return scores * self.reached(train)[:, None]

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from goodie.methods.quilt import experts
+from goodie.methods.quilt import experts, extras
 from goodie.methods.quilt.experts import Known
 from goodie.methods.quilt.views import Views
 from goodie.ops.pool import pool_weights
@@ -38,8 +38,9 @@ class FoldScores:
         return FoldScores(views, known, held, problem.y[held], {})
 
     def ask(self, names: Iterable[str], *beliefs: Tensor) -> None:
+        every = vars(experts) | extras.of(self.views)
         for name in names:
-            self.add(name, getattr(experts, name)(self.views, self.known, *beliefs))
+            self.add(name, every[name](self.views, self.known, *beliefs))
 
     def add(self, name: str, scores: Tensor) -> None:
         """On a scale that is alike on every graph, so that a default weight carries over."""

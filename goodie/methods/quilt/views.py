@@ -3,12 +3,15 @@
 S and P_α are as in docs/quilt.md. An embedding has at most `RANK` columns, however wide U is.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
 import torch
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import gen_batches
 from torch import Tensor
 
 from goodie.ops.adjacency import Adjacency
@@ -30,16 +33,33 @@ def unit_rows(z: Tensor) -> Tensor:
     return z / (lengths + 0.1 * lengths.mean()).clamp(min=1e-20)
 
 
+def standardised(x: np.ndarray) -> Tensor:
+    """Each column, within three deviations, and with 0 in its gaps."""
+    z = torch.empty(x.shape, dtype=torch.float32)
+    with np.errstate(invalid="ignore"):  # of a column with no value
+        for columns in gen_batches(z.shape[1], 16):  # the scaler makes several copies
+            z.numpy()[:, columns] = StandardScaler().fit_transform(x[:, columns])
+    return z.nan_to_num_().clamp_(-3, 3)
+
+
+def mean_over(links: sp.csr_array, values: np.ndarray) -> np.ndarray:
+    """The mean over each row's links, passing over their gaps."""
+    with np.errstate(invalid="ignore"):  # a mean of nothing is a gap
+        return (links @ np.nan_to_num(values)) / (links @ ~np.isnan(values))
+
+
 @dataclass(frozen=True)
 class Views:
     graph: Adjacency
     features: Features
     seed: int
+    _cosines: dict[bytes, Tensor] = field(default_factory=dict, repr=False)
 
     def seeing(self, features: Features) -> "Views":
         """Other features on the same graph, whose own views are not made again."""
         other = Views(self.graph, features, self.seed)
-        shared = ("degrees", "links", "reach_lengths", "communities", "places")
+        shared = ["degrees", "links", "reach_lengths", "communities", "places"]
+        shared += ["ways", "contacts", "balance"]
         vars(other).update({name: getattr(self, name) for name in shared})
         return other
 
@@ -67,6 +87,18 @@ class Views:
         """The length of each of those rows, from a random sketch."""
         return self.reach(self.noise(self.graph.nodes, RANK)).norm(dim=1, keepdim=True) / RANK**0.5
 
+    def cosines(self, rows: np.ndarray, weights: Tensor) -> Tensor:
+        """Those between the rows of that matrix, for all nodes with `rows`, times `weights`."""
+        z = weights.new_zeros(self.graph.nodes, weights.shape[1])
+        z[rows] = weights
+        return self.reach(self.reach(z / self.reach_lengths)) / self.reach_lengths
+
+    def cosines_with(self, rows: np.ndarray) -> Tensor:
+        if (key := rows.tobytes()) not in self._cosines:
+            blocks = torch.eye(len(rows)).to(self.degrees).split(RANK, dim=1)
+            self._cosines[key] = torch.cat([self.cosines(rows, one) for one in blocks], dim=1)
+        return self._cosines[key]
+
     @cached_property
     def communities(self) -> Tensor:
         """Noise, smoothed until only the graph's slowest directions are left."""
@@ -93,6 +125,8 @@ class Views:
         shown = self.features
         if shown.width > RANK:
             shown = shown.columns(np.array(shown.narrow[:RANK], dtype=int))
+        elif shown.texts:
+            shown = shown.columns(np.setdiff1d(range(shown.width), [*shown.texts]))
         return np.where(shown.mask.numpy(), shown.values.toarray().clip(-LARGEST, LARGEST), np.nan)
 
     @cached_property
@@ -108,22 +142,55 @@ class Views:
     def table(self) -> np.ndarray:
         table = self.with_surroundings(x := self.values)
         # Neighbours show a node all their cells. One hop never brings back its own hidden ones.
-        if whole := self.features.whole:
-            table[:, x.shape[1] : 2 * x.shape[1]] = self.around(self.seeing(whole).values)
+        if self.features.whole:
+            table[:, x.shape[1] : 2 * x.shape[1]] = self.around(self._given_values)
         return table
+
+    @property
+    def _given_values(self) -> np.ndarray:
+        return self.seeing(whole).values if (whole := self.features.whole) else self.values
 
     def with_surroundings(self, x: np.ndarray) -> np.ndarray:
         """`x`, its means one and two hops away, degrees and the share observed."""
         mask = self.features.mask.numpy()
         share = np.count_nonzero(mask, axis=1, keepdims=True) / max(1, mask.shape[1])
         near, size = self.around(x), np.log(self.graph.degrees, dtype=np.float32)[:, None]
-        parts = [x, near, self.around(near), size, self.around(size), share]
+        parts = [x, near, self.around(near), size, self.around(size), share, self.balance]
         return np.hstack(parts, dtype="float32")
 
     def around(self, values: np.ndarray) -> np.ndarray:
-        """The neighbours' mean, passing over their gaps."""
-        with np.errstate(invalid="ignore"):  # a mean of nothing is a gap
-            return (self.links.csr @ np.nan_to_num(values)) / (self.links.csr @ ~np.isnan(values))
+        return mean_over(self.links.csr, values)
+
+    @cached_property
+    def texts(self) -> list[Centred]:
+        return [Centred.of_terms(x, self.features.device) for x in self.features.texts.values()]
+
+    @cached_property
+    def ways(self) -> list[sp.csr_array]:
+        """Each node's row of receivers and of senders, if the edges have a direction."""
+        arrows = self.graph.arrows
+        return [] if arrows is None else [arrows, sp.csr_array(arrows.T)]
+
+    @cached_property
+    def contacts(self) -> list[Centred]:
+        """Those rows as TF-IDF, in which a node that everyone links to says little."""
+        rows = (TfidfTransformer().fit_transform(way) for way in self.ways)
+        return [Centred.of_terms(sp.csr_array(x), self.features.device) for x in rows]
+
+    @cached_property
+    def balance(self) -> np.ndarray:
+        """The out-degree and the in-degree, their ratio, and the share of edges that are mutual."""
+        if not self.ways:
+            return np.empty((self.graph.nodes, 0), np.float32)
+        sent, got, mutual = (way.sum(axis=1) for way in (*self.ways, self.ways[0] * self.ways[1]))
+        parts = *np.log([sent + 1, got + 1, (sent + 1) / (got + 1)]), mutual / (sent + got).clip(1)
+        return np.column_stack(parts)
+
+    @cached_property
+    def flows(self) -> Tensor:
+        """`balance`, and the means of that and of the values over receivers and over senders."""
+        x = np.hstack([self.balance, self._given_values], dtype="float32")
+        return standardised(np.hstack([self.balance, *(mean_over(way, x) for way in self.ways)]))
 
     @cached_property
     def places(self) -> np.ndarray:
