@@ -4,6 +4,7 @@ import torch
 from benchmarks.arxiv import arxiv
 from benchmarks.epochs import epochs, trials
 from benchmarks.estimate import estimate
+from benchmarks.evidence import evidence, text_speed
 from benchmarks.growth import growth, memory
 from benchmarks.honesty import honesty
 from benchmarks.impute import gaps, impute
@@ -23,7 +24,7 @@ from goodie.training.device import pick_device
 
 USUAL = (epochs, pseudocon, trials, growth, estimate)
 SLOW = (arxiv, bunched, memory, mixture, overhead, loop, quilt, million)
-ON_TABLES = (tables, predict, honesty, impute, gaps)
+ON_TABLES = (tables, predict, evidence, honesty, impute, gaps, text_speed)
 ON_LINKS = (heart, suggestions, link_speed, link_million)
 PARTS = {part.__name__: part for part in (*USUAL, *SLOW, *ON_TABLES, *ON_LINKS)}
 

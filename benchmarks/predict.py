@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
-from benchmarks.tables import trees
+from benchmarks.rivals import trees
 from benchmarks.users import built_in, in_folder, recorded
 from goodie.paths import ROOT
 from goodie.tables.graph import Tables, read_graph
@@ -32,13 +31,17 @@ def _command(folder, device):
     return pd.read_csv(folder / "out.csv"), sum(os.times()[2:4]) - sum(before[2:4])
 
 
-def _score(case, said, probability):
+def score(case, said, probability):
     """AUC × 100 for two classes, and else accuracy, on the unlabelled nodes."""
     test, truth = case.asked, case.truth["label"]
     if truth.nunique() > 2:
         return 100 * (said == truth)[test].mean()
     of_first = np.where(said == truth[0], probability, 1 - probability)
-    return 100 * roc_auc_score((truth == truth[0])[test], of_first[test])
+    return 100 * roc_aucscore((truth == truth[0])[test], of_first[test])
+
+
+def scored_shares(case, own, shares):
+    return score(case, np.array(own.labels.classes)[shares.argmax(axis=1)], shares.max(axis=1))
 
 
 def _side_by_side(data, device):
@@ -49,12 +52,10 @@ def _side_by_side(data, device):
                 for part in ("nodes", "edges"):
                     getattr(case, part).to_csv(folder / f"{part}.csv", index=False)
                 own = read_graph(Tables(case.nodes, case.edges, "label"))
-                shares = trees(own.graph, 0, device)[0]
-                said = np.array(own.labels.classes)[shares.argmax(axis=1)]
                 record = {"group": group, "table": case.name}
-                record["trees"] = _score(case, said, shares.max(axis=1))
+                record["trees"] = scored_shares(case, own, trees(own, 0))
                 out, record["seconds"] = _command(folder, device)
-                record["predict"] = _score(case, out["prediction"], out["probability"])
+                record["predict"] = score(case, out["prediction"], out["probability"])
                 yield record
 
 

@@ -8,13 +8,12 @@ import time
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
+from benchmarks import rivals
+from goodie.api.frames import inputs_of
 from goodie.errors import UserError
 from goodie.fitting.classes import Learner
-from goodie.ops.adjacency import Adjacency
-from goodie.ops.features import Features
 from goodie.paths import ROOT
 from goodie.records import provenance
 from goodie.study.runner import hardware
@@ -25,30 +24,16 @@ NAMES = ("electric", "chameleon", "actor", "twitch-pt", "tolokers", "minesweeper
 SEEDS = range(5)  # of the folds and the trees; a table has one draw of labels
 
 
-def trees(graph, seed, device):
-    """On the columns, the neighbours' means, the shares of their labels, and the log degree."""
-    links = Adjacency(graph.edges, graph.nodes, self_loops=False).binary.csr
-    x, given = graph.features.toarray(), graph.labels >= 0
-    y = np.where(given[:, None], np.eye(graph.classes)[graph.labels], np.nan)
-    both = np.hstack([x, y])
-    with np.errstate(invalid="ignore"):
-        means = (links @ np.nan_to_num(both)) / (links @ ~np.isnan(both))
-    table = np.hstack([x, means, np.log1p(links.sum(axis=1))[:, None]])
-    model = HistGradientBoostingClassifier(
-        max_depth=4, learning_rate=0.05, min_samples_leaf=10, random_state=seed
-    )
-    return model.fit(table[given], graph.labels[given]).predict_proba(table), None
+def trees(own, seed, device):
+    return rivals.trees(own, seed), None
 
 
-def quilt(graph, seed, device):
+def quilt(own, seed, device):
     """As `predict` fits it."""
-    links, features = (
-        Adjacency(graph.edges, graph.nodes),
-        Features.from_sparse(graph.features, device),
-    )
-    answer = Learner(links, features, graph.labels, seed).for_tables().answer("quilt")
+    labels = own.labels.values
+    answer = Learner(*inputs_of(own, device), labels, seed).for_tables().answer("quilt")
     said = answer.held.answers.argmax(axis=1)
-    return answer.probabilities, 100 * np.mean(said == graph.labels[answer.held.rows])
+    return answer.probabilities, 100 * np.mean(said == labels[answer.held.rows])
 
 
 def scored(probabilities, truth):
@@ -70,7 +55,7 @@ def records(folder, device):
     for method, seeds in ((quilt, SEEDS), (trees, SEEDS[:1])):  # these trees draw nothing
         for seed in seeds:
             started = time.process_time()
-            probabilities, held_out = method(graph, seed, device)
+            probabilities, held_out = method(own, seed, device)
             yield {
                 "table": folder.name,
                 "method": method.__name__,

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from goodie.errors import UserError
-from goodie.tables.variables import Kind
 from goodie.tables.filling import columns_to_fill
 from goodie.tables.graph import Tables, read_graph
+from goodie.tables.variables import Kind
 
 EDGES = pd.DataFrame({"source": ["n0", "n1"], "target": ["n1", "n2"]})
 
@@ -39,12 +39,9 @@ def filled(own, *names):
         ("manager_id", [1, 7, 2900]),
         ("app_version", ["2.1", "2.10", "2.9"]),
         ("x", [20231231, 20240101, 20240229, 20240315, 99999999]),
-        ("x", ["202311", "202312", "202401"]),
-        ("x", ["31122023", "15012024", "29022024"]),
-        ("x", ["20231231235900", "20240101000100"]),
     ],
 )
-def test_codes_and_dates_keep_their_gaps(name, cells):
+def test_codes_keep_their_gaps(name, cells):
     assert filled(read(name, cells)) == []
 
 

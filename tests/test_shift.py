@@ -40,7 +40,7 @@ def guilds(sizes, degrees=3, agree=0.85):
 
 def predicted(truth, edges, known, columns=None, **options):
     nodes = pd.DataFrame({"id": truth.index, "label": truth.where(known), **(columns or {})})
-    result = library.predict(nodes, edges, "label", **options)
+    result = library.predict(nodes, edges, "label", undirected=True, **options)
     return result, result.table[~known], truth[~known]
 
 

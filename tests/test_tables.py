@@ -263,7 +263,8 @@ def test_declared_categories_keep_their_case_and_lists_are_text():
     nodes = frame(NODES)[["id"]].assign(topic=pd.Categorical(["AA", "aa"] * 7))
     nodes["gene"], nodes["tags"] = nodes["topic"], [[n] for n in range(14)]
     own = read_graph(Tables(nodes, frame(EDGES), "topic"))
-    assert (own.labels.classes, own.encoded.x.shape[1]) == (["AA", "aa"], 2)
+    assert (own.labels.classes, own.encoded.owners.tolist()) == (["AA", "aa"], [0, 0, 1])
+    assert [*own.encoded.texts] == [2]
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,8 @@ def findings(
                 "the nodes that a path joins them to, which may be none. A column with each "
                 "node's kind would help."
             )
+    if own.is_directed and kinds is None:
+        notes.append("A score is for an edge between two nodes, whichever way it runs.")
     if pairs is not None and (count := int(suggester.graph.neighbours.joins(*pairs).sum())):
         notes.append(f"Note: pairs that are edges already: {count:,}.")
     if count := int(is_lone.sum()):

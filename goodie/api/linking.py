@@ -1,7 +1,7 @@
 """`goodie.link`: the edges that a graph is likeliest to lack."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -162,7 +162,7 @@ def _sources(ids: Column, named: tuple[str, ...]) -> np.ndarray:
 
 
 def _holdout(own: NamedGraph, seed: int, device: Any) -> Holdout:
-    graph, features = inputs_of(own, device)
+    graph, features = inputs_of(own if own.times is None else _as_first_listed(own), device)
     if (count := graph.edges.shape[1]) < FEWEST_EDGES:
         raise UserError(f"Links need at least {FEWEST_EDGES} edges to learn from, not {count}.")
     if own.times is None:
@@ -173,6 +173,12 @@ def _holdout(own: NamedGraph, seed: int, device: Any) -> Holdout:
             "out. Give finer times, or drop --time."
         )
     return Holdout(by_recency(graph, times), features, own.edges, times, seed)
+
+
+def _as_first_listed(own: NamedGraph) -> NamedGraph:
+    """A later reply along an old edge would tell who was active when the held-out edges arose."""
+    first = pd.Series(own.times).groupby([*np.sort(own.edges, axis=0)]).transform("min")
+    return replace(own, edges=own.edges[:, own.times == first.to_numpy()])
 
 
 def _suggested(

@@ -15,11 +15,12 @@ from goodie.api.report import write_report
 from goodie.errors import UserError, choose, enough_memory
 from goodie.fitting.assessment import Assessment, classify, estimate
 from goodie.fitting.classes import CHOICES, Learner
+from goodie.fitting.evidence import losses
 from goodie.fitting.gaps import levelled
-from goodie.fitting.leaks import leaks
+from goodie.fitting.leaks import labelled_only, leaks
 from goodie.fitting.ranges import with_ranges
 from goodie.fitting.shift import find_shift
-from goodie.fitting.traits import of_columns, of_degrees
+from goodie.fitting.traits import of_columns, of_degrees, of_terms
 from goodie.methods.quilt.views import Views
 from goodie.spec.metrics import METRICS
 from goodie.tables.graph import NamedGraph, read_graph
@@ -130,30 +131,35 @@ def predict(
     reading: dict[str, Any] = {"graph": graph, "id": id, "ends": ends, "weight": weight}
     reading |= {"edge_format": edge_format, "unknown_ends": unknown_ends}
     reading |= {"ignore": ignore, "categorical": categorical, "missing": missing}
-    reading |= {"encoding": encoding, "edges_encoding": edges_encoding, "undirected": undirected}
-    own = read_graph(
-        tables_of(nodes, edges, label=str(label), numeric_label=numeric_label, **reading)
-    )
+    reading |= {"encoding": encoding, "edges_encoding": edges_encoding}
+    is_quilt = method in ("auto", "quilt")  # the others take one undirected graph and one matrix
+    reading |= {"undirected": undirected or not is_quilt, "numeric_label": numeric_label}
+    own = read_graph(tables_of(nodes, edges, label=str(label), **reading), texts_apart=is_quilt)
     assert own.labels
     on_note("\n".join(own.notes))
 
     links, features = inputs_of(own, device)
     known, y = own.labels.known, own.labels.values
+    idle = labelled_only(own.variables, known)
     leaking = [] if numeric_label else leaks(own.variables, y)
-    used, kept = [one for one in own.variables if one not in leaking], own.features_but(leaking)
-    features, lost = levelled(features.columns(kept) if leaking else features, known, seed)
-    shift = find_shift(links, of_degrees(links) + of_columns(used), known, seed)
+    unused = idle + leaking
+    used, kept = [one for one in own.variables if one not in unused], own.features_but(unused)
+    features, lost = levelled(features.columns(kept) if unused else features, known, seed)
+    traits = of_degrees(links) + of_columns(used) + of_terms(own.terms(used), known)
+    shift, views = find_shift(links, traits, known, seed), Views(links, features, seed)
     if numeric_label:
         shift = with_ranges(shift, used, y)
-        found = estimate(Views(links, features, seed), y, method, shift, on_start)
+        found = estimate(views, y, method, shift, on_start)
     else:
         learner = Learner(links, features, y, seed, on_start=on_start)
         found = classify(learner, method, offered[metric], shift)
-    gappier = [own.variables[place] for place in np.unique(own.encoded.owners[kept][lost > 0])]
-    findings = summary.findings(found, own.labels) + summary.column_notes(leaking, gappier)
+    owners = own.encoded.owners[kept]
+    gappier = [own.variables[place] for place in np.unique(owners[lost > 0])]
+    findings = summary.findings(found, own.labels) + summary.column_notes(leaking, idle, gappier)
     on_note("\n".join(said := ["", *summary.score_lines(found), *findings]))
     if report:
-        write_report(Path(report), own, found, findings)
+        names = np.array([one.column.name for one in own.variables], object)[owners]
+        write_report(Path(report), own, found, findings, losses(found, views, names, on_start))
     is_too_far = found.score.is_too_far
     return Prediction(
         _table(own, found, probabilities, isinstance(nodes, pd.DataFrame)),

@@ -11,27 +11,17 @@ from goodie.api import summary
 from goodie.files import write_text
 from goodie.fitting.assessment import Assessment
 from goodie.fitting.class_mix import in_mix
+from goodie.fitting.evidence import Loss
 from goodie.tables.graph import NamedGraph
 
 MOST_COLUMNS, MOST_CLASSES, MOST_SUSPECTS, MOST_POINTS = 30, 12, 20, 600
-EVIDENCE = {  # the classes' sizes are left out: they say nothing of one node
-    "Labels nearby": ("near_labels", "far_labels", "neighbours", "label_branch"),
-    "Place in the graph": ("structure", "communities", "communities_echo"),
-    "The node's own columns": ("own", "own_linear", "evidence"),
-    "The neighbours' columns": ("smooth", "smooth_echo"),
-    "Own and neighbours' columns, propagated": ("feature_branch",),
-    "Columns, neighbours and degrees together": ("linear", "forest", "boosting", "skewed_boosting"),
-}
 
 
-def write_report(path: Path, own: NamedGraph, found: Assessment, findings: list[str]) -> None:
+def write_report(
+    path: Path, own: NamedGraph, found: Assessment, findings: list[str], losses: list[Loss]
+) -> None:
     assert own.labels
-    gaps = [
-        (v.column.name, v.kind, np.isnan(v.by_row).mean()) for v in own.variables if v.column.name
-    ]
-    weights = pd.Series(found.weights, dtype=float).abs()
-    evidence = pd.Series({kind: weights.filter(names).sum() for kind, names in EVIDENCE.items()})
-    evidence = (evidence[evidence > 0] / evidence.sum()).sort_values(ascending=False)
+    gaps = [(v.column.name, v, np.isnan(v.by_row).mean()) for v in own.variables if v.column.name]
     scores = {found.method: found.score, **found.baselines}
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     page = templates.get_template("report.html").render(
@@ -45,7 +35,7 @@ def write_report(path: Path, own: NamedGraph, found: Assessment, findings: list[
         full=max(one.value for one in scores.values()) or 1 if found.score.of_numbers else 1,
         gaps=sorted(gaps, key=lambda row: -row[2])[:MOST_COLUMNS],
         columns=len(gaps),
-        evidence=evidence.to_dict(),
+        losses=losses,
         **(_of_classes if own.labels.classes else _of_numbers)(own, found),
     )
     write_text(path, page)

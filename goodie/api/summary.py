@@ -85,9 +85,12 @@ def findings(found: Assessment, labels: Labels) -> list[str]:
     return notes
 
 
-def column_notes(leaking: list[Variable], gappier: list[Variable]) -> list[str]:
+def column_notes(
+    leaking: list[Variable], idle: list[Variable], gappier: list[Variable]
+) -> list[str]:
     notes = {
         "left out, since they give the label away on labelled rows only": leaking,
+        "left out, as text that only labelled rows have": idle,
         "the score allows for columns that are more often empty on unlabelled rows": gappier,
     }
     return notes_on(notes)

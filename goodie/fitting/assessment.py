@@ -32,10 +32,11 @@ class Assessment:
     blind: np.ndarray  # True for a node with no evidence
     score: Score
     baselines: dict[str, Score]
-    weights: dict[str, float]  # of quilt's experts, or GOODIE's branches
+    # The method on other evidence. It is scored the cheap way, so compare only such scores.
+    refit: Callable[[Adjacency, Features], Score]
 
 
-def _is_small(graph: Adjacency, features: Features, classes: int = 1) -> bool:
+def is_small(graph: Adjacency, features: Features, classes: int = 1) -> bool:
     return (
         graph.nodes * (1 + features.width / 200 + classes / 50) + graph.binary.csr.nnz / 40 <= SMALL
     )
@@ -51,17 +52,18 @@ def classify(learner: Learner, method: str, metric: Metric, shift: Shift) -> Ass
         mixed = HeldOut(rows, in_mix(held.at(rows).answers, shift.ratios))
         return Score(metric, mixed, learner.labels, shift)
 
+    def refit(graph: Adjacency, features: Features) -> Score:
+        other = replace(learner.seeing(features, answer), graph=graph, scores_blindly=False)
+        return scored(other.fitted(METHODS[answer.method], answer.settings).held)
+
     learner.on_start("the baselines")
     baselines = {name: scored(held) for name, held in _baselines(learner, answer)}
-    weights = dict(answer.fit.chosen)
-    if answer.fit.attention is not None:
-        weights["label_branch"], weights["feature_branch"] = answer.fit.attention.mean(0).tolist()
     score, p, far = scored(answer.held), in_mix(answer.probabilities, shift.ratios), shift.unscored
     said = score.decide(p)
     if far.any() and is_stack:
         p[far], said[far] = evened(learner, answer.probabilities, score.factors, far)
     p[far] = doubted(p[far])
-    return Assessment(answer.method, p, said, answer.blind, score, baselines, weights)
+    return Assessment(answer.method, p, said, answer.blind, score, baselines, refit)
 
 
 def _baselines(learner: Learner, answer: Answer) -> Iterator[tuple[str, HeldOut]]:
@@ -71,8 +73,8 @@ def _baselines(learner: Learner, answer: Answer) -> Iterator[tuple[str, HeldOut]
         yield COLUMNS_ALONE, learner.without_graph()
     if len(features.given.live) and METHODS[answer.method].sees_features:
         bare = learner.for_tables("boosting").seeing(features.columns(NOBODY), answer)
-        is_small = _is_small(graph, features, learner.classes)
-        yield GRAPH_ALONE, bare.answer("quilt" if is_small else "lp").held
+        is_cheap = is_small(graph, features, learner.classes)
+        yield GRAPH_ALONE, bare.answer("quilt" if is_cheap else "lp").held
 
 
 def estimate(
@@ -93,10 +95,15 @@ def estimate(
         alone = regress(Views(graph, views.features.rows(known), views.seed), y[known])
         others[COLUMNS_ALONE] = replace(alone.held, rows=known[alone.held.rows])
     if len(views.features.given.live) and sees_features:
-        is_small = _is_small(views.graph, views.features)
-        bare = regress(views.seeing(views.features.columns(NOBODY)), y, is_small)
+        is_cheap = is_small(views.graph, views.features)
+        bare = regress(views.seeing(views.features.columns(NOBODY)), y, is_cheap)
         others[GRAPH_ALONE] = bare.held
-    score = Score(METRICS["rmse"], fitted.held, y, shift)
-    baselines = {name: Score(METRICS["rmse"], held, y, shift) for name, held in others.items()}
-    said = fitted.predictions
-    return Assessment(method, said, said, fitted.blind, score, baselines, fitted.weights)
+
+    def scored(held: HeldOut) -> Score:
+        return Score(METRICS["rmse"], held, y, shift)
+
+    def refit(graph: Adjacency, features: Features) -> Score:
+        return scored(regress(Views(graph, features, views.seed), y).held)
+
+    said, baselines = fitted.predictions, {name: scored(held) for name, held in others.items()}
+    return Assessment(method, said, said, fitted.blind, scored(fitted.held), baselines, refit)

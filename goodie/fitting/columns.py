@@ -12,7 +12,7 @@ from goodie.fitting.gaps import levelled
 from goodie.fitting.numbers import regress
 from goodie.fitting.ranges import with_ranges
 from goodie.fitting.shift import Shift, find_shift
-from goodie.fitting.traits import of_columns, of_degrees
+from goodie.fitting.traits import of_columns, of_degrees, of_terms
 from goodie.methods.quilt.views import Views
 from goodie.tables.dummies import dummy_sets, single_one
 from goodie.tables.graph import NamedGraph
@@ -45,11 +45,11 @@ def fill_each(
         others = views.features.columns(own.features_but(unit))
         features = levelled(others, ~np.isnan(y), views.seed)[0]
         useful = [trait for trait in traits if trait.topic not in unit]
-        shifts = {
-            one: find_shift(views.graph, useful, ~np.isnan(one.by_row), views.seed, GIVEN)
-            for one in unit
-            if one in targets
-        }
+        shifts = {}
+        for one in (one for one in unit if one in targets):
+            known = ~np.isnan(one.by_row)
+            compared = useful + of_terms(own.terms(own.variables), known)
+            shifts[one] = find_shift(views.graph, compared, known, views.seed, GIVEN)
         if (one := unit[0]).is_amount:
             fitted = regress(views.seeing(features), y)
             shift = with_ranges(shifts[one], own.variables, y)

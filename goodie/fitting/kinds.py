@@ -48,7 +48,8 @@ def _by_columns(kinds: np.ndarray, views: Views) -> np.ndarray | None:
     """0 or 1 for every node, if a few of the columns tell those two kinds apart."""
     random = np.random.default_rng(views.seed)
     sides = [random.permutation(np.flatnonzero(kinds == kind))[:EXAMPLES] for kind in (0, 1)]
-    if not views.features.observed_entries or min(map(len, sides)) < COINCIDENCES / 2:
+    has_values = views.features.observed_entries and len(views.features.plain)
+    if not has_values or min(map(len, sides)) < COINCIDENCES / 2:
         return None
     rows, tree = np.concatenate(sides), DecisionTreeClassifier(max_depth=3, random_state=0)
     x, y = views.values[rows], kinds[rows]

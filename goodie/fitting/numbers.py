@@ -17,7 +17,6 @@ class Regression:
     predictions: np.ndarray
     held: HeldOut  # by experts and weights that didn't see those labels
     held_mean: HeldOut  # by the mean of the other folds
-    weights: dict[str, float]
     blind: np.ndarray  # True for a node with no evidence, which gets the labels' mean
 
 
@@ -45,4 +44,4 @@ def regress(views: Views, y: np.ndarray, sees_features: bool = True) -> Regressi
     rows = np.concatenate([held for _, held in parts])
     held, held_mean = (HeldOut(rows, np.concatenate(said)) for said in (answers, means))
     blind = ~experts.reached(task.known)
-    return Regression(task.in_units(task.known, pooled), held, held_mean, weights, blind)
+    return Regression(task.in_units(task.known, pooled), held, held_mean, blind)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from goodie.fitting.shift import MOST_WORDS, Shift
+from goodie.fitting.traits import less_and_more
 from goodie.tables.variables import Variable
 
 FEWEST_PAIRS = 10
@@ -26,8 +27,7 @@ def with_ranges(shift: Shift, variables: list[Variable], y: np.ndarray) -> Shift
         outside = np.nan_to_num(x - x.clip(x[both].min(), x[both].max())) / x[both].std()
         added = abs(r**3 * outside) * deviation
         if added.max() > deviation:
-            way = "higher" if outside[added.argmax()] > 0 else "lower"
-            reasons.append(f"a {way} '{one.column.name}'")
+            reasons.append(less_and_more(one)[int(outside[added.argmax()] > 0)])
         beyond = np.maximum(beyond, added)
     reasons = [*dict.fromkeys((shift.reasons if shift.unscored.any() else []) + reasons)]
     unscored = shift.unscored | (beyond > deviation)

@@ -165,12 +165,16 @@ class Score:
         floor = 0 if np.nanmin(self.labels) >= 0 else -np.inf
         return (predictions - below).clip(floor), predictions + above
 
-    def beats(self, other: "Score", deviations: float) -> bool:
-        """By that many, on the labels that both held out."""
+    def lead_over(self, other: "Score") -> tuple[float, float]:
+        """On the labels that both held out, and its standard error."""
         rows = np.intersect1d(self.held.rows, other.held.rows)
         ours, theirs = (replace(self, held=one.held.at(rows)) for one in (self, other))
         gain = (ours.value - theirs.value) * (-1 if self.metric.is_loss else 1)
-        return gain > deviations * _deviation(ours._jackknife - theirs._jackknife) + 1e-12
+        return gain, _deviation(ours._jackknife - theirs._jackknife)
+
+    def beats(self, other: "Score", deviations: float) -> bool:
+        gain, deviation = self.lead_over(other)
+        return gain > deviations * deviation + 1e-12
 
 
 def _wilson(p: float, n: float) -> tuple[float, float]:

@@ -90,6 +90,11 @@ class Features:
         return int(self.values.shape[1])
 
     @property
+    def plain(self) -> np.ndarray:
+        """The columns that stand for no text."""
+        return np.delete(np.arange(self.width), [*self.texts])
+
+    @property
     def whole_rows(self) -> bool:
         return self.mask.shape[1] == 1
 

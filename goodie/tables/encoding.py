@@ -20,7 +20,7 @@ from goodie.tables.variables import Kind, Variable
 
 # The columns that one variable may get, and the cells that all of those past the least share.
 LEAST_CATEGORIES, MOST_CATEGORIES, CATEGORY_CELLS = 50, 1000, 20 * 10**6
-FEW_CATEGORIES = 12
+FEW_CATEGORIES, MOST_NARROW = 12, 64
 MOST_TERMS = 100_000
 MOST_LETTERS = 5 * 10**7  # of one column; each takes about 30 bytes while it is read
 
@@ -72,7 +72,7 @@ def encode(found: list[Variable], nodes: int, texts_apart: bool) -> Encoded:
     are_amounts = np.array([found[place].is_amount for place in owners], dtype=bool)
     narrow = np.bincount(places)[places] <= FEW_CATEGORIES
     narrow[[*texts]] = False
-    narrow = narrow if narrow.sum() <= LEAST_CATEGORIES else are_amounts
+    narrow = narrow if narrow.sum() <= MOST_NARROW else are_amounts
     x = sp.csr_array(sp.hstack(blocks, format="csc"))
     return Encoded(x, places, np.flatnonzero(narrow), texts, fitted)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import scipy.sparse as sp
 
 from goodie.data.graph import UNLABELLED, Graph, by_edge, undirected
 from goodie.tables.encoding import Encoded, encode, letters_read
@@ -49,6 +50,11 @@ class NamedGraph:
     def features_but(self, some: Sequence[Variable]) -> np.ndarray:
         """The places of the other variables' features."""
         return np.flatnonzero(~np.isin(self.encoded.owners, [*map(self.variables.index, some)]))
+
+    def terms(self, some: Sequence[Variable]) -> dict[Variable, sp.csr_array]:
+        """Of those that are text."""
+        owners, texts = self.encoded.owners, self.encoded.texts
+        return {one: x for at, x in texts.items() if (one := self.variables[owners[at]]) in some}
 
     @property
     def graph(self) -> Graph:

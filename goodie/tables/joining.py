@@ -210,7 +210,7 @@ def describe_edges(
     else:
         note += f" join {first} and {second}, without direction"
     note += f", weighted by '{weight.name}'." if weight else ". Repeats count once."
-    note += " If that order means nothing, add --undirected." if is_directed else ""
+    note += " If they have no direction, add --undirected." if is_directed else ""
     if unused := [c for c in table.columns if c.name and c not in (*ends, *others)]:
         could_weigh = not weight and any(is_number(column.texts[0]) for column in unused)
         note += f" Left out: {listed([column.name for column in unused])}."

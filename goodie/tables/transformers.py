@@ -16,7 +16,7 @@ from goodie.tables.dates import DAY
 from goodie.tables.sheet import folded
 
 
-class Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Transformer(TransformerMixin, BaseEstimator):
     """Where gaps can be filled, `inverse_transform` gives the cells nearest to guessed features."""
 
 
@@ -63,7 +63,7 @@ class Dates(Numbers):
 def _cycles(days: np.ndarray) -> pd.DataFrame:
     dates = pd.DatetimeIndex((days * DAY).round().astype("m8[s]") + np.datetime64(0, "s"))
     return pd.DataFrame(
-        {"month": dates.month / 12, "weekday": dates.weekday / 6, "hour": dates.hour / 23}
+        {"month": dates.month / 12, "weekday": dates.day_of_week / 6, "hour": dates.hour / 23}
     )
 
 

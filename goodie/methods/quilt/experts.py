@@ -16,7 +16,7 @@ from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifie
 from sklearn.utils import gen_batches
 from torch import Tensor
 
-from goodie.methods.quilt.views import Views, standardised
+from goodie.methods.quilt.views import Views
 from goodie.ops.centred import Centred
 from goodie.ops.pool import MANY_CLASSES
 from goodie.ops.products import matmul
@@ -88,7 +88,7 @@ def smooth(views: Views, known: Known) -> Tensor:
 
 def linear(views: Views, known: Known) -> Tensor:
     """Ridge regression on the trees' table, for the sums that trees are poor at."""
-    return ridge(standardised(views.table).to(known.y), known.rows, known.centred, 1)
+    return ridge(views.standard_table.to(known.y), known.rows, known.centred, 1)
 
 
 def forest(views: Views, known: Known) -> Tensor:
@@ -163,12 +163,12 @@ def spread_evenly(views: Views, known: Known, alpha: float, steps: int) -> Tenso
     return _log_shares(z / (z * root).sum(dim=0).clamp(min=1e-20))
 
 
-def tree_table(views: Views, known: Known, *more: np.ndarray) -> Callable[[Any], np.ndarray]:
-    """Gives rows of the table, less the columns that no labelled node has, beside `more`."""
-    used = ~np.isnan(views.table[known.rows]).all(axis=0)
+def tree_table(base: np.ndarray, known: Known, *more: np.ndarray) -> Callable[[Any], np.ndarray]:
+    """Gives rows of `base`, less the columns that no labelled node has, beside `more`."""
+    used = ~np.isnan(base[known.rows]).all(axis=0)
 
     def table(rows: np.ndarray | slice) -> np.ndarray:
-        parts = [views.table[rows][:, used], *(part[rows] for part in more)]
+        parts = [base[rows][:, used], *(part[rows] for part in more)]
         return np.hstack(parts, dtype="float32")
 
     return table
@@ -179,7 +179,7 @@ def _trees(views: Views, known: Known, model: Any, *more: np.ndarray) -> Tensor:
     y, shares = known.y.cpu().numpy(), known.shares.cpu().numpy()
     votes = views.links.csr @ y + shares
     votes /= votes.sum(axis=1, keepdims=True)
-    table = tree_table(views, known, votes[:, known.voted], *more)
+    table = tree_table(views.table, known, votes[:, known.voted], *more)
     # It would warn of classes with very few labels, and check the same parameters for each tree.
     with warnings.catch_warnings(action="ignore"), config_context(skip_parameter_validation=True):
         model.set_params(random_state=views.seed).fit(table(known.rows), y[known.rows].argmax(1))

@@ -75,6 +75,7 @@ def fit(problem: Problem, settings: Settings, earlier: StackedFit | None = None)
     """An `earlier` fit to the same graph and folds lends what no feature enters."""
     parts, train = _folds(problem, settings), problem.labels.train_rows
     views = Views(problem.graph, problem.features, problem.seed)
+    earlier = earlier if earlier and earlier.folds[0].views.graph is problem.graph else None
     views = earlier.folds[0].views.seeing(problem.features) if earlier else views
     folds, whole = [FoldScores.of(problem, views, rows) for rows in parts], []
     stack = _stack(views, settings)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
+from sklearn import config_context
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 from sklearn.utils import gen_batches
 from torch import Tensor
@@ -18,6 +18,7 @@ from goodie.ops.solvers import ridge
 from goodie.tasks.number import NumberTask
 
 MOST_LEAVES = 1500  # of a tree in the forest
+FOREST_LABELS = 15_000  # over all its trees: the more labels, the less a further tree adds
 
 
 def _mean_by(
@@ -55,26 +56,33 @@ def own_linear(views: Views, known: Known) -> Tensor:
 
 
 def forest(views: Views, known: Known) -> Tensor:
-    leaf = max(3, len(known.rows) // MOST_LEAVES)
-    model = ExtraTreesRegressor(50, min_samples_leaf=leaf, max_features=1 / 3)
-    return _trees(views, known, model, views.places)
+    count = len(known.rows)
+    trees, leaf = int(np.clip(FOREST_LABELS // count, 10, 50)), max(3, count // MOST_LEAVES)
+    return _trees(views, known, ExtraTreesRegressor(trees, min_samples_leaf=leaf, max_features=0.3))
 
 
-def boosting(views: Views, known: Known, loss: str = "squared_error") -> Tensor:
-    leaf = int(np.clip(len(known.rows) // 10, 2, 15))
+def boosting(views: Views, known: Known) -> Tensor:
     model = HistGradientBoostingRegressor(
-        loss, learning_rate=0.08, max_depth=5, min_samples_leaf=leaf, early_stopping=False
+        max_iter=50,
+        learning_rate=0.15,
+        max_leaf_nodes=12,
+        min_samples_leaf=int(np.clip(len(known.rows) // 10, 2, 15)),
+        max_features=0.4,
+        max_bins=63,
+        early_stopping=False,
     )
     return _trees(views, known, model)
 
 
-def _trees(views: Views, known: Known, model: Any, *more: np.ndarray) -> Tensor:
-    table = tree_table(views, known, neighbours(views, known).cpu().numpy(), *more)
+def _trees(views: Views, known: Known, model: Any) -> Tensor:
+    """They see `linear`'s answer, and so need few steps and no column for each of many values."""
+    said = (expert(views, known).cpu().numpy() for expert in (neighbours, experts.linear))
+    table = tree_table(views.slim_table, known, *said, views.places)
     y = known.centred[:, 0].cpu().numpy()
-    floor = y.min() - 1e-6  # the Poisson loss needs positive labels
-    model.set_params(random_state=views.seed).fit(table(known.rows), y - floor)
-    said = [model.predict(table(rows)) for rows in gen_batches(len(known.y), ROWS_AT_ONCE)]
-    return torch.as_tensor(np.concatenate(said) + floor).to(known.y)[:, None]
+    with config_context(skip_parameter_validation=True):
+        model.set_params(random_state=views.seed).fit(table(known.rows), y)
+    parts = [model.predict(table(rows)) for rows in gen_batches(len(known.y), ROWS_AT_ONCE)]
+    return torch.as_tensor(np.concatenate(parts)).to(known.y)[:, None]
 
 
 OF_LABELS: dict[str, Expert] = {
@@ -90,7 +98,6 @@ ALL: dict[str, Expert] = {
     "own_linear": own_linear,
     "forest": forest,
     "boosting": boosting,
-    "skewed_boosting": partial(boosting, loss="poisson"),  # for counts and prices
 }
 
 

@@ -126,7 +126,7 @@ class Views:
         if shown.width > RANK:
             shown = shown.columns(np.array(shown.narrow[:RANK], dtype=int))
         elif shown.texts:
-            shown = shown.columns(np.setdiff1d(range(shown.width), [*shown.texts]))
+            shown = shown.columns(shown.plain)
         return np.where(shown.mask.numpy(), shown.values.toarray().clip(-LARGEST, LARGEST), np.nan)
 
     @cached_property
@@ -145,6 +145,18 @@ class Views:
         if self.features.whole:
             table[:, x.shape[1] : 2 * x.shape[1]] = self.around(self._given_values)
         return table
+
+    @cached_property
+    def standard_table(self) -> Tensor:
+        return standardised(self.table)
+
+    @cached_property
+    def slim_table(self) -> np.ndarray:
+        """Without the 0/1 columns of a category with many values."""
+        if self.features.width > RANK:
+            return self.table
+        is_narrow = np.isin(self.features.plain, self.features.narrow)
+        return np.delete(self.table, np.flatnonzero(np.tile(~is_narrow, 3)), axis=1)
 
     @property
     def _given_values(self) -> np.ndarray:

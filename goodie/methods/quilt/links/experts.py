@@ -4,6 +4,7 @@ A pair's order changes nothing. Counts and walks have long tails, so they come a
 """
 
 import numpy as np
+import scipy.sparse as sp
 
 from goodie.methods.quilt.links.views import LinkViews
 from goodie.ops.overlap import Pairs
@@ -54,9 +55,24 @@ def profiles(views: LinkViews, pairs: Pairs) -> Scores:
 
 def rare(views: LinkViews, pairs: Pairs) -> Scores:
     """The rare values that an end shares with the other, and with the other's neighbours."""
-    own, around = views.rare, views.rare_around
-    across = _by_degree(views, pairs, pairs.sparse(own, around), pairs.sparse(around, own))
-    return [np.sqrt(np.abs(cosine)) for cosine in (pairs.sparse(own, own), *across)]
+    return _cosines(views, pairs, views.rare, views.rare_around)
+
+
+def texts(views: LinkViews, pairs: Pairs) -> Scores:
+    """Likewise the terms, in each column of text."""
+    both = zip(views.words, views.words_around, strict=True)
+    return [row for own, around in both for row in _cosines(views, pairs, own, around)]
+
+
+def arrows(views: LinkViews, pairs: Pairs) -> Scores:
+    """Common receivers, common senders, two steps along the arrows, and each end's balance."""
+    if not views.ways:
+        return []
+    out, back = views.steps_by_way
+    along = _by_degree(views, pairs, pairs.sparse(out, back), pairs.sparse(back, out))
+    sums = pairs.sparse(out, out), pairs.sparse(back, back), *along
+    balances = _by_degree(views, pairs, views.balance[pairs.i].T, views.balance[pairs.j].T)
+    return [*(_log(some, 1e-4) for some in sums), *balances]
 
 
 def columns(views: LinkViews, pairs: Pairs) -> Scores:
@@ -65,8 +81,8 @@ def columns(views: LinkViews, pairs: Pairs) -> Scores:
     return [*_log(np.abs(first - second), 0.003), *(first + second)]
 
 
-OF_EDGES = (common, paths, spectrum, walks, ends)
-OF_FEATURES = (profiles, rare, columns)
+OF_EDGES = (common, paths, spectrum, walks, ends, arrows)
+OF_FEATURES = (profiles, rare, texts, columns)
 
 
 def table(views: LinkViews, pairs: np.ndarray) -> np.ndarray:
@@ -74,6 +90,11 @@ def table(views: LinkViews, pairs: np.ndarray) -> np.ndarray:
     asked = Pairs(pairs, views.graph.nodes)
     experts = (*OF_EDGES, *OF_FEATURES) if views.has_features else OF_EDGES
     return np.array([row for expert in experts for row in expert(views, asked)], np.float32).T
+
+
+def _cosines(views: LinkViews, pairs: Pairs, own: sp.csr_array, around: sp.csr_array) -> Scores:
+    across = _by_degree(views, pairs, pairs.sparse(own, around), pairs.sparse(around, own))
+    return [np.sqrt(np.abs(cosine)) for cosine in (pairs.sparse(own, own), *across)]
 
 
 def _by_degree(views: LinkViews, pairs: Pairs, of_i: np.ndarray, of_j: np.ndarray) -> Scores:

@@ -20,7 +20,8 @@ from goodie.ops.solvers import leading
 from goodie.ops.strongest import largest, nearest, pattern, strongest
 
 KEPT = 48  # entries in a row
-_OF_FEATURES = ("own", "rare", "ranks", "amounts", "lookalikes")
+TELLING = 12  # the terms of a text by which others like it are found
+_OF_FEATURES = ("own", "rare", "ranks", "amounts", "lookalikes", "words")
 
 
 class LinkViews(Views):
@@ -112,7 +113,26 @@ class LinkViews(Views):
 
     @cached_property
     def lookalikes(self) -> sp.csr_array:
-        return nearest(self.own, KEPT // 2, self.seed)
+        """1 for the nodes with the most alike values, or the most alike text in some column."""
+        found = nearest(self.own, KEPT // 2, self.seed)
+        for words in self.words:
+            telling, itself = largest(words, TELLING), sp.eye_array(self.graph.nodes, format="csr")
+            found = pattern(found + strongest(telling, telling.T.tocsr(), KEPT // 6, itself))
+        return found
+
+    @cached_property
+    def words(self) -> list[sp.csr_array]:
+        """The weightiest terms of each text."""
+        return [_unit(largest(x, KEPT)) for x in self.features.texts.values()]
+
+    @cached_property
+    def words_around(self) -> list[sp.csr_array]:
+        return [_unit(strongest(self.one_step, x, 2 * KEPT)) for x in self.words]
+
+    @cached_property
+    def steps_by_way(self) -> list[sp.csr_array]:
+        """`one_step` to the receivers, and to the senders."""
+        return [largest(self.steps * way, KEPT) for way in self.ways]
 
     def shortlist(self, sources: np.ndarray, count: int) -> sp.csr_array:
         """1 for the non-neighbours that two or three steps reach best, or that features suggest."""
