@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from benchmarks.rivals import trees
 from benchmarks.users import built_in, in_folder, recorded
@@ -37,7 +38,7 @@ def score(case, said, probability):
     if truth.nunique() > 2:
         return 100 * (said == truth)[test].mean()
     of_first = np.where(said == truth[0], probability, 1 - probability)
-    return 100 * roc_aucscore((truth == truth[0])[test], of_first[test])
+    return 100 * roc_auc_score((truth == truth[0])[test], of_first[test])
 
 
 def scored_shares(case, own, shares):

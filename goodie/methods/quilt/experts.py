@@ -16,7 +16,7 @@ from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifie
 from sklearn.utils import gen_batches
 from torch import Tensor
 
-from goodie.methods.quilt.views import Views
+from goodie.methods.quilt.views import Views, standardised
 from goodie.ops.centred import Centred
 from goodie.ops.pool import MANY_CLASSES
 from goodie.ops.products import matmul
@@ -27,6 +27,7 @@ MOST_BOOSTED = 5  # classes; boosting grows a tree for each in every step
 TREE_SCORES = 200_000  # the most that the leaves of one tree hold, which bounds its memory
 ROWS_AT_ONCE = 2**15
 VOTED = 16  # of many classes, the commonest so many get a column for the neighbours' votes
+CLEAR = 3  # standard errors, by which text or direction must go with the labels to count
 KERNEL_ENTRIES = 5 * 10**7
 
 
@@ -163,6 +164,15 @@ def spread_evenly(views: Views, known: Known, alpha: float, steps: int) -> Tenso
     return _log_shares(z / (z * root).sum(dim=0).clamp(min=1e-20))
 
 
+def telling_balance(views: Views, known: Known) -> np.ndarray:
+    """`balance` if the labels go with its ratio or its mutual share. Else it would be noise."""
+    if not views.ways:
+        return views.balance
+    x, y = standardised(views.balance[known.rows, 2:]).to(known.y), known.centred
+    deviations = (x.T @ y) / (x.square().T @ y.square()).sqrt().clamp(min=1e-20)
+    return views.balance if deviations.abs().max() > CLEAR else views.balance[:, :0]
+
+
 def tree_table(base: np.ndarray, known: Known, *more: np.ndarray) -> Callable[[Any], np.ndarray]:
     """Gives rows of `base`, less the columns that no labelled node has, beside `more`."""
     used = ~np.isnan(base[known.rows]).all(axis=0)
@@ -179,7 +189,8 @@ def _trees(views: Views, known: Known, model: Any, *more: np.ndarray) -> Tensor:
     y, shares = known.y.cpu().numpy(), known.shares.cpu().numpy()
     votes = views.links.csr @ y + shares
     votes /= votes.sum(axis=1, keepdims=True)
-    table = tree_table(views.table, known, votes[:, known.voted], *more)
+    more = votes[:, known.voted], *more, telling_balance(views, known)
+    table = tree_table(views.table, known, *more)
     # It would warn of classes with very few labels, and check the same parameters for each tree.
     with warnings.catch_warnings(action="ignore"), config_context(skip_parameter_validation=True):
         model.set_params(random_state=views.seed).fit(table(known.rows), y[known.rows].argmax(1))

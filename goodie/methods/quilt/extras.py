@@ -1,6 +1,6 @@
 """Experts for what only a user's tables have: text, and the direction of edges.
 
-They serve classes and numbers alike. Their default weight is 0, as a name may mean nothing.
+They serve classes and numbers alike. They are optional, as a name or a direction may mean nothing.
 """
 
 from functools import partial

@@ -12,7 +12,7 @@ from sklearn.utils import gen_batches
 from torch import Tensor
 
 from goodie.methods.quilt import experts, extras
-from goodie.methods.quilt.experts import ROWS_AT_ONCE, Expert, Known, tree_table
+from goodie.methods.quilt.experts import ROWS_AT_ONCE, Expert, Known, telling_balance, tree_table
 from goodie.methods.quilt.views import Views
 from goodie.ops.solvers import ridge
 from goodie.tasks.number import NumberTask
@@ -77,7 +77,8 @@ def boosting(views: Views, known: Known) -> Tensor:
 def _trees(views: Views, known: Known, model: Any) -> Tensor:
     """They see `linear`'s answer, and so need few steps and no column for each of many values."""
     said = (expert(views, known).cpu().numpy() for expert in (neighbours, experts.linear))
-    table = tree_table(views.slim_table, known, *said, views.places)
+    more = *said, views.places, telling_balance(views, known)
+    table = tree_table(views.slim_table, known, *more)
     y = known.centred[:, 0].cpu().numpy()
     with config_context(skip_parameter_validation=True):
         model.set_params(random_state=views.seed).fit(table(known.rows), y)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from goodie.methods.quilt import experts, extras
-from goodie.methods.quilt.experts import Known
+from goodie.methods.quilt.experts import CLEAR, Known
 from goodie.methods.quilt.views import Views
 from goodie.ops.pool import pool_weights
 from goodie.training.problem import Fit, Fold, Problem
@@ -66,6 +67,7 @@ class Stack:
     final: Weights  # and those of all experts, once the later ones have read the pooled answer
     penalty: float
     negative_penalty: float = 0  # on a negative weight of an expert that is not `SIGNED`
+    optional: tuple[str, ...] = ()
 
     def fit(self, folds: Sequence[FoldScores], *followers: FoldScores) -> Weights:
         """Pool the first experts, let the later ones read the answer, and pool again.
@@ -80,11 +82,32 @@ class Stack:
         return weights
 
     def pool(self, scores: Tensor, labels: Tensor, defaults: Weights) -> Weights:
-        """One weight for each expert, the same for every node, class and fold."""
-        below_zero = self.negative_penalty * ~np.isin([*defaults], SIGNED)
-        start = np.array([*defaults.values()], float)
-        weights = pool_weights(scores, labels, start, self.penalty, below_zero)
+        """One weight for each expert, the same for every node, class and fold.
+
+        An `optional` one keeps its weight of 0 unless it clearly adds to the others.
+        """
+        is_used = ~np.isin([*defaults], self.optional)
+        weights = self._weights(scores, labels, defaults, is_used)
+        if self.optional and (adding := ~is_used & _adds(scores, labels, weights)).any():
+            weights = self._weights(scores, labels, defaults, is_used | adding)
         return dict(zip(defaults, weights.tolist(), strict=True))
+
+    def _weights(
+        self, scores: Tensor, labels: Tensor, defaults: Weights, is_used: np.ndarray
+    ) -> np.ndarray:
+        below_zero = self.negative_penalty * ~np.isin([*defaults], SIGNED)[is_used]
+        weights = np.array([*defaults.values()], float)
+        weights[is_used] = pool_weights(
+            scores[np.flatnonzero(is_used)], labels, weights[is_used], self.penalty, below_zero
+        )
+        return weights
+
+
+def _adds(scores: Tensor, labels: Tensor, weights: np.ndarray) -> np.ndarray:
+    """Rao's score test: True for the experts with more of whose weight the loss clearly falls."""
+    p = torch.tensordot(torch.as_tensor(weights).to(scores), scores, 1).softmax(dim=1)
+    slopes = torch.einsum("enc,nc->en", scores, F.one_hot(labels, p.shape[1]) - p)
+    return (slopes.sum(dim=1) > CLEAR * slopes.norm(dim=1)).cpu().numpy()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -167,7 +167,7 @@ class Views:
         mask = self.features.mask.numpy()
         share = np.count_nonzero(mask, axis=1, keepdims=True) / max(1, mask.shape[1])
         near, size = self.around(x), np.log(self.graph.degrees, dtype=np.float32)[:, None]
-        parts = [x, near, self.around(near), size, self.around(size), share, self.balance]
+        parts = [x, near, self.around(near), size, self.around(size), share]
         return np.hstack(parts, dtype="float32")
 
     def around(self, values: np.ndarray) -> np.ndarray:
