@@ -3,6 +3,7 @@
 import string
 import tempfile
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -26,15 +27,16 @@ def _predicted(case, seed, device, **options):
     return score(case, out["prediction"], out["probability"])
 
 
-def _words(random, count, letters):
-    return ["".join(one) for one in random.choice([*string.ascii_lowercase], (count, letters))]
+def _words(random, number, letters):
+    return ["".join(one) for one in random.choice([*string.ascii_lowercase], (number, letters))]
 
 
 def _records(data, device):
     for given in (case for case in in_folder(data) if not case.is_number):
         for seed in DRAWS:
             random = np.random.default_rng(seed)
-            case = given.first(random.permutation(len(given.nodes)))
+            cases = (given.first(random.permutation(len(given.nodes))) for _ in count())
+            case = next(one for one in cases if one.nodes["label"].nunique() > 1)
             own = read_graph(Tables(case.nodes, case.edges, "label"))
             scores = {"predict": _predicted(case, seed, device)}
             scores["undirected"] = _predicted(case, seed, device, undirected=True)

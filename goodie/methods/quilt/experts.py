@@ -27,7 +27,9 @@ MOST_BOOSTED = 5  # classes; boosting grows a tree for each in every step
 TREE_SCORES = 200_000  # the most that the leaves of one tree hold, which bounds its memory
 ROWS_AT_ONCE = 2**15
 VOTED = 16  # of many classes, the commonest so many get a column for the neighbours' votes
-CLEAR = 3  # standard errors, by which text or direction must go with the labels to count
+# The standard errors by which text or direction must go with the labels to count. That is three
+# true ones, since a pair of alike labels in two folds counts for both.
+CLEAR = 4
 KERNEL_ENTRIES = 5 * 10**7
 
 

@@ -107,7 +107,8 @@ def _adds(scores: Tensor, labels: Tensor, weights: np.ndarray) -> np.ndarray:
     """Rao's score test: True for the experts with more of whose weight the loss clearly falls."""
     p = torch.tensordot(torch.as_tensor(weights).to(scores), scores, 1).softmax(dim=1)
     slopes = torch.einsum("enc,nc->en", scores, F.one_hot(labels, p.shape[1]) - p)
-    return (slopes.sum(dim=1) > CLEAR * slopes.norm(dim=1)).cpu().numpy()
+    clear = min(CLEAR, 0.75 * len(labels) ** 0.5)  # n labels can give √n at most
+    return (slopes.sum(dim=1) > clear * slopes.norm(dim=1)).cpu().numpy()
 
 
 @dataclass(frozen=True, kw_only=True)
