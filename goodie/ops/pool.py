@@ -6,7 +6,8 @@ from torch import Tensor
 
 MOST_STEPS = 50
 KNEE = 0.2  # c below
-MANY_CLASSES, DRAWN, PASSES = 64, 24, 2
+MANY_CLASSES, DRAWN = 64, 32
+MOST_PASSES, SETTLED = 6, 0.1  # the latter is how far the last pass moves a weight
 
 
 def pool_weights(
@@ -26,21 +27,26 @@ def pool_weights(
     if scores.shape[2] <= MANY_CLASSES:
         return newton(scores, labels, defaults, penalty, below_zero, defaults)
     w, first = defaults, torch.zeros_like(labels)
-    noise = torch.rand(scores.shape[1:], generator=torch.Generator().manual_seed(0)).log_()
-    for _ in range(PASSES):
+    noise = 1 - torch.rand(scores.shape[1:], generator=torch.Generator().manual_seed(0))
+    for _ in range(MOST_PASSES):
         few, offsets = _drawn(scores, labels, w, noise.to(scores))
-        w = newton(few, first, defaults, penalty, below_zero, w, offsets)
-    return w
+        before, w = w, newton(few, first, defaults, penalty, below_zero, w, offsets)
+        if np.abs(w - before).max() < SETTLED:
+            return w
+    return newton(scores, labels, defaults, penalty, below_zero, w)
 
 
 def _drawn(scores: Tensor, labels: Tensor, w: np.ndarray, noise: Tensor) -> tuple[Tensor, Tensor]:
     """Each node's label and a priority sample of its other classes (Duffield et al., 2007).
 
-    Classes that are likely under `w` are sure to be in it. Offsets let the others stand for all.
+    Half of the priority is by the probabilities under `w`, and half is even, in case `w` is far
+    off. A class's offset is minus the log of its chance to be drawn.
     """
     logits = torch.tensordot(torch.as_tensor(w).to(scores), scores, 1)
-    keys, kept = (logits.scatter_(1, labels[:, None], torch.inf) - noise).topk(DRAWN + 1)
-    offsets = (keys[:, -1:] - logits.gather(1, kept := kept[:, :-1])).clamp_(min=0)
+    p = logits.scatter_(1, labels[:, None], -torch.inf).softmax(dim=1)
+    priorities = p.add_(1 / p.shape[1]).scatter_(1, labels[:, None], torch.inf)
+    keys, kept = (priorities / noise).topk(DRAWN + 1)
+    offsets = (keys[:, -1:] / priorities.gather(1, kept := kept[:, :-1])).clamp_(min=1).log_()
     return scores.gather(2, kept.expand(len(scores), -1, -1)), offsets.T
 
 
