@@ -18,7 +18,7 @@ from goodie.methods.quilt.views import mean_over
 from goodie.ops.pool import pool_weights
 
 COMPONENTS = 64
-PENALTIES = (0.1, 1, 10, 100)  # scikit-learn's C
+PENALTIES = (1, 10, 100, 1000)  # scikit-learn's C
 
 
 def _ways(own):
@@ -49,14 +49,21 @@ def trees(own, seed):
     return model.fit(table[train], own.labels.values[train]).predict_proba(table)
 
 
+def _in_span(x, rows):
+    kernel = (x @ x[rows].T).toarray().astype(float)
+    values, vectors = np.linalg.eigh(kernel[rows])
+    return (kernel @ vectors[:, values > 1e-4] / values[values > 1e-4] ** 0.5).astype(np.float32)
+
+
 def logistic_stack(own, seed):
     """A logistic regression on that table, on each text and on each way's rows as TF-IDF.
 
     Five folds choose each one's penalty. One more regression weights their log-probabilities.
     """
     ways, y, known = _ways(own), own.labels.values, np.flatnonzero(own.labels.known)
-    sparse = [*own.encoded.texts.values(), *map(TfidfTransformer().fit_transform, ways)]
-    sparse = [x[:, np.unique(x[known].indices)] for x in sparse]  # no other term gets a weight
+    terms = [*own.encoded.texts.values(), *map(TfidfTransformer().fit_transform, ways)]
+    # The weights lie in the span of the labelled rows, so nothing is lost there, and it is faster.
+    terms = [_in_span(x, known) for x in terms]
 
     def table(train):
         return np.nan_to_num(StandardScaler().fit_transform(_table(own, ways, train))) / 10
@@ -71,7 +78,7 @@ def logistic_stack(own, seed):
     cuts = KFold(5, shuffle=True, random_state=seed).split(known)
     folds = [(known[train], known[held]) for train, held in cuts]
     truth, held_out, final = y[np.concatenate([held for _, held in folds])], [], []
-    for view in (table, *(lambda train, x=x: x for x in sparse)):
+    for view in (table, *(lambda train, x=x: x for x in terms)):
         tried = {
             penalty: np.vstack([logs(view(train), train, penalty)[held] for train, held in folds])
             for penalty in PENALTIES

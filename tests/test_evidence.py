@@ -114,9 +114,17 @@ def test_text_that_only_labelled_rows_have_is_left_out(filler):
     assert "text that only labelled rows have: remark" in str(result)
 
 
+@pytest.mark.parametrize("method", ["quilt", "fp"])
+def test_a_word_that_only_labelled_rows_have_gives_no_label_away(method):
+    text = "ticket " + NAMES + np.where(KNOWN * Y, " (cancelled)", "")
+    result, _ = predicted(options={"method": method}, text=text, x=Y[::-1])
+    assert result.score < 0.65
+    assert "on labelled rows only: text" in str(result)
+
+
 def test_labels_say_nothing_of_text_in_other_words():
     foreign = np.where(Y, "ΤΡΑΠΕΖΑ ", "ΒΙΒΛΙΟΘΗΚΗ ") + NAMES
-    result, right = predicted(text=GUILDS.where(KNOWN, foreign))
+    result, right = predicted(text=GUILDS.where(KNOWN | (np.arange(SIZE) < 30), foreign))
     assert result.interval[0] < right < result.interval[1]
     assert "other words in 'text'" in str(result)
 
@@ -140,6 +148,7 @@ def test_the_expert_for_text_is_ridge_regression():
 
 SPELLINGS = ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%Y %H:%M", "%d %b %Y", "%B %d, %Y"]
 SPELLINGS += ["%m/%d/%y", "%Y%m%d", "%d%m%Y", "%Y-%m-%dT%H:%M:%SZ", "%a, %d %b %Y %H:%M:%S +0000"]
+SPELLINGS += ["%d/%m/%y", "%a %b %d %H:%M:%S +0000 %Y", "%d%b%Y", "%Y年%m月%d日"]
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
@@ -173,10 +182,23 @@ def test_day_or_month_stops(cells):
     assert read(cells, categorical=("x",)).variables[0].kind is Kind.CATEGORIES
 
 
-def test_a_word_among_dates_is_named():
-    cells = [*DAYS.dt.strftime("%F"), "never"]
-    assert f"row {SIZE + 1}, column 'x': 'never' is no date" in "".join(read(cells).notes)
-    assert read(cells, missing=("never",)).variables[0].kind is Kind.DATES
+def test_a_year_that_may_come_first_stops():
+    with pytest.raises(UserError, match=r"may start with its day or its year.* --ignore"):
+        read(DAYS.dt.strftime("%y.%m.%d"))
+
+
+def test_years_of_two_digits_keep_their_order():
+    own = read([f"08-Nov-{year % 100:02}" for year in range(1941, 2006, 4)])
+    assert "Dates: x (1941-11-08 to 2005-11-08)." in own.notes
+
+
+@pytest.mark.parametrize(
+    ("spelling", "word"), [("%F", "never"), ("%F", "9999-12-31"), ("%Y%m%d", "99991231")]
+)
+def test_a_word_among_dates_is_named(spelling, word):
+    cells = [*DAYS.dt.strftime(spelling), word]
+    assert f"row {SIZE + 1}, column 'x': '{word}' is no date" in "".join(read(cells).notes)
+    assert read(cells, missing=(word,)).variables[0].kind is Kind.DATES
 
 
 @pytest.mark.parametrize("y", [DAYS > "2017-06-01", DAYS.dt.day_of_week > 3])
@@ -221,6 +243,18 @@ def test_senders_and_receivers_are_read_apart():
     x = np.random.default_rng(1).normal(size=SIZE)
     sums = (np.bincount(EDGES[a], x[EDGES[b]], SIZE) for a, b in (EDGES, [*EDGES][::-1]))
     assert predicted(1 * (np.subtract(*sums) > 0), x=x)[1] > 0.8
+
+
+def test_sorted_edges_and_serial_names_cost_no_score():
+    edges = pd.DataFrame(np.sort(EDGES), columns=[*EDGES])
+    names = [f"Customer {n}" for n in range(SIZE)]
+    assert predicted(edges=edges, known=np.arange(SIZE) < 100, x=Y, name=names)[0].unscored == 0
+
+
+def test_labels_on_senders_say_nothing_of_receivers():
+    sent, got = (np.bincount(EDGES[end], minlength=SIZE) for end in EDGES)
+    result, _ = predicted(1 * (sent > 2 * got), known=sent > got)
+    assert "more edges in than out" in str(result)
 
 
 def test_what_has_no_direction(tmp_path):

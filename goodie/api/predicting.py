@@ -16,11 +16,12 @@ from goodie.errors import UserError, choose, enough_memory
 from goodie.fitting.assessment import Assessment, classify, estimate
 from goodie.fitting.classes import CHOICES, Learner
 from goodie.fitting.evidence import losses
+from goodie.fitting.extra_traits import of_extras
 from goodie.fitting.gaps import levelled
 from goodie.fitting.leaks import labelled_only, leaks
 from goodie.fitting.ranges import with_ranges
 from goodie.fitting.shift import find_shift
-from goodie.fitting.traits import of_columns, of_degrees, of_terms
+from goodie.fitting.traits import of_columns, of_degrees
 from goodie.methods.quilt.views import Views
 from goodie.spec.metrics import METRICS
 from goodie.tables.graph import NamedGraph, read_graph
@@ -141,12 +142,14 @@ def predict(
     links, features = inputs_of(own, device)
     known, y = own.labels.known, own.labels.values
     idle = labelled_only(own.variables, known)
-    leaking = [] if numeric_label else leaks(own.variables, y)
+    terms = own.terms([one for one in own.variables if one not in idle])
+    leaking = [] if numeric_label else leaks(own.variables, terms, y)
     unused = idle + leaking
     used, kept = [one for one in own.variables if one not in unused], own.features_but(unused)
     features, lost = levelled(features.columns(kept) if unused else features, known, seed)
-    traits = of_degrees(links) + of_columns(used) + of_terms(own.terms(used), known)
-    shift, views = find_shift(links, traits, known, seed), Views(links, features, seed)
+    traits = of_degrees(links) + of_columns(used)
+    views = Views(links, features, seed)
+    shift = find_shift(links, traits + of_extras(views, own.terms(used), y), known, seed)
     if numeric_label:
         shift = with_ranges(shift, used, y)
         found = estimate(views, y, method, shift, on_start)

@@ -124,6 +124,8 @@ def _shift(score: Score) -> list[str]:
             f"{joined(shift.reasons)}, as hardly a labelled node is like that. "
             f"There, {doubt}, and more labels would help most."
         )
+        if score.is_too_far and any(reason.endswith("'") for reason in shift.reasons):
+            notes[-1] += " If such a column has no bearing on the label, use --ignore."
     return notes
 
 

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from goodie.fitting.classes import Learner
+from goodie.fitting.extra_traits import of_extras
 from goodie.fitting.folds import HeldOut
 from goodie.fitting.gaps import levelled
 from goodie.fitting.numbers import regress
 from goodie.fitting.ranges import with_ranges
 from goodie.fitting.shift import Shift, find_shift
-from goodie.fitting.traits import of_columns, of_degrees, of_terms
+from goodie.fitting.traits import of_columns, of_degrees
 from goodie.methods.quilt.views import Views
 from goodie.tables.dummies import dummy_sets, single_one
 from goodie.tables.graph import NamedGraph
@@ -47,8 +48,9 @@ def fill_each(
         useful = [trait for trait in traits if trait.topic not in unit]
         shifts = {}
         for one in (one for one in unit if one in targets):
-            known = ~np.isnan(one.by_row)
-            compared = useful + of_terms(own.terms(own.variables), known)
+            known = ~np.isnan(values := one.by_row)
+            values = values if one.is_amount else pd.factorize(values)[0].clip(max=MOST_CLASSES)
+            compared = useful + of_extras(views, own.terms(own.variables), values)
             shifts[one] = find_shift(views.graph, compared, known, views.seed, GIVEN)
         if (one := unit[0]).is_amount:
             fitted = regress(views.seeing(features), y)

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from copy import copy
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import torch
-import torch.nn.functional as F
 
 from goodie.fitting.assessment import Assessment, is_small
 from goodie.fitting.scores import Z
 from goodie.methods import METHODS
+from goodie.methods.quilt.experts import Known
 from goodie.methods.quilt.views import Views
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.features import Features
@@ -29,10 +29,12 @@ def losses(
     found: Assessment, views: Views, names: np.ndarray, on_start: Callable[[str], None]
 ) -> list[Loss]:
     """From the largest down. `names` has each feature's column."""
+    # A fit without a column can't show neighbours the hidden cells, so no fit here does.
+    views = replace(views, features=replace(views.features, whole=None))
     cases = list(_cases(found, views, names))
     if not (cases and found.score.shift.has_overlap):
         return []
-    whole, lost = found.refit(views.graph, views.features.columns(np.arange(len(names)))), []
+    whole, lost = found.refit(views.graph, views.features), []
     for number, (without, graph, features) in enumerate(cases, 1):
         on_start(f"the report, fit {number} of {len(cases)}")
         value, deviation = whole.lead_over(found.refit(graph, features))
@@ -59,16 +61,14 @@ def _cases(
         # The same experts then read the same edges, so only their direction is lost.
         both_ways = copy(graph)
         both_ways.arrows = pattern(graph.arrows + graph.arrows.T)
-        yield "the edges' direction", both_ways, features.columns(np.arange(len(names)))
+        yield "the edges' direction", both_ways, features
 
 
 def _by_promise(views: Views, names: np.ndarray, labels: np.ndarray) -> list[str]:
     """Text first, and then by how much a node's value or its neighbours' goes with its label."""
-    known = np.flatnonzero(labels >= 0 if labels.dtype.kind == "i" else ~np.isnan(labels))
-    given = torch.as_tensor(labels[known])
-    given = given[:, None] if given.is_floating_point() else F.one_hot(given).double()
-    y = views.degrees.new_zeros(len(labels), given.shape[1])
-    y[known] = ((given - given.mean(dim=0)) / given.std()).to(y)
+    known = Known.of(labels, views.degrees)
+    y = known.y.clone()
+    y[known.rows] = known.centred
     ways = y, views.graph.around.transposed_times(y)
     squares = sum(views.u.transposed_times(z).square().sum(dim=1) / z.square().sum() for z in ways)
     promise = (squares * views.u.rarity[:, 0]).nan_to_num().cpu().numpy()

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from goodie.fitting.traits import enough_evidence, g_statistic
 from goodie.tables.variables import Kind, Variable
@@ -10,11 +11,17 @@ ALIKE = 0.99  # of the unlabelled rows have one value, or none
 PURE = 0.95  # of a group of labelled rows have one class
 
 
-def leaks(variables: list[Variable], labels: np.ndarray) -> list[Variable]:
-    """Those that say nothing on the unlabelled rows, and tell a class on the labelled ones."""
+def leaks(
+    variables: list[Variable], terms: dict[Variable, sp.csr_array], labels: np.ndarray
+) -> list[Variable]:
+    """Those that say nothing on the unlabelled rows, and tell a class on the labelled ones.
+
+    Of a text, one such term is enough, since its parts and its length would tell as well.
+    """
     features = [one for one in variables if one.is_feature and one.kind is not Kind.TEXT]
     enough = enough_evidence(len(features))
-    return [one for one in features if _is_leak(one, labels, enough)]
+    found = [one for one in features if _is_leak(one, labels, enough)]
+    return found + [one for one, x in terms.items() if _has_leak(x, labels)]
 
 
 def labelled_only(variables: list[Variable], known: np.ndarray) -> list[Variable]:
@@ -40,7 +47,21 @@ def _is_leak(one: Variable, labels: np.ndarray, enough: float) -> bool:
     # A number that only labelled rows have may be a real measurement, which neighbours can use.
     groups = is_usual if one.is_amount else np.nan_to_num(one.by_row[known], nan=-1)
     counts = pd.crosstab(groups, labels[known]).to_numpy()
+    return _tells_a_class(counts, counts.sum(axis=0), enough)
+
+
+def _has_leak(x: sp.csr_array, labels: np.ndarray) -> bool:
+    known, enough = np.flatnonzero(labels >= 0), enough_evidence(x.shape[1])
+    ours, everyones = (np.bincount(some.indices, minlength=x.shape[1]) for some in (x[known], x))
+    evidence = g_statistic(ours, len(known), everyones - ours, len(labels) - len(known))
+    holders = x[known][:, np.flatnonzero((ours == everyones) & (evidence > enough))] > 0
+    y = sp.eye_array(labels.max() + 1, format="csr")[labels[known]]
+    return _tells_a_class((holders.T @ y).toarray(), y.sum(axis=0), enough)
+
+
+def _tells_a_class(counts: np.ndarray, totals: np.ndarray, enough: float) -> bool:
+    """`counts` has a row for each group of labelled nodes, and a column for each class."""
     inside, sizes = counts.max(axis=1), counts.sum(axis=1)
-    outside = counts.sum(axis=0)[counts.argmax(axis=1)] - inside
-    evidence = g_statistic(inside, sizes, outside, known.sum() - sizes)
+    outside = totals[counts.argmax(axis=1)] - inside
+    evidence = g_statistic(inside, sizes, outside, totals.sum() - sizes)
     return bool(((inside >= PURE * sizes) & (evidence > enough)).any())

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 from scipy.special import xlogy
 
 from goodie.ops.adjacency import Adjacency
@@ -88,27 +87,11 @@ def of_degrees(graph: Adjacency) -> list[Trait]:
     links = graph.binary.csr
     sizes = np.diff(links.indptr)  # with the self-loop
     around = (links @ np.log(sizes) - np.log(sizes)) / (sizes - 1).clip(1)
-    traits = [
+    return [
         Trait.of("edges", NO_EDGES, "", sizes > 1),
         Trait.of("edges", "fewer edges", "more edges", sizes),
         Trait.of("edges", "neighbours with fewer edges", "neighbours with more edges", around),
     ]
-    if graph.arrows is not None:
-        ratios = (graph.arrows.sum(axis=1) + 1) / (graph.arrows.sum(axis=0) + 1)
-        traits.append(Trait.of("edges", "more edges in than out", "more edges out than in", ratios))
-    return traits
-
-
-def of_terms(texts: dict[Variable, sp.csr_array], known: np.ndarray) -> list[Trait]:
-    """How much of a node's text is in terms that another known node has too."""
-    traits = []
-    for one, x in texts.items():
-        holders = np.bincount(x[np.flatnonzero(known)].indices, minlength=x.shape[1])
-        shared = np.where(known, x @ (holders > 1), x @ (holders > 0))
-        shares = np.where(np.isnan(one.by_row), np.nan, shared / x.sum(axis=1).clip(1e-12))
-        words = f"other words in '{one.column.name}'"
-        traits.append(Trait.of(one, words, "", shares.round(2), overlap=2))
-    return traits
 
 
 def of_nearness(graph: Adjacency, known: np.ndarray, parts: np.ndarray, noun: str) -> list[Trait]:
@@ -131,8 +114,7 @@ def comparable(variables: list[Variable]) -> list[Variable]:
 
 
 def less_and_more(one: Variable) -> tuple[str, str]:
-    words = {Kind.DATES: ("an earlier", "a later"), Kind.TEXT: ("a shorter", "a longer")}
-    less, more = words.get(one.kind, ("a lower", "a higher"))
+    less, more = ("an earlier", "a later") if one.kind is Kind.DATES else ("a lower", "a higher")
     return f"{less} '{one.column.name}'", f"{more} '{one.column.name}'"
 
 
@@ -144,9 +126,7 @@ def of_columns(variables: list[Variable]) -> list[Trait]:
             bins = pd.Series(x).value_counts().index[:MOST_VALUES].get_indexer(x)
             words = f"other values of {name}"
             traits.append(Trait(one, words, words, bins.astype(np.int8), np.eye(bins.max() + 1)))
-        else:
-            if one.kind is Kind.TEXT:
-                x = one.column.mapped([len(text) or np.nan for text in one.column.texts])
+        elif one.kind is not Kind.TEXT:
             traits.append(Trait.of(one, *less_and_more(one), x))
         if np.isnan(x).any():  # where they have more gaps, `gaps.levelled` evens that out
             traits.append(Trait.of(one, f"fewer gaps in {name}", "", np.isnan(x)))

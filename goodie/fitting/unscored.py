@@ -1,7 +1,6 @@
 """Answers for the nodes that resemble no labelled one, and that no held-out label can check."""
 
 import numpy as np
-import torch
 
 from goodie.fitting.classes import Learner
 from goodie.methods.quilt.experts import Known, spread_evenly
@@ -31,8 +30,7 @@ def evened(
     """
     h, y = homophily(learner.graph, learner.labels), learner.labels
     views = Views(learner.graph, learner.features, learner.seed)
-    one_hot = torch.as_tensor(y[:, None] == np.arange(learner.classes)).to(views.degrees)
-    known = Known(learner.train, one_hot, learner.train)
+    known = Known.of(y, views.degrees)
     near = spread_evenly(views, known, 0.8, 15).softmax(dim=1).cpu().numpy()
     odds = p[rows] * (near[rows] / learner.shares(learner.train) ** 0.5) ** h
     said = (odds * factors ** (1 - h / 2)).argmax(axis=1)

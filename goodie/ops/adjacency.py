@@ -117,8 +117,9 @@ class Adjacency:
 
 def _arrows(edges: np.ndarray, weights: np.ndarray | None, nodes: int) -> sp.csr_array:
     """1 where an edge runs from the row to the column."""
-    kept = (edges[0] != edges[1]) & (True if weights is None else weights > 0)
-    return sp.csr_array((kept[kept], tuple(edges[:, kept])), (nodes, nodes)).astype(np.float32)
+    weights = np.ones(edges.shape[1]) if weights is None else weights
+    listed = sp.csr_array((weights * (edges[0] != edges[1]), tuple(edges)), (nodes, nodes))
+    return (listed > 0).astype(np.float32)
 
 
 def _weighted_links(edges: np.ndarray, weights: np.ndarray, nodes: int) -> sp.csr_array:

@@ -14,15 +14,17 @@ from goodie.tables.numbers import is_number, numbers_of
 from goodie.tables.sheet import Column, whole
 
 DAY = 86_400  # seconds
+CENTURY = 36_525 * DAY
+NEVER = 70 * CENTURY  # a later date, such as 9999-12-31, stands for no end
 MOSTLY = 0.8  # of a column's texts
 _SAMPLE = 200
-_CLOCK = r"\d+:\d.*"
+_CLOCK = r"\d+:\d[\d:.,]*(?: ?[+-]\d\d:?\d\d)?"
 _THREE_NUMBERS = r"^(?:[^\W\d_]+\.?,? )?(\d\d?)([./ -]) ?(\d\d?)[./ -]+(\d+)"  # after any weekday
 # pandas also finds dates in 1.2.3, T1000 and 2020 A, so a column must first look like dates.
 _LOOKS = re.compile(
     r"\d{4}([./-]\d\d?\b|[./-]\d\d?[./-]\d|\d{4}T|-?Q\d)|\b\d\d?[./-] ?(19|20)\d\d\b"
-    r"|^\d\d?([/-])\d\d?\3\d\d\b|^\d\d\.\d\d\.\d\d\b"
-    r"|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)",
+    r"|^\d\d?(?P<mark>[/-])\d\d?(?P=mark)\d\d\b|^\d\d\.\d\d\.\d\d\b"
+    r"|\d{4}[年년]|(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)",
     re.IGNORECASE,
 )
 _DIGITS = ("%Y%m", "%y%m%d", "%Y%m%d", "%d%m%Y", "%m%d%Y", "%Y%m%d%H%M", "%Y%m%d%H%M%S")
@@ -58,7 +60,17 @@ def strays(column: Column, found: np.ndarray) -> list[str]:
 def seconds(column: Column) -> np.ndarray:
     """Since 1970, for each text, and NaN if it is no date. Without a time zone it is UTC."""
     texts = pd.Series(column.texts)
-    return _parsed(texts, _is_day_first(column, texts.str.replace(_CLOCK, "", regex=True)))
+    days = texts.str.replace(_CLOCK, "", regex=True)
+    found = _parsed(texts, _is_day_first(column, days))
+    is_short = np.isfinite(found).any() and not days.str.contains(r"\d{4}").any()
+    return _in_one_century(found) if is_short else found
+
+
+def _in_one_century(times: np.ndarray) -> np.ndarray:
+    """Years of two digits end before their longest pause, so that 67 can come before 05."""
+    within = np.unique(times[np.isfinite(times)] % CENTURY)
+    last = within[np.diff(within, append=within[0] + CENTURY).argmax()]
+    return last - (last - times) % CENTURY
 
 
 def digit_dates(column: Column) -> np.ndarray | None:
@@ -88,6 +100,7 @@ def _day_or_month(column: Column, text: str) -> UserError:
 
 
 def _parsed(texts: pd.Series, is_day_first: np.ndarray | bool) -> np.ndarray:
+    texts = texts.str.replace(r"[年月년월] ?(?=\d)", "-", regex=True).str.rstrip("月日월일")
     found = np.full(len(texts), np.nan)
     has_year = texts.str.replace(_CLOCK, "", regex=True).str.contains(r"\d{4}|\d\D+\d")
     # One format for all is fast. What it leaves is read cell by cell.
@@ -114,9 +127,16 @@ def _is_day_first(column: Column, days: pd.Series) -> np.ndarray:
         raise column.error_at(one, f"'{one}' starts with its day, and '{other}' not. {_WAY_OUT}")
     if is_open.any() and not (day_first | month_first).any():
         raise _day_or_month(column, texts[is_open.argmax()])
-    # 24-01-15 may be in 2024. Nobody writes a year first before a dot, or with one digit.
-    says_no = (third > 31) | (fields[1] == ".") | (fields[0].str.len() == 1)
+    # 24-01-15 may be in 2024, unless only its first numbers run through a month. Few write a year
+    # first before a dot, and nobody with one digit.
+    starts, ends = _are_days(first), _are_days(third)
+    says_no = (third > 31) | (fields[0].str.len() == 1) | (starts > ends)
+    says_no |= (fields[1] == ".") & (starts >= ends)
     if day_first.any() and not says_no.any():
         text = texts[day_first.argmax()]
         raise column.error_at(text, f"'{text}' may start with its day or its year. {_WAY_OUT}")
     return day_first.any() & ~np.isnan(first)
+
+
+def _are_days(numbers: np.ndarray) -> bool:
+    return bool(pd.Series(numbers).nunique() > 20 and 28 <= np.nanmax(numbers) <= 31)

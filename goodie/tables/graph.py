@@ -53,8 +53,12 @@ class NamedGraph:
 
     def terms(self, some: Sequence[Variable]) -> dict[Variable, sp.csr_array]:
         """Of those that are text."""
-        owners, texts = self.encoded.owners, self.encoded.texts
-        return {one: x for at, x in texts.items() if (one := self.variables[owners[at]]) in some}
+        found = {}
+        for one in (one for one in some if one.kind is Kind.TEXT):
+            own = np.flatnonzero(self.encoded.owners == self.variables.index(one))
+            apart = self.encoded.texts.get(own[0]) if len(own) else None
+            found[one] = (self.encoded.x[:, own] > 0).astype(np.float32) if apart is None else apart
+        return found
 
     @property
     def graph(self) -> Graph:

@@ -1,19 +1,24 @@
 """What each column of a table holds: numbers, flags, categories, dates or text."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
+from goodie.errors import UserError
 from goodie.tables.codes import are_codes, may_be_amounts
-from goodie.tables.dates import DAY, are_dates, digit_dates, seconds, strays
+from goodie.tables.dates import DAY, NEVER, are_dates, digit_dates, seconds, strays
 from goodie.tables.gaps import CLEAR, gap_words, placeholders, sentinel_notes
 from goodie.tables.numbers import precision, readings, settle
 from goodie.tables.sheet import Column, folded, listed
 from goodie.tables.spelling import spelling_notes, unified
+
+T = TypeVar("T")
 
 
 class Kind(Enum):
@@ -107,29 +112,44 @@ def _digits(
     is_code = are_codes(column)
     # 010203 is likelier a code than a date, but 01022024 is not.
     may_be_dates = not is_code or (max(map(len, column.texts)) == 8 and not may_be_amounts(column))
-    times = digit_dates(column) if may_be_dates else None
-    if times is not None and not strays(column, times):
+    times = _read(digit_dates, column) if may_be_dates else None
+    odd = [] if times is None else strays(column, times)
+    if times is not None and not odd:
         return _dates(column, times)
     if is_code:
         codes = _categories(column, labelled, placeholders(column))
         if not (codes.kind is Kind.TEXT and may_be_amounts(column)):
             return replace(codes, is_code=True)
     mark = settle(column, fitting, marks, separator)
-    numbers, is_code = fitting[mark], is_code or times is not None  # 99999999 may mean "never"
-    return Variable(column, _kind_of(numbers), numbers, mark, bool(placeholders(column)), is_code)
+    numbers, worded = fitting[mark], bool(placeholders(column))
+    is_code |= bool(odd)  # 99999999 may mean "never", and then the dates have no mean
+    notes = _no_date(column, odd)
+    return Variable(column, _kind_of(numbers), numbers, mark, worded, is_code, notes)
 
 
 def _words(column: Column, labelled: np.ndarray, gaps: set[str]) -> Variable:
     """Dates, categories or text."""
-    notes = []
+    notes: tuple[str, ...] = ()
     if column.name and not column.is_declared and are_dates(column):
-        if not (odd := strays(column, times := seconds(column))):
+        times = _read(seconds, column)
+        if not (odd := strays(column, np.where(times < NEVER, times, np.nan))):
             return _dates(column, times)
-        problem = f"'{odd[0]}' is no date, so the column is not read as dates."
-        notes = [f"Note: {column.error_at(odd[0], problem)} Correct it, or use --missing."]
+        notes = _no_date(column, odd)
     blanks = set() if column.has_empty_cell else gaps & placeholders(column)
     one = _categories(column, labelled, blanks)
     return replace(one, notes=(*notes, *one.notes))
+
+
+def _read(reader: Callable[[Column], T], column: Column) -> T:
+    try:
+        return reader(column)
+    except UserError as error:
+        raise UserError(f"{error} Or use --ignore or --categorical.") from None
+
+
+def _no_date(column: Column, odd: list[str]) -> tuple[str, ...]:
+    problem = "is no date, so the column is not read as dates. Correct it, or use --missing."
+    return tuple(f"Note: {column.error_at(text, f'{text!r} {problem}')}" for text in odd[:1])
 
 
 def _dates(column: Column, times: np.ndarray) -> Variable:
@@ -167,7 +187,8 @@ def describe(found: list[Variable]) -> list[str]:
     kinds: dict[str, list[str]] = defaultdict(list)
     notes: list[str] = []
     for one in found:
-        kinds[(_USED | _LEFT_OUT)[one.kind]].append(name := one.column.name or "(no name)")
+        name = one.column.name or "(no name)"
+        kinds[(_USED | _LEFT_OUT)[one.kind]].append(name + _span(one))
         is_worded = one.kind in (Kind.CATEGORIES, Kind.TEXT)
         if one.has_worded_gaps:
             is_doubtful = not (one.mark or one.is_code or one.kind is Kind.DATES)
@@ -183,6 +204,14 @@ def describe(found: list[Variable]) -> list[str]:
         if one.kind is Kind.NUMBERS:
             notes += sentinel_notes(one.column, one.by_row)
     return [f"{kind}: {listed(names)}." for kind, names in kinds.items()] + notes[:10]
+
+
+def _span(one: Variable) -> str:
+    """Of dates, by which a user sees whether they were read as meant."""
+    if one.kind is not Kind.DATES:
+        return ""
+    first, last = np.floor([np.nanmin(one.values), np.nanmax(one.values)]).astype("M8[D]")
+    return f" ({first} to {last})"
 
 
 def notes_on(columns: dict[str, list[Variable]]) -> list[str]:

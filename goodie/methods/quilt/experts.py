@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from sklearn import config_context
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+from sklearn.preprocessing import scale
 from sklearn.utils import gen_batches
 from torch import Tensor
 
@@ -40,6 +41,16 @@ class Known:
     rows: np.ndarray
     y: Tensor  # N × C: one-hot in those rows, and zero elsewhere
     labelled: np.ndarray  # those rows, and the training nodes that a fold holds out
+
+    @staticmethod
+    def of(labels: np.ndarray, like: Tensor) -> "Known":
+        """All of them: classes with −1 where unknown, or numbers with NaN."""
+        if labels.dtype.kind == "f":
+            rows = np.flatnonzero(~np.isnan(labels))
+            y = np.nan_to_num(scale(labels / np.nanmax(np.abs(labels))))[:, None]
+        else:
+            rows, y = np.flatnonzero(labels >= 0), labels[:, None] == np.arange(labels.max() + 1)
+        return Known(rows, torch.as_tensor(y).to(like), rows)
 
     @cached_property
     def centred(self) -> Tensor:

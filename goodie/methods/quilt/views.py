@@ -53,7 +53,7 @@ class Views:
     graph: Adjacency
     features: Features
     seed: int
-    _cosines: dict[bytes, Tensor] = field(default_factory=dict, repr=False)
+    _cosines: dict[bytes, Tensor] = field(default_factory=dict, init=False, repr=False)
 
     def seeing(self, features: Features) -> "Views":
         """Other features on the same graph, whose own views are not made again."""
