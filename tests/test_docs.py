@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 from benchmarks import tables as user_tables
+from benchmarks.evidence import cost_rows, gain_rows
 from benchmarks.honesty import honesty_rows, number_rows
 from benchmarks.impute import gaps_rows, impute_rows
 from benchmarks.links import heart_table, suggestions_table
@@ -229,6 +230,8 @@ def test_quilts_numbers_are_the_records():
     ("rows", "name"),
     [
         (predict_rows, "predict"),
+        (gain_rows, "evidence"),
+        (cost_rows, "evidence"),
         (honesty_rows, "honesty"),
         (number_rows, "honesty"),
         (impute_rows, "impute"),

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -67,6 +68,15 @@ def test_its_store_and_its_results_are_each_reused(lost, release):
     shutil.rmtree(release / "out" / lost)
     summary = describe(plan(release / "examples" / "study.yaml", release / "out", seeds=0))
     assert summary.endswith("10 trials: 10 done, 0 to train.")
+
+
+def test_a_table_whose_text_it_left_out_is_trained_again_and_keeps_its_records(release):
+    study, records = release / "examples" / "study.yaml", release / "out" / "store" / "records"
+    study.write_text(re.sub(r".*ignore.*\n", "", study.read_text()))
+    summary = describe(plan(study, release / "out", seeds=0))
+    assert "10 records were made from other data" in summary
+    assert "10 trials: 0 done, 10 to train." in summary
+    assert len([*records.iterdir()]) == len(read_runs(release / "out/study/runs.csv")) == 10
 
 
 def test_a_program_written_against_it_runs(release):
