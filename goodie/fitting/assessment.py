@@ -7,7 +7,7 @@ import numpy as np
 
 from goodie.errors import UserError, choose
 from goodie.fitting.class_mix import in_mix, with_class_mix
-from goodie.fitting.classes import CHOICES, NOBODY, Answer, Learner
+from goodie.fitting.classes import CHOICES, NOBODY, OF_COLUMNS, Answer, Learner
 from goodie.fitting.folds import HeldOut
 from goodie.fitting.numbers import regress
 from goodie.fitting.scores import Score
@@ -72,7 +72,7 @@ def _baselines(learner: Learner, answer: Answer) -> Iterator[tuple[str, HeldOut]
     if len(features.live) and learner.quilt_fits(len(learner.train)):
         yield COLUMNS_ALONE, learner.without_graph()
     if len(features.given.live) and METHODS[answer.method].sees_features:
-        bare = learner.for_tables("boosting").seeing(features.columns(NOBODY), answer)
+        bare = learner.for_tables("boosting", *OF_COLUMNS).seeing(features.columns(NOBODY), answer)
         is_cheap = is_small(graph, features, learner.classes)
         yield GRAPH_ALONE, bare.answer("quilt" if is_cheap else "lp").held
 

@@ -30,7 +30,9 @@ from goodie.training.problem import Fit, Fold, Problem, Settings
 ENOUGH_FOR_A_NETWORK = 300  # held-out labels, in two folds or more
 NOBODY = np.empty(0, dtype=int)
 PLENTY = 1000  # labels
-OF_EDGES = ("far_labels", "structure", "neighbours", "communities_echo")  # of quilt's experts
+# Quilt's experts that have nothing to say without edges, and without columns.
+OF_EDGES = ("far_labels", "structure", "neighbours", "communities_echo")
+OF_COLUMNS = ("own", "smooth", "evidence", "smooth_echo")
 CHOICES = ("auto", "quilt", "goodie", "lp", "fp")
 
 Caller = Callable[[Method, Problem, Settings], Called]

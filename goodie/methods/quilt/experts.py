@@ -85,8 +85,8 @@ def structure(views: Views, known: Known) -> Tensor:
     if classes > MANY_CLASSES and nodes * len(known.labelled) <= KERNEL_ENTRIES:
         # The whole kernel then costs fewer products than one solve, and the folds share it.
         kernel = views.cosines_with(known.labelled)[:, known.labelled.searchsorted(known.rows)]
-        factor = torch.linalg.cholesky(kernel[known.rows] + torch.eye(len(known.rows)).to(kernel))
-        return matmul(kernel, torch.cholesky_solve(known.centred, factor))
+        (square := kernel[known.rows]).diagonal().add_(1)
+        return matmul(kernel, torch.cholesky_solve(known.centred, torch.linalg.cholesky(square)))
     cosines = partial(views.cosines, known.rows)
     return cosines(kernel_ridge(lambda a: cosines(a)[known.rows], known.centred, 1))
 
@@ -208,6 +208,6 @@ def _trees(views: Views, known: Known, model: Any, *more: np.ndarray) -> Tensor:
     with warnings.catch_warnings(action="ignore"), config_context(skip_parameter_validation=True):
         model.set_params(random_state=views.seed).fit(table(known.rows), y[known.rows].argmax(1))
     p = np.zeros_like(y)
-    for rows in gen_batches(len(y), ROWS_AT_ONCE):
+    for rows in gen_batches(len(y), ROWS_AT_ONCE // (1 + y.shape[1] // 8)):
         p[rows, model.classes_] = model.predict_proba(table(rows))
     return torch.as_tensor(np.log(p + 0.02 * shares)).to(known.y)

@@ -106,7 +106,7 @@ def _stack(views: Views, settings: Settings) -> Stack:
         raise UserError(f"quilt needs one of these experts: {', '.join(FIRST)}.")
     more = dict.fromkeys(extras.of(views), 0.0)
     first, final = first | more, final | more
-    return Stack(first, final, settings["weight_penalty"], settings["negative_penalty"], (*more,))
+    return Stack(first, final, settings["weight_penalty"], settings["negative_penalty"], len(more))
 
 
 def _folds(problem: Problem, settings: Settings) -> Sequence[Fold]:

@@ -86,6 +86,7 @@ def _trees(views: Views, known: Known, model: Any) -> Tensor:
     return torch.as_tensor(np.concatenate(parts)).to(known.y)[:, None]
 
 
+TREES = ("forest", "boosting")
 OF_LABELS: dict[str, Expert] = {
     expert.__name__: expert for expert in (neighbours, near_labels, far_labels)
 }

@@ -1,6 +1,6 @@
 """Stacking: held-out labels move each expert's weight away from its default."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,7 +67,7 @@ class Stack:
     final: Weights  # and those of all experts, once the later ones have read the pooled answer
     penalty: float
     negative_penalty: float = 0  # on a negative weight of an expert that is not `SIGNED`
-    optional: tuple[str, ...] = ()
+    optional: int = 0  # so many experts, the last ones of both
 
     def fit(self, folds: Sequence[FoldScores], *followers: FoldScores) -> Weights:
         """Pool the first experts, let the later ones read the answer, and pool again.
@@ -86,21 +86,18 @@ class Stack:
 
         An `optional` one keeps its weight of 0 unless it clearly adds to the others.
         """
-        is_used = ~np.isin([*defaults], self.optional)
-        weights = self._weights(scores, labels, defaults, is_used)
-        if self.optional and (adding := ~is_used & _adds(scores, labels, weights)).any():
-            weights = self._weights(scores, labels, defaults, is_used | adding)
-        return dict(zip(defaults, weights.tolist(), strict=True))
-
-    def _weights(
-        self, scores: Tensor, labels: Tensor, defaults: Weights, is_used: np.ndarray
-    ) -> np.ndarray:
-        below_zero = self.negative_penalty * ~np.isin([*defaults], SIGNED)[is_used]
         weights = np.array([*defaults.values()], float)
-        weights[is_used] = pool_weights(
-            scores[np.flatnonzero(is_used)], labels, weights[is_used], self.penalty, below_zero
-        )
-        return weights
+        below_zero = self.negative_penalty * ~np.isin([*defaults], SIGNED)
+        start, usual = weights.copy(), len(weights) - self.optional
+
+        def fit(used: slice | np.ndarray) -> None:
+            given = scores[used], labels, start[used], self.penalty, below_zero[used]
+            weights[used] = pool_weights(*given)
+
+        fit(slice(usual))
+        if self.optional and (adds := _adds(scores, labels, weights)[usual:]).any():
+            fit(np.flatnonzero([True] * usual + [*adds]))
+        return dict(zip(defaults, weights.tolist(), strict=True))
 
 
 def _adds(scores: Tensor, labels: Tensor, weights: np.ndarray) -> np.ndarray:
@@ -123,6 +120,9 @@ def size(scores: Tensor) -> Tensor:
     return scores.square().mean().sqrt()
 
 
-def held_out_scores(folds: Sequence[FoldScores], names: Iterable[str]) -> tuple[Tensor, Tensor]:
-    scores = [torch.stack([fold.scores[name][fold.held] for name in names]) for fold in folds]
-    return torch.cat(scores, dim=1), torch.cat([fold.held_labels for fold in folds])
+def held_out_scores(folds: Sequence[FoldScores], names: Collection[str]) -> tuple[Tensor, Tensor]:
+    labels, y = torch.cat([fold.held_labels for fold in folds]), folds[0].known.y
+    scores = y.new_empty(len(names), len(labels), y.shape[1])
+    for name, out in zip(names, scores, strict=True):
+        torch.cat([fold.scores[name][fold.held] for fold in folds], out=out)
+    return scores, labels
