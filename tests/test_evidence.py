@@ -77,8 +77,9 @@ def test_text_is_scikit_learns_tf_idf():
         np.where(Y, "KQ", "ZT") + NAMES.str[:3].str.upper(),
         pd.Series([chr(20000 + n) + ("银行", "大学")[y] + "司" for n, y in enumerate(Y)]),
         pd.Series([f"0{1 + y}{n:03}" for n, y in enumerate(Y)]),
+        np.where(Y, "Senior ", "Junior ") + NAMES[np.arange(SIZE) % 95].to_numpy(),
     ],
-    ids=["words", "codes", "Chinese", "postcodes"],
+    ids=["words", "codes", "Chinese", "postcodes", "titles that repeat"],
 )
 def test_text_gives_the_label(text):
     result, right = predicted(text=text, name=NAMES)
@@ -217,6 +218,15 @@ def test_a_date_is_filled_in_its_columns_spelling(spelling):
     error = np.sqrt(np.square(misses).mean())
     assert error < 15
     assert filled.attrs["errors"]["left"]["error"] == pytest.approx(error, rel=0.5)
+
+
+def test_the_shared_model_fills_categories_that_are_also_read_as_text(monkeypatch):
+    monkeypatch.setattr("goodie.api.imputing.MOST_MODELS", 1)
+    towns, is_gap = NAMES[np.arange(SIZE) % 70].reset_index(drop=True), np.arange(SIZE) % 9 == 0
+    nodes = pd.DataFrame({"town": towns, "x": Y}).mask(pd.Series(is_gap), axis=0)
+    edges = pd.DataFrame({"source": range(SIZE - 70), "target": range(70, SIZE)})
+    filled = library.impute(nodes.assign(id=range(SIZE), text=GUILDS), edges)
+    assert (filled["town"] == towns)[is_gap].mean() > 0.9
 
 
 def test_text_fills_a_number():

@@ -21,7 +21,7 @@ def leaks(
     features = [one for one in variables if one.is_feature and one.kind is not Kind.TEXT]
     enough = enough_evidence(len(features))
     found = [one for one in features if _is_leak(one, labels, enough)]
-    return found + [one for one, x in terms.items() if _has_leak(x, labels)]
+    return found + [one for one, x in terms.items() if one not in found and _has_leak(x, labels)]
 
 
 def labelled_only(variables: list[Variable], known: np.ndarray) -> list[Variable]:

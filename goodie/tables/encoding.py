@@ -52,20 +52,18 @@ def encode(found: list[Variable], nodes: int, texts_apart: bool) -> Encoded:
     fitted = {one: makers[one.kind]() for one in found if one.is_feature}
     blocks, owners, texts = [sp.csc_array((nodes, 0), dtype=np.float32)], list[int](), {}
     for place, one in enumerate(found):
-        if one.kind is Kind.TEXT:
-            cells = np.array(one.column.texts, object)
-            if most_letters := letters_read(one):
-                cells = np.array([text[:most_letters] for text in cells], object)
-            block = fitted[one].fit_transform(one.column.mapped(cells))
-            if texts_apart:
-                texts[len(owners)], block = block, np.ones((nodes, 1), np.float32)
-            block = with_gaps(block, np.isnan(one.by_row))
-        elif one.is_feature:
-            block = fitted[one].fit_transform(one.by_row)
-        else:
+        if not one.is_feature:
             continue
-        blocks.append(block)
-        owners += [place] * block.shape[1]
+        is_text, is_gap = one.kind is Kind.TEXT, np.isnan(one.by_row)
+        if not (is_text and texts_apart):
+            block = fitted[one].fit_transform(_cells(one) if is_text else one.by_row)
+            blocks.append(with_gaps(block, is_gap) if is_text else block)
+            owners += [place] * block.shape[1]
+        if texts_apart and (is_text or _has_many_names(one)):
+            reader = fitted[one] if is_text else Text(MOST_TERMS)
+            texts[len(owners)] = reader.fit_transform(_cells(one))
+            blocks.append(with_gaps(np.ones((nodes, 1), np.float32), is_gap))
+            owners.append(place)
         if len(owners) * nodes > MOST_CELLS:
             raise UserError(f"{one.column.source} is past the limit of {MOST_CELLS:,} values.")
     places = np.array(owners, dtype=int)
@@ -75,6 +73,17 @@ def encode(found: list[Variable], nodes: int, texts_apart: bool) -> Encoded:
     narrow = narrow if narrow.sum() <= MOST_NARROW else are_amounts
     x = sp.csr_array(sp.hstack(blocks, format="csc"))
     return Encoded(x, places, np.flatnonzero(narrow), texts, fitted)
+
+
+def _has_many_names(one: Variable) -> bool:
+    """Such as job titles, which few labels can't cover but by their words."""
+    is_many = len(one.values) > MOST_NARROW and not one.column.is_declared
+    return one.kind is Kind.CATEGORIES and is_many
+
+
+def _cells(one: Variable) -> np.ndarray:
+    most = letters_read(one)
+    return one.column.mapped(np.array([text[:most] for text in one.column.texts], object))
 
 
 def letters_read(one: Variable) -> int | None:

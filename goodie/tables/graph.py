@@ -52,12 +52,15 @@ class NamedGraph:
         return np.flatnonzero(~np.isin(self.encoded.owners, [*map(self.variables.index, some)]))
 
     def terms(self, some: Sequence[Variable]) -> dict[Variable, sp.csr_array]:
-        """Of those that are text."""
-        found = {}
-        for one in (one for one in some if one.kind is Kind.TEXT):
-            own = np.flatnonzero(self.encoded.owners == self.variables.index(one))
-            apart = self.encoded.texts.get(own[0]) if len(own) else None
-            found[one] = (self.encoded.x[:, own] > 0).astype(np.float32) if apart is None else apart
+        """Of those that are read as text."""
+        found, owners = {}, self.encoded.owners
+        apart = {self.variables[owners[at]]: x for at, x in self.encoded.texts.items()}
+        for one in some:
+            if one in apart:
+                found[one] = apart[one]
+            elif one.kind is Kind.TEXT:
+                own = np.flatnonzero(owners == self.variables.index(one))
+                found[one] = (self.encoded.x[:, own] > 0).astype(np.float32)
         return found
 
     @property
