@@ -265,9 +265,8 @@ def test_the_benchmarks_of_links_are_the_records():
         for row in rows:
             assert f"| {' | '.join(map(str, row))} |" in PAGES[page]
     used = found.query("method == 'auto'")
-    missed = used[~used["recall"].between(used["low"], used["high"])]
-    ((name, by),) = zip(missed["table"], 100 * (missed["recall"] - missed["high"]), strict=True)
-    assert f"On `{name}` that recall is {by:.2f} points above it" in PAGES["link.md"]
+    assert used["recall"].between(used["low"], used["high"]).sum() == 10
+    assert "Each of the ten printed intervals holds" in PAGES["link.md"]
 
 
 def test_the_measured_study_is_what_is_committed(tmp_path):
