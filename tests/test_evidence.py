@@ -267,6 +267,12 @@ def test_labels_on_senders_say_nothing_of_receivers():
     assert "more edges in than out" in str(result)
 
 
+def test_edges_run_from_their_source_wherever_its_column_stands():
+    own = read_graph(Tables(table(), EDGES[["target", "source"]]))
+    assert own.edges.T.tolist() == EDGES.to_numpy().tolist()
+    assert "run from 'source' to 'target'" in "".join(own.notes)
+
+
 def test_what_has_no_direction(tmp_path):
     nodes, graph = table(), nx.from_pandas_edgelist(EDGES, create_using=nx.DiGraph)
     both = pd.concat([EDGES, EDGES.set_axis(["target", "source"], axis=1)])

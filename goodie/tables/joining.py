@@ -38,6 +38,11 @@ class Reading:
     def fit(self) -> float:
         return min(self.shares)
 
+    def from_source(self) -> "Reading":
+        """With the source first, if the names say that it comes second."""
+        is_turned = tuple(folded(end.name) for end in self.ends[::-1]) in END_NAMES
+        return Reading(self.ids, self.ends[::-1], self.shares[::-1]) if is_turned else self
+
     @cached_property
     def edges(self) -> np.ndarray:
         """2 × E node numbers, with −1 for a stranger."""

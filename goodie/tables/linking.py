@@ -49,7 +49,8 @@ def read_linked(tables: Options) -> Linked:
     table.check_names()
     ends = [*map(table.column, tables.ends if is_table else edge_formats.ENDS)]
     weight, time, split = named = named_columns(tables, table)
-    reading = joining.choose_reading(candidates, table, ends, others := [*filter(None, named)])
+    others = [*filter(None, named)]
+    reading = joining.choose_reading(candidates, table, ends, others).from_source()
     ids, edges = reading.ids, reading.edges
     if is_number(ids.name) and not _are_numbered(nodes):
         raise no_header(nodes)

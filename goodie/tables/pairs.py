@@ -7,7 +7,7 @@ import numpy as np
 from goodie.tables import joining
 from goodie.tables.layout import Wanted
 from goodie.tables.options import Options
-from goodie.tables.sheet import Column, folded, whole
+from goodie.tables.sheet import Column, whole
 from goodie.tables.sheets import sheet_from
 
 
@@ -23,5 +23,4 @@ def read_pairs(tables: Options, given: Any, ids: Column) -> np.ndarray:
         raise end.error(row, f"'{end.texts[end.codes[row]]}' is not a node of the graph.")
     for row in np.flatnonzero(np.equal(*reading.edges))[:1]:
         raise reading.ends[1].error(row, "a pair needs two different nodes.")
-    is_turned = tuple(folded(end.name) for end in reading.ends[::-1]) in joining.END_NAMES
-    return reading.edges[::-1].copy() if is_turned else reading.edges
+    return reading.from_source().edges
