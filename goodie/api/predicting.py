@@ -142,14 +142,14 @@ def predict(
     links, features = inputs_of(own, device)
     known, y = own.labels.known, own.labels.values
     idle = labelled_only(own.variables, known)
-    terms = own.terms([one for one in own.variables if one not in idle])
+    terms = {one: x for one, x in own.terms.items() if one not in idle}
     leaking = [] if numeric_label else leaks(own.variables, terms, y)
     unused = idle + leaking
     used, kept = [one for one in own.variables if one not in unused], own.features_but(unused)
     features, lost = levelled(features.columns(kept) if unused else features, known, seed)
-    traits = of_degrees(links) + of_columns(used)
-    views = Views(links, features, seed)
-    shift = find_shift(links, traits + of_extras(views, own.terms(used), y), known, seed)
+    views, terms = Views(links, features, seed), {one: terms[one] for one in used if one in terms}
+    traits = of_degrees(links) + of_columns(used) + of_extras(views, terms, y)
+    shift = find_shift(links, traits, known, seed)
     if numeric_label:
         shift = with_ranges(shift, used, y)
         found = estimate(views, y, method, shift, on_start)

@@ -50,7 +50,7 @@ def fill_each(
         for one in (one for one in unit if one in targets):
             known = ~np.isnan(values := one.by_row)
             values = values if one.is_amount else pd.factorize(values)[0].clip(max=MOST_CLASSES)
-            compared = useful + of_extras(views, own.terms(own.variables), values)
+            compared = useful + of_extras(views, own.terms, values)
             shifts[one] = find_shift(views.graph, compared, known, views.seed, GIVEN)
         if (one := unit[0]).is_amount:
             fitted = regress(views.seeing(features), y)

@@ -52,9 +52,10 @@ def _is_leak(one: Variable, labels: np.ndarray, enough: float) -> bool:
 
 def _has_leak(x: sp.csr_array, labels: np.ndarray) -> bool:
     known, enough = np.flatnonzero(labels >= 0), enough_evidence(x.shape[1])
-    ours, everyones = (np.bincount(some.indices, minlength=x.shape[1]) for some in (x[known], x))
+    given = x[known]
+    ours, everyones = (np.bincount(some.indices, minlength=x.shape[1]) for some in (given, x))
     evidence = g_statistic(ours, len(known), everyones - ours, len(labels) - len(known))
-    holders = x[known][:, np.flatnonzero((ours == everyones) & (evidence > enough))] > 0
+    holders = given[:, np.flatnonzero((ours == everyones) & (evidence > enough))] > 0
     y = sp.eye_array(labels.max() + 1, format="csr")[labels[known]]
     return _tells_a_class((holders.T @ y).toarray(), y.sum(axis=0), enough)
 

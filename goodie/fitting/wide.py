@@ -48,8 +48,8 @@ def fill_together(views: Views, own: NamedGraph, targets: list[Variable]) -> Ite
     fitting, scored = (seen & (alike & (parts == part))[:, owners] for part in (0, 1))
     held_out, final = _weighted_sums(views, x, seen, fitting, scored)
 
-    blocks = {one: np.flatnonzero(owners == place) for place, one in enumerate(own.variables)}
-    blocks = {one: np.setdiff1d(block, [*own.encoded.texts]) for one, block in blocks.items()}
+    plain = views.features.plain
+    blocks = {one: plain[owners[plain] == place] for place, one in enumerate(own.variables)}
     sets = dummy_sets(own.variables)
     for some in sets:
         # A flag that is spelled in words has a feature for no before that for yes.

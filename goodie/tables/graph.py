@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -51,16 +52,14 @@ class NamedGraph:
         """The places of the other variables' features."""
         return np.flatnonzero(~np.isin(self.encoded.owners, [*map(self.variables.index, some)]))
 
-    def terms(self, some: Sequence[Variable]) -> dict[Variable, sp.csr_array]:
-        """Of those that are read as text."""
-        found, owners = {}, self.encoded.owners
-        apart = {self.variables[owners[at]]: x for at, x in self.encoded.texts.items()}
-        for one in some:
-            if one in apart:
-                found[one] = apart[one]
-            elif one.kind is Kind.TEXT:
-                own = np.flatnonzero(owners == self.variables.index(one))
-                found[one] = (self.encoded.x[:, own] > 0).astype(np.float32)
+    @cached_property
+    def terms(self) -> dict[Variable, sp.csr_array]:
+        """Of each variable that is read as text."""
+        x, owners = self.encoded.x, self.encoded.owners
+        found = {self.variables[owners[at]]: terms for at, terms in self.encoded.texts.items()}
+        for place, one in enumerate(self.variables):
+            if one.kind is Kind.TEXT and one not in found:
+                found[one] = (x[:, np.flatnonzero(owners == place)] > 0).astype(np.float32)
         return found
 
     @property

@@ -158,7 +158,7 @@ class Views:
         is_narrow = np.isin(self.features.plain, self.features.narrow)
         return np.delete(self.table, np.flatnonzero(np.tile(~is_narrow, 3)), axis=1)
 
-    @property
+    @cached_property
     def _given_values(self) -> np.ndarray:
         return self.seeing(whole).values if (whole := self.features.whole) else self.values
 
