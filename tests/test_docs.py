@@ -91,6 +91,8 @@ def test_commands(line, checkout, request):
         goodie("run", "--dataset", "synthetic", "--method", "lp", "--seeds", "0", "--out", words[1])
     elif "cora" in words:
         words += ["--data", request.getfixturevalue("data")]
+    if words[0] == "verify":
+        words += ["--seed", "0"]  # or each run would test other records
     assert program in ("goodie", "./reproduce")
     result = goodie(*words)
     assert result.exit_code == 0, result.output

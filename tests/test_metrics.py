@@ -10,8 +10,10 @@ from sklearn import metrics
 from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
 from goodie.data.splits import stratified
+from goodie.records.migrations import FIRST_MEASURES
 from goodie.spec.budget import Budget
 from goodie.spec.dataset import SplitRule
+from goodie.spec.metrics import MEASURES
 from goodie.study.verification import mismatches, trial_of
 from goodie.tasks.node import NodeLoss, split_nodes
 from tests.helpers import TINY, runner, trial
@@ -122,11 +124,15 @@ def test_a_budget_is_in_the_key_and_the_record_unless_it_is_the_usual_one():
     assert trial_of(record).identity == trials[3].identity
 
 
-def test_a_record_older_than_a_metric_still_verifies():
-    record, _ = runner(TWO).run(trial("lp"))
-    older = record | dict.fromkeys(["val_auc", "test_auc", "test_log_loss", "val_macro_f1"])
+@pytest.mark.parametrize("task", ["node", "link"])
+def test_a_record_older_than_a_metric_still_verifies(task):
+    record, _ = runner(TWO).run(trial("lp", task=task))
+    first = FIRST_MEASURES[task]
+    older = record | dict.fromkeys(name for name in MEASURES if name not in first)
+    assert older != record
     assert not mismatches(older, record, exact=True)
-    assert mismatches(older | {"test_accuracy": None}, record, exact=True)
+    for stopped_by in first[:2]:
+        assert mismatches(older | {stopped_by: None}, record, exact=True)
 
 
 def test_trees_learn_from_unlike_neighbours_and_stop_on_validation():

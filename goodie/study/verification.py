@@ -51,7 +51,8 @@ def mismatches(stored: Record, fresh: Record, exact: bool) -> list[str]:
     drifts = {name: 1e-6 if exact else metric.drift for name, metric in MEASURES.items()}
     allowed = {name: drift for name, drift in drifts.items() if drift and fresh[name] is not None}
     # A record that is older than a metric lacks it. None lacks the one that it stopped by.
-    allowed = {k: v for k, v in allowed.items() if stored[k] is not None or fresh["metric"] in k}
+    stopped_by = {f"{part}_{fresh['metric']}" for part in ("val", "test")}
+    allowed = {k: v for k, v in allowed.items() if stored[k] is not None or k in stopped_by}
     allowed |= {"observed_entries": 0} | ({"epochs": 0} if exact else {})
     found = [
         f"{name} {stored[name]} is now {fresh[name]}"
