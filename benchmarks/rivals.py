@@ -14,7 +14,7 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import StandardScaler
 
 from goodie.api.frames import inputs_of
-from goodie.methods.quilt.views import mean_over
+from goodie.methods.quilt.graph_views import mean_over
 from goodie.ops.pool import pool_weights
 
 COMPONENTS = 64

@@ -18,7 +18,7 @@ from goodie.api import linking
 from goodie.api.frames import inputs_of
 from goodie.errors import UserError
 from goodie.methods.quilt import experts, extras
-from goodie.methods.quilt.experts import Known
+from goodie.methods.quilt.known import Known
 from goodie.methods.quilt.views import Views
 from goodie.ops import pool
 from goodie.tables import encoding

@@ -18,6 +18,7 @@ from goodie.errors import UserError
 from goodie.fitting.stacks import cross_fitted
 from goodie.methods.quilt import experts, prior_controls, regression, stack
 from goodie.methods.quilt import method as quilt
+from goodie.methods.quilt.known import Known
 from goodie.methods.quilt.views import Views
 from goodie.ops import centred, solvers
 from goodie.ops.centred import Centred
@@ -38,7 +39,7 @@ def problem_of(mask="uniform", rate=0.5, graph=None):
 def views_and_labels(problem):
     views = Views(problem.graph, problem.features, 0)
     train = problem.labels.train_rows
-    return views, experts.Known(train, problem.one_hot(problem.train_mask), train)
+    return views, Known(train, problem.one_hot(problem.train_mask), train)
 
 
 def dense_u(x):
@@ -167,9 +168,7 @@ def test_a_large_penalty_leaves_the_default_weights():
 def test_the_prior_favours_a_class_that_the_labels_underrate():
     views, _ = views_and_labels(problem_of())
     rows = np.arange(40)
-    known = experts.Known(
-        rows, torch.eye(2)[np.arange(120) % 2] * (torch.arange(120) < 40)[:, None], rows
-    )
+    known = Known(rows, torch.eye(2)[np.arange(120) % 2] * (torch.arange(120) < 40)[:, None], rows)
     scores = experts.prior(views, known, torch.tensor([[0.8, 0.2]]).repeat(120, 1))
     assert_close(scores[40:].exp(), torch.tensor([[1.6, 0.4]]).repeat(80, 1))
     assert not scores[:40].any()

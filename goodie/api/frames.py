@@ -1,7 +1,7 @@
 """What `predict`, `impute` and `link` share: the options for reading, and the methods' inputs."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, replace
 from typing import Any
 
 import torch
@@ -19,11 +19,13 @@ def several(given: Any) -> tuple[str, ...]:
     return tuple(map(text_of, given if is_many else [] if given is None else [given]))
 
 
-def tables_of(nodes: Any, edges: Any, *, ends: Any, **options: Any) -> Tables:
-    """From their keywords."""
-    options |= {name: several(options[name]) for name in ("ignore", "categorical", "missing")}
-    ends = several(ends.split(",") if isinstance(ends, str) else ends)
-    return Tables(nodes, edges, ends=ends, **options)
+def tables_of(keywords: Mapping[str, Any], **changes: Any) -> Tables:
+    """From a function's keywords, of which it takes those that say how to read."""
+    given = {one.name: keywords[one.name] for one in fields(Tables) if one.name in keywords}
+    given |= {name: several(given[name]) for name in ("ignore", "categorical", "missing")}
+    ends = given["ends"]
+    given["ends"] = several(ends.split(",") if isinstance(ends, str) else ends)
+    return Tables(**given | changes)
 
 
 def inputs_of(own: NamedGraph, device: Any) -> tuple[Adjacency, Features]:

@@ -134,12 +134,7 @@ def impute(
     >>> int(filled["income"].isna().sum())
     0
     """
-    reading: dict[str, Any] = {"graph": graph, "id": id, "ends": ends, "weight": weight}
-    reading |= {"edge_format": edge_format, "unknown_ends": unknown_ends}
-    reading |= {"ignore": ignore, "categorical": categorical, "missing": missing}
-    reading |= {"encoding": encoding, "edges_encoding": edges_encoding, "undirected": undirected}
-    tables = tables_of(nodes, edges, **reading)
-    done = fill_table(tables, column, seed, device, on_note, on_start)
+    done = fill_table(tables_of(locals()), column, seed, device, on_note, on_start)
     table = done.table(typed=True)
     table = table if isinstance(nodes, pd.DataFrame) else table.infer_objects()
     table.attrs["errors"] = {

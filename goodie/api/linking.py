@@ -108,11 +108,7 @@ def link(
         raise UserError("--pairs scores the pairs that it lists, so it takes no --for.")
     if weight is not None and time is not None:
         raise UserError("--time takes no --weight, as a weight may tell what happened later.")
-    reading: dict[str, Any] = {"graph": graph, "id": id, "ends": ends, "weight": weight}
-    reading |= {"edge_format": edge_format, "unknown_ends": unknown_ends, "time": time}
-    reading |= {"ignore": ignore, "categorical": categorical, "missing": missing}
-    reading |= {"encoding": encoding, "edges_encoding": edges_encoding, "undirected": undirected}
-    own = read_graph(tables := tables_of(nodes, edges, nodes_optional=True, **reading))
+    own = read_graph(tables := tables_of(locals(), nodes_optional=True))
     asked = None if pairs is None else read_pairs(tables, pairs, own.ids)
     sources = _sources(own.ids, for_nodes) if asked is None else np.unique(asked[0])
     if asked is None and len(sources) * top > MOST_ROWS:

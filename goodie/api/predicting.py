@@ -129,13 +129,9 @@ def predict(
     metric = choose("metric", str(metric or "accuracy").replace("_", "-"), offered)
     if report:
         check_output("--report", Path(report), PAGES, nodes, edges, graph)
-    reading: dict[str, Any] = {"graph": graph, "id": id, "ends": ends, "weight": weight}
-    reading |= {"edge_format": edge_format, "unknown_ends": unknown_ends}
-    reading |= {"ignore": ignore, "categorical": categorical, "missing": missing}
-    reading |= {"encoding": encoding, "edges_encoding": edges_encoding}
     is_quilt = method in ("auto", "quilt")  # the others take one undirected graph and one matrix
-    reading |= {"undirected": undirected or not is_quilt, "numeric_label": numeric_label}
-    own = read_graph(tables_of(nodes, edges, label=str(label), **reading), texts_apart=is_quilt)
+    tables = tables_of(locals(), label=str(label), undirected=undirected or not is_quilt)
+    own = read_graph(tables, texts_apart=is_quilt)
     assert own.labels
     on_note("\n".join(own.notes))
 

@@ -89,7 +89,7 @@ def impute(out: Path, column: tuple[str, ...], seed: int, device: str, **given: 
     from goodie.cli.progress import training_status
 
     with training_status() as on_start:
-        done = fill_table(tables_of(**given), column, seed, device, print, on_start)
+        done = fill_table(tables_of(given), column, seed, device, print, on_start)
     table = done.table(typed=out.suffix.lower() in TYPED)
     notes = write_table(out, table, done.own.sheet.separator, done.own.sheet.encoding)
     count = sum(one.gaps for one in done.fillings)

@@ -7,13 +7,15 @@ import numpy as np
 
 from goodie.errors import UserError, choose
 from goodie.fitting.class_mix import in_mix, with_class_mix
-from goodie.fitting.classes import CHOICES, NOBODY, OF_COLUMNS, Answer, Learner
+from goodie.fitting.classes import CHOICES, Answer, Learner
 from goodie.fitting.folds import HeldOut
+from goodie.fitting.labelled import NOBODY
 from goodie.fitting.numbers import regress
 from goodie.fitting.scores import Score
 from goodie.fitting.shift import Shift
 from goodie.fitting.unscored import doubted, evened
 from goodie.methods import METHODS
+from goodie.methods.quilt.method import OF_COLUMNS
 from goodie.methods.quilt.views import Views
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.features import Features

@@ -10,7 +10,7 @@ import numpy as np
 from goodie.fitting.assessment import Assessment, is_small
 from goodie.fitting.scores import Z
 from goodie.methods import METHODS
-from goodie.methods.quilt.experts import Known
+from goodie.methods.quilt.known import Known
 from goodie.methods.quilt.views import Views
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.features import Features

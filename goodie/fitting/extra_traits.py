@@ -7,7 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from goodie.fitting.traits import Trait
-from goodie.methods.quilt.experts import Known, sparse_ridge, telling_balance
+from goodie.methods.quilt.experts import sparse_ridge
+from goodie.methods.quilt.known import Known
+from goodie.methods.quilt.trees import telling_balance
 from goodie.methods.quilt.views import Views
 from goodie.ops.centred import Centred
 from goodie.tables.variables import Variable

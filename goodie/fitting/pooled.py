@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from goodie.fitting.call import Called
-from goodie.fitting.classes import Caller, Learner
+from goodie.fitting.classes import Learner
+from goodie.fitting.labelled import Caller
 from goodie.spec.method import Method
 from goodie.training.problem import Problem, Settings
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from goodie.fitting.classes import Learner
-from goodie.methods.quilt.experts import Known, spread_evenly
+from goodie.methods.quilt.experts import spread_evenly
+from goodie.methods.quilt.known import Known
 from goodie.methods.quilt.views import Views
 from goodie.ops.adjacency import Adjacency
 

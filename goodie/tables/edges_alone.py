@@ -15,7 +15,7 @@ import scipy.sparse as sp
 
 from goodie.errors import UserError
 from goodie.tables.gaps import check_no_errors, is_blank
-from goodie.tables.joining import NO_END, SUMMARIES, ends_rank
+from goodie.tables.joining import NO_END, check_last_row, ends_rank
 from goodie.tables.layout import Wanted
 from goodie.tables.numbers import is_number, spellings
 from goodie.tables.options import Options
@@ -128,9 +128,7 @@ def _nodes_of(given: Any, table: Sheet, ends: list[Column]) -> Sheet:
     """Sorted, so that no result depends on the order of the edges."""
     for end in ends:
         check_no_errors(end)
-        last = end.texts[end.codes[-1]]
-        if folded(last).rstrip(":") in SUMMARIES and (end.codes == end.codes[-1]).sum() == 1:
-            raise end.error(-1, f"'{last}' looks like a summary and not a node. Delete the row.")
+        check_last_row(end, (end.codes == end.codes[-1]).sum() > 1)
     cells = {
         whole(text): cell
         for end in ends

@@ -23,7 +23,7 @@ _PAIRS = (
 NO_END = {"edge", "row", "index", "weight", "w", "count", "value", "score", "type", "rating"}
 NO_END |= {"strength", "distance", "length", "time", "timestamp", "year"}
 _NO_ID = {"rank", "row", "order", "position"}
-SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 FITS = 0.8  # the share of a column's values that are ids; a few strangers are an error, not a hint
 _SAMPLE = 2000
 
@@ -160,11 +160,11 @@ def _two_readings(table: Sheet, one: Reading, other: Reading) -> UserError:
     return UserError(f"{table.source}: {problem}. {way_out}")
 
 
-def check_last_row(ids: Column, edges: np.ndarray) -> None:
-    if folded(ids.texts[-1]).rstrip(":") in SUMMARIES and len(ids.texts) - 1 not in edges:
-        raise ids.error(
-            -1, f"'{ids.texts[-1]}' looks like a summary and not a node. Delete the row."
-        )
+def check_last_row(ids: Column, is_joined: bool) -> None:
+    """`is_joined` says whether some other row names the last one's id."""
+    last = ids.texts[ids.codes[-1]]
+    if folded(last).rstrip(":") in _SUMMARIES and not is_joined:
+        raise ids.error(-1, f"'{last}' looks like a summary and not a node. Delete the row.")
 
 
 def footer_notes(ids: Column, edges: np.ndarray, nodes: Sheet) -> list[str]:

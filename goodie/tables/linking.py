@@ -56,7 +56,7 @@ def read_linked(tables: Options) -> Linked:
         raise no_header(nodes)
     joining.check_ids(ids)
     notes = unknown_ends.check_ends(reading, nodes, table, tables.unknown_ends)
-    joining.check_last_row(ids, edges)
+    joining.check_last_row(ids, len(ids.texts) - 1 in edges)
     notes += joining.footer_notes(ids, edges, nodes)
 
     if reading.strangers and tables.unknown_ends == "add":

@@ -9,7 +9,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-from goodie.methods.quilt.views import RANK, Views
+from goodie.methods.quilt.graph_views import RANK
+from goodie.methods.quilt.views import Views
 from goodie.spec.colours import OLIVE
 from goodie.spec.method import Cost, Method
 from goodie.spec.settings import Setting

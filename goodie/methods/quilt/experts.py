@@ -3,21 +3,16 @@
 The first ones learn from the training labels. The later ones read Q, the pool's probabilities.
 """
 
-import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any
+from functools import partial
 
-import numpy as np
 import torch
-from sklearn import config_context
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
-from sklearn.preprocessing import scale
-from sklearn.utils import gen_batches
 from torch import Tensor
 
-from goodie.methods.quilt.views import Views, standardised
+from goodie.methods.quilt.known import Known
+from goodie.methods.quilt.trees import tree_scores
+from goodie.methods.quilt.views import Views
 from goodie.ops.centred import Centred
 from goodie.ops.pool import MANY_CLASSES
 from goodie.ops.products import matmul
@@ -26,45 +21,7 @@ from goodie.ops.solvers import kernel_ridge, ridge, ridge_of_others
 FEW = 10  # labels a class
 MOST_BOOSTED = 5  # classes; boosting grows a tree for each in every step
 TREE_SCORES = 200_000  # the most that the leaves of one tree hold, which bounds its memory
-ROWS_AT_ONCE = 2**15
-VOTED = 16  # of many classes, the commonest so many get a column for the neighbours' votes
-# The standard errors by which text or direction must go with the labels to count. That is three
-# true ones, since a pair of alike labels in two folds counts for both.
-CLEAR = 4
 KERNEL_ENTRIES = 5 * 10**7
-
-
-@dataclass(frozen=True)
-class Known:
-    """The training labels."""
-
-    rows: np.ndarray
-    y: Tensor  # N × C: one-hot in those rows, and zero elsewhere
-    labelled: np.ndarray  # those rows, and the training nodes that a fold holds out
-
-    @staticmethod
-    def of(labels: np.ndarray, like: Tensor) -> "Known":
-        """All of them: classes with −1 where unknown, or numbers with NaN."""
-        if labels.dtype.kind == "f":
-            rows = np.flatnonzero(~np.isnan(labels))
-            y = np.nan_to_num(scale(labels / np.nanmax(np.abs(labels))))[:, None]
-        else:
-            rows, y = np.flatnonzero(labels >= 0), labels[:, None] == np.arange(labels.max() + 1)
-        return Known(rows, torch.as_tensor(y).to(like), rows)
-
-    @cached_property
-    def centred(self) -> Tensor:
-        return self.y[self.rows] - self.y[self.rows].mean(dim=0)
-
-    @cached_property
-    def shares(self) -> Tensor:
-        return (self.y.sum(dim=0) + 1) / (len(self.rows) + self.y.shape[1])
-
-    @cached_property
-    def voted(self) -> np.ndarray | slice:
-        if self.y.shape[1] <= MANY_CLASSES:
-            return slice(None)
-        return np.argsort(-self.shares.cpu().numpy(), stable=True)[:VOTED]
 
 
 Expert = Callable[[Views, Known], Tensor]
@@ -110,7 +67,7 @@ def forest(views: Views, known: Known) -> Tensor:
     leaf = max(3, len(known.rows) * known.y.shape[1] // TREE_SCORES)
     trees = 60 if known.y.shape[1] <= MANY_CLASSES else 30
     model = ExtraTreesClassifier(trees, min_samples_leaf=leaf, max_features=1 / 3)
-    return _trees(views, known, model, views.places)
+    return tree_scores(views, known, model, views.places)
 
 
 def boosting(views: Views, known: Known) -> Tensor:
@@ -119,7 +76,7 @@ def boosting(views: Views, known: Known) -> Tensor:
     model = HistGradientBoostingClassifier(
         max_iter=60, learning_rate=0.08, max_depth=4, min_samples_leaf=10, early_stopping=False
     )
-    return _trees(views, known, model)
+    return tree_scores(views, known, model)
 
 
 def prior(views: Views, known: Known, q: Tensor) -> Tensor:
@@ -175,39 +132,3 @@ def spread_evenly(views: Views, known: Known, alpha: float, steps: int) -> Tenso
     root = views.degrees.sqrt()
     z = views.diffused(known.y / root, alpha, steps)
     return _log_shares(z / (z * root).sum(dim=0).clamp(min=1e-20))
-
-
-def telling_balance(views: Views, known: Known) -> np.ndarray:
-    """`balance` if the labels go with its ratio or its mutual share. Else it would be noise."""
-    if not views.ways:
-        return views.balance
-    x, y = standardised(views.balance[known.rows, 2:]).to(known.y), known.centred
-    deviations = (x.T @ y) / (x.square().T @ y.square()).sqrt().clamp(min=1e-20)
-    return views.balance if deviations.abs().max() > CLEAR else views.balance[:, :0]
-
-
-def tree_table(base: np.ndarray, known: Known, *more: np.ndarray) -> Callable[[Any], np.ndarray]:
-    """Gives rows of `base`, less the columns that no labelled node has, beside `more`."""
-    used = ~np.isnan(base[known.rows]).all(axis=0)
-
-    def table(rows: np.ndarray | slice) -> np.ndarray:
-        parts = [base[rows][:, used], *(part[rows] for part in more)]
-        return np.hstack(parts, dtype="float32")
-
-    return table
-
-
-def _trees(views: Views, known: Known, model: Any, *more: np.ndarray) -> Tensor:
-    """Log-probabilities, from the table and the shares of the neighbours' labels."""
-    y, shares = known.y.cpu().numpy(), known.shares.cpu().numpy()
-    votes = views.links.csr @ y + shares
-    votes /= votes.sum(axis=1, keepdims=True)
-    more = votes[:, known.voted], *more, telling_balance(views, known)
-    table = tree_table(views.table, known, *more)
-    # It would warn of classes with very few labels, and check the same parameters for each tree.
-    with warnings.catch_warnings(action="ignore"), config_context(skip_parameter_validation=True):
-        model.set_params(random_state=views.seed).fit(table(known.rows), y[known.rows].argmax(1))
-    p = np.zeros_like(y)
-    for rows in gen_batches(len(y), ROWS_AT_ONCE // (1 + y.shape[1] // 8)):
-        p[rows, model.classes_] = model.predict_proba(table(rows))
-    return torch.as_tensor(np.log(p + 0.02 * shares)).to(known.y)

@@ -9,8 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from goodie.methods.quilt.experts import Expert, Known, sparse_ridge
-from goodie.methods.quilt.views import Views, mean_over, standardised
+from goodie.methods.quilt.experts import Expert, sparse_ridge
+from goodie.methods.quilt.graph_views import mean_over
+from goodie.methods.quilt.known import Known
+from goodie.methods.quilt.views import Views, standardised
 from goodie.ops.solvers import ridge
 
 

@@ -46,7 +46,10 @@ FINAL = {
     "communities_echo": 0.05,
     "smooth_echo": 0.15,
 }
-FEATURELESS = ("far_labels", "structure", "receivers", "senders")
+# Those that have nothing to say without edges, and without columns.
+OF_EDGES = ("far_labels", "structure", "neighbours", "communities_echo")
+OF_COLUMNS = ("own", "smooth", "evidence", "smooth_echo")
+FEATURELESS = ("far_labels", "structure", "receivers", "senders")  # alike under any columns
 RETIRED = ("near_labels", "communities", "hop", "volume", "far_evidence", "own_echo")
 SETTINGS = {
     "without": Subset("none", choices=("none", *FINAL), retired=RETIRED),

@@ -12,7 +12,9 @@ from sklearn.utils import gen_batches
 from torch import Tensor
 
 from goodie.methods.quilt import experts, extras
-from goodie.methods.quilt.experts import ROWS_AT_ONCE, Expert, Known, telling_balance, tree_table
+from goodie.methods.quilt.experts import Expert
+from goodie.methods.quilt.known import Known
+from goodie.methods.quilt.trees import ROWS_AT_ONCE, telling_balance, tree_table
 from goodie.methods.quilt.views import Views
 from goodie.ops.solvers import ridge
 from goodie.tasks.number import NumberTask

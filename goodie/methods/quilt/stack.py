@@ -9,7 +9,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from goodie.methods.quilt import experts, extras
-from goodie.methods.quilt.experts import CLEAR, Known
+from goodie.methods.quilt.known import Known
+from goodie.methods.quilt.trees import CLEAR
 from goodie.methods.quilt.views import Views
 from goodie.ops.pool import pool_weights
 from goodie.training.problem import Fit, Fold, Problem

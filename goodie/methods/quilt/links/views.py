@@ -13,7 +13,8 @@ import scipy.sparse as sp
 import torch.nn.functional as F
 from torch import Tensor
 
-from goodie.methods.quilt.views import RANK, Views
+from goodie.methods.quilt.graph_views import RANK
+from goodie.methods.quilt.views import Views
 from goodie.ops.adjacency import Adjacency
 from goodie.ops.products import Sparse
 from goodie.ops.solvers import leading
