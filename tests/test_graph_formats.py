@@ -138,7 +138,7 @@ def test_a_graph_file_gives_what_its_tables_give(suffix, label, tmp_path):
     with pytest.raises(UserError, match="Name it with --graph"):
         read_graph(Tables(nodes, path))
     path.write_bytes(path.read_bytes()[:200])
-    with pytest.raises(UserError, match=r"not a sound|can't be unpacked"):
+    with pytest.raises(UserError, match=r"not a valid|can't be unpacked"):
         read_graph(Tables(None, None, graph=path))
 
 

@@ -85,7 +85,7 @@ def test_a_text_file_keeps_its_cells_and_its_spelling(tmp_path):
     assert set(out["town"][gaps["town"]]) <= {"Zürich", "Bern"}
     assert set(out["year"]) == {"2005", "2006"}
     assert set(out["few"][2:]) == {"2.0"}
-    for words in ("keep their gaps: name", "not measured", "commonest value", "mean"):
+    for words in ("are not filled: name", "not measured", "commonest value", "mean"):
         assert words in printed
     refused(command(tmp_path, text, edges, "--column", "id"), "not filled")
 

@@ -213,7 +213,7 @@ def test_workbooks_archives_and_encodings(tmp_path):
     with pytest.raises(UserError, match="'ansi-ish' is unknown"):
         read(tmp_path, encoding="ansi-ish")
     for suffix in (".zip", ".xlsx", ".gz", ".parquet"):
-        with pytest.raises(UserError, match=r"not a sound|can't be unpacked"):
+        with pytest.raises(UserError, match=r"not a valid|can't be unpacked"):
             read(tmp_path, suffix=suffix)
 
 

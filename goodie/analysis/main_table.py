@@ -77,5 +77,5 @@ def table(runs: Runs, methods: list[str]) -> Table:
         "conditions that their dataset was run with. A seed that lacks one of them is left out."
     )
     if "mask" not in columns[0].place and (revealing := " and ".join(revealing_masks(runs))):
-        note += f" They include {revealing}, whose gaps give the class away."
+        note += f" They include {revealing}, whose missing values give the class away."
     return replace(found, notes=[note, *found.notes])

@@ -114,7 +114,7 @@ def leaderboard(runs: Runs) -> Table:
         0,
         f"{runs.label()}. {key}"
         if parts
-        else f"A cell that every ranked method has: {NOT_MEASURED}.",
+        else f"A condition that every ranked method has: {NOT_MEASURED}.",
     )
     notes += runs.unranked_notes(data["method"].unique())
     if data["timed_on"].any():

@@ -210,7 +210,7 @@ def _judged(guess: Guess) -> Filling:
 
 def _doubt(score: Score) -> str:
     """Why the held-out cells can't tell the error in the gaps, if they can't."""
-    unlike = "too few given rows are like those with gaps, which have "
+    unlike = "too few given rows are like those with missing values, which have "
     if score.is_too_far:
         return unlike + joined(score.shift.reasons)
     if not score.of_numbers or not score.value:
@@ -227,7 +227,7 @@ def _doubt(score: Score) -> str:
 
 
 def error_lines(fillings: list[Filling]) -> list[str]:
-    rows = [("Column", "Gaps", "Error", "Baseline", ""), *(one.cells for one in fillings)]
+    rows = [("Column", "Filled", "Error", "Baseline", ""), *(one.cells for one in fillings)]
     w = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
         f"  {name:<{w[0]}}   {gaps:>{w[1]}}   {error:>{w[2]}}   {plain:>{w[3]}}  {used}".rstrip()
@@ -241,5 +241,5 @@ def error_lines(fillings: list[Filling]) -> list[str]:
         for doubt, some in names.items()
         if doubt
     ]
-    title = "Error in the gaps, from held-out cells like them. For numbers, the root mean square:"
+    title = "Expected error of the filled values (for numbers, the root mean square):"
     return ["", title, *lines, *notes[:MOST_NOTES]] if fillings else []

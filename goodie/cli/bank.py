@@ -13,9 +13,10 @@ from goodie.cli import options
 @options.out
 @options.data
 def bank(source: Path, study: str, out: Path, data: Path | None) -> None:
-    """Add the records in SOURCE to a study's runs.csv, without training or drawing.
+    """Add another run's records to a study's runs.csv.
 
-    SOURCE is another runs.csv, or the output folder of a run, which may still be going.
+    SOURCE is a runs.csv, or the output folder of a run that may still be going. Nothing is
+    trained or drawn.
     """
     from goodie.study import steps
     from goodie.study.plan import Plan

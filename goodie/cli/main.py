@@ -17,6 +17,10 @@ from goodie.errors import UserError, enough_memory
 
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of their use, and not of the alphabet."""
+        return list(self.commands)
+
     def invoke(self, ctx: click.Context) -> Any:
         """A user's mistake, or a file that the system refuses, is one message and exit status 2."""
         try:

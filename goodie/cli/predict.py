@@ -11,7 +11,9 @@ from goodie.cli import options
 _SHARED = (
     click.option("--nodes", type=options.FILE, help="A row for each node."),
     click.option("--edges", type=options.FILE, help="A row for each edge."),
-    click.option("--graph", type=options.FILE, help="GraphML, GML or GEXF, in place of those two."),
+    click.option(
+        "--graph", type=options.FILE, help="GraphML, GML or GEXF, in place of the two tables."
+    ),
     click.option(
         "--out", type=options.NEW_FILE, required=True, help="A .csv, .tsv, .xlsx or .parquet file."
     ),
@@ -34,15 +36,20 @@ _SHARED = (
         help="For an edge to an unknown id: error (the default), drop the edge or add the node.",
     ),
     click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out."),
-    click.option("--categorical", multiple=True, metavar="COLUMN", help="Its numbers are codes."),
     click.option(
-        "--missing", multiple=True, metavar="TEXT", help="It stands for a gap, as -999 may."
+        "--categorical", multiple=True, metavar="COLUMN", help="Read its numbers as categories."
     ),
     click.option(
-        "--encoding", metavar="NAME", help="Of text files, such as cp1252. Default: UTF-8."
+        "--missing",
+        multiple=True,
+        metavar="TEXT",
+        help="Read this, such as -999, as a missing value.",
     ),
-    click.option("--edges-encoding", metavar="NAME", help="Of the edges, if they have another."),
-    click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True),
+    click.option(
+        "--encoding", metavar="NAME", help="The files' encoding, such as cp1252. Default: UTF-8."
+    ),
+    click.option("--edges-encoding", metavar="NAME", help="The edge file's, if it differs."),
+    click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Default: 0."),
     options.device,
 )
 
@@ -55,14 +62,16 @@ def _table_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command()
 @_table_options
-@click.option("--label", required=True, metavar="COLUMN", help="Its empty cells are predicted.")
+@click.option(
+    "--label", required=True, metavar="COLUMN", help="The column whose empty cells are predicted."
+)
 @click.option("--numeric-label", is_flag=True, help="Predict a number, with a 90% interval.")
-@click.option("--method", default="auto", help="auto (the default), our quilt, goodie, lp or fp.")
+@click.option("--method", default="auto", help="auto (the default), quilt, goodie, lp or fp.")
 @click.option("--metric", help="accuracy (the default), balanced-accuracy, macro-f1 or auc.")
 @click.option("--probabilities", is_flag=True, help="Add a column p_CLASS for each class.")
 @click.option("--report", type=options.NEW_FILE, help="Also write this .html page.")
 def predict(out: Path, **given: Any) -> None:
-    """Predict the missing labels of a graph, given as a node table and an edge table."""
+    """Predict the missing labels of your graph's nodes."""
     from goodie.tables.writing import TABLES, check_output, write_table
 
     check_output("--out", out, TABLES, given["nodes"], given["edges"], given["graph"])
@@ -80,7 +89,7 @@ def predict(out: Path, **given: Any) -> None:
 @_table_options
 @click.option("--column", multiple=True, metavar="NAME", help="Fill only this. Default: all.")
 def impute(out: Path, column: tuple[str, ...], seed: int, device: str, **given: Any) -> None:
-    """Fill the gaps of a node table, from the graph and the other columns."""
+    """Fill the missing values in your graph's node table."""
     from goodie.tables.writing import TABLES, TYPED, check_output, write_table
 
     check_output("--out", out, TABLES, given["nodes"], given["edges"], given["graph"])
@@ -93,7 +102,7 @@ def impute(out: Path, column: tuple[str, ...], seed: int, device: str, **given: 
     table = done.table(typed=out.suffix.lower() in TYPED)
     notes = write_table(out, table, done.own.sheet.separator, done.own.sheet.encoding)
     count = sum(one.gaps for one in done.fillings)
-    wrote = f"Wrote {len(table):,} rows to {out}, with {count:,} gaps filled."
+    wrote = f"Wrote {len(table):,} rows to {out}, with {count:,} values filled."
     click.echo("\n".join([*error_lines(done.fillings), *notes, wrote]))
 
 
@@ -107,10 +116,11 @@ def impute(out: Path, column: tuple[str, ...], seed: int, device: str, **given: 
     "--method",
     default="auto",
     metavar="NAME",
-    help="auto (the default), our quilt, adamic-adar, popularity or another control.",
+    help="auto (the default), quilt, adamic-adar, popularity, common-neighbours, "
+    "resource-allocation or smoothed-noise.",
 )
 def link(out: Path, **given: Any) -> None:
-    """Suggest new edges for a graph, given as an edge table and, if you have one, a node table."""
+    """Suggest new edges for your graph. The node table is optional."""
     from goodie.tables.writing import TABLES, check_output, write_table
 
     check_output("--out", out, TABLES, *(given[k] for k in ("nodes", "edges", "graph", "pairs")))

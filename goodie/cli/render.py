@@ -13,7 +13,10 @@ from goodie.errors import UserError, choose
 @click.option("--out", type=options.FOLDER, required=True, help="The folder to draw into.")
 @click.option("--only", help="Draw only these figures or tables, such as fusion,attention.")
 def render(runs: Path, out: Path, only: str | None) -> None:
-    """Draw every figure and table, and the report, from RUNS (a runs.csv). Needs no dataset."""
+    """Draw figures and tables from stored records.
+
+    RUNS is a runs.csv. No dataset is needed, and nothing is trained.
+    """
     from goodie.analysis.notebooks import execute_all
     from goodie.analysis.outputs import files_of, reported
     from goodie.analysis.runs import Runs

@@ -37,7 +37,12 @@ class _PassesOn(click.Command):
 @click.argument("study", default="demo")
 @options.data
 @options.out
-@click.option("--reuse", help="Adopt the records of a runs.csv, an output folder or measured.")
+@click.option(
+    "--reuse",
+    metavar="SOURCE",
+    help="Take finished trials from a runs.csv or an output folder, or with `measured` from the "
+    "committed records.",
+)
 @click.option("--profile", default="local", help="local (the default), gpu, slurm or a folder.")
 @click.option("--dry-run", "-n", is_flag=True, help="Show what would run, and run nothing.")
 @click.option("--container", is_flag=True, help="Run in the image, with Docker or Podman.")
@@ -48,18 +53,18 @@ class _PassesOn(click.Command):
 @click.option("--missing-rates", "--rates", help="Train only these, such as 0.5,0.9999.")
 @click.option("--seeds", help="Train only these, such as 0-2.")
 @click.option("--device", help="cpu, cuda or auto. The default is the profile's.")
-@click.option("--jobs-per-card", type=click.IntRange(1), help="The most that share a card.")
+@click.option("--jobs-per-card", type=click.IntRange(1), help="Most jobs on one GPU. Default: 1.")
 @click.option("--account", help="The Slurm account.")
 @click.option("--partition", help="The Slurm partition for training jobs.")
-@click.option("--cpu-partition", help="The one for jobs that need no card.")
-@click.option("--gres", help="Ask Slurm for a card this way, such as gpu:1, and not by --gpus.")
-@click.option("--retrain-stale", is_flag=True, help="Retrain records that other source code made.")
+@click.option("--cpu-partition", help="The Slurm partition for jobs that need no GPU.")
+@click.option("--gres", help="Slurm's --gres, such as gpu:1, in place of --gpus=1.")
+@click.option("--retrain-stale", is_flag=True, help="Retrain trials whose code has changed.")
 @click.pass_context
 def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) -> None:
-    """Run a STUDY and draw its results.
+    """Train a STUDY, and draw its figures and tables.
 
-    STUDY is FILE.yaml, or one of demo, quick, paper, beyond, headline, pooled-labels, robustness,
-    label-budget, nothing-missing, links and measured.
+    STUDY is FILE.yaml, or one of demo (the default), quick, paper, measured, beyond, headline,
+    robustness, links, pooled-labels, label-budget and nothing-missing.
     """
     require_posix()
     if config.pop("container"):

@@ -23,23 +23,28 @@ from goodie.spec.trial import make_trial, parse_rate, parse_seeds
 @click.option("--method", required=True, help=", ".join(METHODS))
 @click.option("--task", default="node", show_default=True, help=" or ".join(TASKS))
 @click.option("--mask", default="uniform", show_default=True, help=", ".join(MASKS))
-@click.option("--missing-rate", default="0.9999", show_default=True, help="From 0 to 1.")
+@click.option(
+    "--missing-rate", default="0.9999", show_default=True, help="The share hidden, 0 to 1."
+)
 @click.option("--seeds", default="0-9", show_default=True, help="Such as 3, 0-9 or 0-2,7.")
-@click.option("--labels-per-class", default="default", help="Train on this many of each class.")
+@click.option("--labels-per-class", default="default", help="Training labels in each class.")
 @click.option(
     "--validation-size",
     default="all",
-    help="A number, train for as many as that, or none if pooled.",
+    help="Validation labels: a number, `train` for as many as training has, or `none` with "
+    "--pool-labels.",
 )
 @click.option(
-    "--pool-labels", is_flag=True, help="Give both sets of labels as one, as goodie.fit has."
+    "--pool-labels", is_flag=True, help="Join the training and validation labels into one set."
 )
-@click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change a setting.")
+@click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Such as alpha=0.9.")
 @options.data
 @options.device
 @click.option("--threads", type=click.IntRange(1), default=1, help="CPU threads. Studies use 1.")
 @click.option("--json", "as_json", is_flag=True, help="Print one record a line and nothing else.")
-@click.option("--out", type=options.FOLDER, help="Also keep the records in this folder's store.")
+@click.option(
+    "--out", type=options.FOLDER, help="Also keep the records here, for studies to reuse."
+)
 def run(
     changes: tuple[str, ...],
     data: Path | None,

@@ -14,7 +14,7 @@ from goodie.study.cost import duration
 
 @click.command()
 @click.argument("runs", type=options.FILE)
-@click.option("--sample", type=click.IntRange(1), default=10, show_default=True)
+@click.option("--sample", type=click.IntRange(1), default=10, help="Records to check. Default: 10.")
 @click.option("--dataset", help="Sample from this dataset only.")
 @click.option("--method", help="Sample from this method only.")
 @click.option("--seed", type=int, help="Draw the same sample again.")
@@ -23,10 +23,10 @@ from goodie.study.cost import duration
 def verify(
     runs: Path, sample: int, seed: int | None, data: Path | None, device: str, **limits: str
 ) -> None:
-    """Retrain a random sample of the records in RUNS, and exit with 1 on a mismatch.
+    """Check stored records by training a random sample again.
 
-    On the same hardware and libraries the metrics must be equal. Elsewhere accuracy may differ by
-    3 points, and AUC and AP by 0.03.
+    RUNS is a runs.csv. On the same hardware and libraries the metrics must be equal. Elsewhere
+    accuracy may differ by 3 points, and AUC and AP by 0.03. A mismatch exits with 1.
     """
     import torch
 
@@ -43,18 +43,20 @@ def verify(
     if not known:
         raise UserError(f"{runs} has no such record of a built-in dataset and method.")
     if len(known) < len(records):
-        click.echo(f"Left out: {len(records) - len(known)} records of own datasets or methods.")
+        click.echo(f"Left out: {len(records) - len(known)} records of users' datasets or methods.")
     place = pick_device(device)
     alike = [record for record in known if verification.is_repeatable(record, place.type)]
     if others := len(known) - len(alike):
-        click.echo(f"Left out: {others:,} records whose dropout another kind of device drew.")
+        click.echo(
+            f"Left out: {others:,} records from another kind of device, whose dropout differs."
+        )
     if not alike:
         raise UserError(f"None can be repeated on {place}. Give --device {known[0]['device']}.")
     seed = random.randrange(10**6) if seed is None else seed
     drawn = random.Random(seed).sample(alike, min(sample, len(alike)))
     drawn.sort(key=lambda record: record["dataset"])
     seconds = duration(sum(record["cpu_seconds"] or 0 for record in drawn))
-    click.echo(f"Retraining {len(drawn)} records (--seed {seed}), which took {seconds}.")
+    click.echo(f"Retraining {len(drawn)} records (--seed {seed}). They first took {seconds}.")
 
     failed = 0
     for _, group in groupby(drawn, key=lambda record: record["dataset"]):

@@ -51,7 +51,7 @@ def _graph(arrays: dict[str, np.ndarray]) -> Graph:
             f"node_features is {x.shape} and node_labels {labels.shape}, not N × F and N."
         )
     if x.dtype.kind not in "biuf" or (np.abs(x, dtype=float) > np.finfo(np.float32).max).any():
-        raise UserError("node_features must be finite numbers, with NaN for a gap.")
+        raise UserError("node_features must be finite numbers, with NaN for a missing value.")
     known = labels >= 0
     classes, codes = np.unique(labels[known], return_inverse=True)
     if has_labels and len(classes) < 2:

@@ -44,7 +44,7 @@ class Download:
         from filelock import FileLock
 
         if data is not None:
-            way_out = "Put a sound copy there, or drop --data and GOODIE_DATA to download it."
+            way_out = "Put an intact copy there, or drop --data and GOODIE_DATA to download it."
             return self._read(title, data / self.folder, way_out)
         folder = download_folder() / self.folder
         with FileLock(f"{folder}.lock"):

@@ -129,5 +129,5 @@ def of_columns(variables: list[Variable]) -> list[Trait]:
         elif one.kind is not Kind.TEXT:
             traits.append(Trait.of(one, *less_and_more(one), x))
         if np.isnan(x).any():  # where they have more gaps, `gaps.levelled` evens that out
-            traits.append(Trait.of(one, f"fewer gaps in {name}", "", np.isnan(x)))
+            traits.append(Trait.of(one, f"fewer missing values in {name}", "", np.isnan(x)))
     return traits

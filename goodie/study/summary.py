@@ -56,9 +56,9 @@ def _estimate(plan: Plan, left: list[Trial]) -> list[str]:
     if unknown and not seconds:
         return [f"Training runs in {jobs}. Its time is unknown until {unknown} has run here."]
     line = f"Training takes roughly {duration(seconds)} of one CPU core, in {jobs}."
-    lines = [f"{line} Start-up and drawing come on top."]
+    lines = [f"{line} Start-up and drawing add to that."]
     return (
-        [*lines, f"So does the time of {unknown}, which has not run here yet."]
+        [*lines, f"The estimate leaves out {unknown}, which has not run here yet."]
         if unknown
         else lines
     )

@@ -27,14 +27,14 @@ def columns_to_fill(own: NamedGraph, names: tuple[str, ...]) -> tuple[list[Varia
     gappy = [v for v in own.variables if v in chosen and v.column.name and np.isnan(v.values).any()]
     if not gappy:
         return [], [
-            "Note: there is no gap to fill. If a value stands for one, name it with --missing."
+            "Note: no value is missing. If a placeholder stands for one, name it with --missing."
         ]
     ticks = [one for one in gappy if not names and _has_only_ticks(one)]
     left = [v for v in gappy if v.kind in (Kind.TEXT, Kind.EMPTY) and not v.is_code]
     codes = [v for v in gappy if v.is_code and (v.kind is Kind.TEXT or not names)]
     notes = {
-        "free text and empty columns keep their gaps": left,
-        "codes keep their gaps": codes,
+        "free text and empty columns are not filled": left,
+        "codes are not filled": codes,
         "where there are only ticks, empty may mean no. --column fills them all the same": ticks,
     }
     return [one for one in gappy if one not in left + codes + ticks], notes_on(notes)

@@ -58,7 +58,7 @@ def _parsed(path: Path, encoding: str | None) -> Any:
                 return nx.parse_gml(text.removeprefix("\ufeff"), label=None)
             return (nx.read_gexf if suffix == ".gexf" else nx.read_graphml)(io.BytesIO(content))
     except (nx.NetworkXError, SyntaxError, LookupError, ValueError, TypeError, AttributeError) as e:
-        raise UserError(f"{path} is not a sound {GRAPHS[suffix]} file: {e}") from None
+        raise UserError(f"{path} is not a valid {GRAPHS[suffix]} file: {e}") from None
 
 
 def _attributes(graph: Any, kind: str, given: Any) -> list[dict[str, Any]]:

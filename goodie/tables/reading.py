@@ -70,7 +70,7 @@ def _read_parquet(path: Path, wanted: Wanted) -> Sheet:
         table = pq.read_table(path)
         frame = table.to_pandas(integer_object_nulls=True)
     except (pa.ArrowException, OSError) as error:
-        raise UserError(f"{path} is not a sound Parquet file: {error}") from None
+        raise UserError(f"{path} is not a valid Parquet file: {error}") from None
     # Arrow restores only the categories that are text.
     stored = (table.schema.pandas_metadata or {}).get("columns", [])
     declared = [one["name"] for one in stored if one["pandas_type"] == "categorical"]

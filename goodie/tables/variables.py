@@ -193,10 +193,10 @@ def describe(found: list[Variable]) -> list[str]:
         if one.has_worded_gaps:
             is_doubtful = not (one.mark or one.is_code or one.kind is Kind.DATES)
             way_out = " in text (--missing= keeps it as a category)" if is_doubtful else ""
-            kinds[f"A placeholder such as NA or ? read as a gap{way_out}"].append(name)
+            kinds[f"A placeholder such as NA or ? read as missing{way_out}"].append(name)
         if is_worded and placeholders(one.column):
             kinds[
-                "A placeholder such as NA or ? read as a category (--missing=NA makes it a gap)"
+                "A placeholder such as NA or ? read as a category (--missing=NA makes it missing)"
             ].append(name)
         if one.is_code and not one.mark:
             kinds["Codes, read as text and not as amounts"].append(name)

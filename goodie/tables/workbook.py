@@ -41,7 +41,7 @@ def read_workbook(path: Path, wanted: Wanted) -> Sheet:
             with file.book[name]._get_source() as xml:
                 markup = _markup(xml)
     except (zipfile.BadZipFile, KeyError, SyntaxError, zlib.error) as error:
-        raise UserError(f"{path} is not a sound workbook: {error}") from None
+        raise UserError(f"{path} is not a valid workbook: {error}") from None
     for (row, column), text in markup.errors.items():
         grids[name][row - 1, column - 1] = text
     sheet = sheet_of(str(path), iter(_rows(grids[name]) if markup.errors else rows[name]), wanted)

@@ -69,7 +69,7 @@ class Dag:
 
     def trials(self, wildcards: Any) -> list[Trial]:
         if not (trials := members(self.plan.conditions, block := Block(**wildcards))):
-            sys.exit(f"Error: The study has no cell {block}. --summary lists its files.")
+            sys.exit(f"Error: The study has no file {block}. --summary lists its files.")
         return trials
 
     def _left(self, wildcards: Any) -> list[Trial]:

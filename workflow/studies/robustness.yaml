@@ -1,5 +1,5 @@
-title: Which method for which gaps?
-description: nine methods under seven kinds of gaps, on nine graphs
+title: Which method for which missing values?
+description: nine methods under seven masks, on nine graphs
 datasets: [cora, citeseer, amazon-photo, actor, chameleon, minesweeper, tolokers, air, electric]
 methods: [quilt, goodie, fisf, resgnn, fp, lp, gcn-mask, trees, sage]
 masks: [uniform, structural, by-value, by-class, informative, regional, shifted]
