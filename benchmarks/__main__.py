@@ -15,7 +15,6 @@ from benchmarks.overhead import overhead
 from benchmarks.predict import predict
 from benchmarks.pseudocon import bunched, pseudocon
 from benchmarks.quilt import million, quilt
-from benchmarks.tables import tables
 from goodie.cli import options
 from goodie.errors import UserError
 from goodie.records.provenance import versions
@@ -24,7 +23,7 @@ from goodie.training.device import pick_device
 
 USUAL = (epochs, pseudocon, trials, growth, estimate)
 SLOW = (arxiv, bunched, memory, mixture, overhead, loop, quilt, million)
-ON_TABLES = (tables, predict, evidence, honesty, impute, gaps, text_speed)
+ON_TABLES = (predict, evidence, honesty, impute, gaps, text_speed)
 ON_LINKS = (heart, suggestions, link_speed, link_million)
 PARTS = {part.__name__: part for part in (*USUAL, *SLOW, *ON_TABLES, *ON_LINKS)}
 

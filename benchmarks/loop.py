@@ -1,4 +1,4 @@
-"""What everyday commands cost, beside the last release."""
+"""What everyday commands cost."""
 
 import os
 import subprocess
@@ -11,7 +11,6 @@ import psutil
 from goodie.errors import UserError
 from goodie.paths import ROOT
 
-RELEASE = "bbb8bb9"
 METHOD = """import goodie
 
 
@@ -25,9 +24,9 @@ seeds: 0-2
 """
 
 
-def _seconds(source, folder, *words):
-    """The CPU time of the command and of all its processes, for the package in `source`."""
-    variables = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(source)}
+def _seconds(folder, *words):
+    """The CPU time of the command and of all its processes."""
+    variables = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(ROOT)}
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
     before = _busy()
     command = [sys.executable, "-m", "goodie", *map(str, words)]
@@ -41,33 +40,24 @@ def _busy():
     return times.user + times.nice + times.system
 
 
-def _commands(source, folder, demo, data):
-    folder.mkdir()
+def _commands(folder, data):
     (folder / "mine.yaml").write_text(STUDY)
     study = ["reproduce", "mine.yaml", "--reuse", "measured", "--data", data.resolve()]
     for name, alpha in (("A study with `--reuse measured`", 0.9), ("The same after an edit", 0.8)):
         (folder / "mine.py").write_text(METHOD.format(alpha=alpha))
-        yield name, _seconds(source, folder, *study)
-    yield "The same with nothing to do", _seconds(source, folder, *study)
-    yield "The demo", _seconds(source, folder, "reproduce", demo)
+        yield name, _seconds(folder, *study)
+    yield "The same with nothing to do", _seconds(folder, *study)
+    yield "The demo", _seconds(folder, "reproduce")
     words = ["--nodes", ROOT / "examples/members.csv", "--edges", ROOT / "examples/friendships.csv"]
     words += ["--label", "team", "--out", "teams.csv"]
-    yield "`predict` on the example", _seconds(source, folder, "predict", *words)
+    yield "`predict` on the example", _seconds(folder, "predict", *words)
 
 
 def loop(data, device):
-    """CPU seconds of whole commands, on an idle machine. Both sides run the release's demo."""
+    """CPU seconds of whole commands, on an idle machine."""
     if not data:
         raise UserError("The part `loop` needs --data with Cora and CiteSeer.")
     with tempfile.TemporaryDirectory() as name:
-        (release := Path(name, "release")).mkdir()
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-        subprocess.run(["tar", "x"], input=archive, cwd=release, check=True)
-        demo = release / "workflow" / "studies" / "demo.yaml"
-        sides = (
-            _commands(source, Path(name, side), demo, data)
-            for side, source in (("before", release), ("now", ROOT))
-        )
-        yield "Command", RELEASE, "Now", "Share"
-        for (command, before), (_, now) in zip(*sides, strict=True):
-            yield command, f"{before:.1f}", f"{now:.1f}", f"{now / before:.0%}"
+        yield "Command", "CPU seconds"
+        for command, seconds in _commands(Path(name), data):
+            yield command, f"{seconds:.0f}"

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -45,29 +46,36 @@ def scored_shares(case, own, shares):
     return score(case, np.array(own.labels.classes)[shares.argmax(axis=1)], shares.max(axis=1))
 
 
+def calibration_error(case, said, probability):
+    """The mean difference between probability and accuracy, in ten equal bins."""
+    is_right, probability = (said == case.truth["label"])[case.asked], probability[case.asked]
+    differences = np.bincount((10 * probability).astype(int).clip(upper=9), is_right - probability)
+    return np.abs(differences).sum() / len(probability)
+
+
 def _side_by_side(data, device):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for group, cases in (("tables", in_folder(data)), ("built-in", built_in(data))):
-            for case in (one for one in cases if not one.is_number):
-                for part in ("nodes", "edges"):
-                    getattr(case, part).to_csv(folder / f"{part}.csv", index=False)
-                own = read_graph(Tables(case.nodes, case.edges, "label"))
-                record = {"group": group, "table": case.name}
-                record["trees"] = scored_shares(case, own, trees(own, 0))
-                out, record["seconds"] = _command(folder, device)
-                record["predict"] = score(case, out["prediction"], out["probability"])
-                yield record
+        for case in (one for one in chain(in_folder(data), built_in(data)) if not one.is_number):
+            for part in ("nodes", "edges"):
+                getattr(case, part).to_csv(folder / f"{part}.csv", index=False)
+            own = read_graph(Tables(case.nodes, case.edges, "label"))
+            out, seconds = _command(folder, device)
+            answers = case, out["prediction"], out["probability"]
+            yield {
+                "table": case.name,
+                "trees": scored_shares(case, own, trees(own, 0)),
+                "predict": score(*answers),
+                "calibration_error": calibration_error(*answers),
+                "seconds": seconds,
+            }
 
 
 def predict_rows(frame):
-    yield "Table", "Trees", "`predict`", "Seconds"
-    for group, rows in frame.groupby("group", sort=False):
-        for row in rows.itertuples():
-            values = (row.trees, row.predict, row.seconds)
-            yield row.table, *(f"{value:.1f}" for value in values)
-        means = (f"{rows[name].mean():.1f}" for name in ("trees", "predict"))
-        yield f"**All {group}**", *means, f"{rows['seconds'].sum():.0f}"
+    yield "Table", "Trees", "`predict`", "Calibration error", "Seconds"
+    for row in frame.itertuples():
+        scores = f"{row.trees:.1f}", f"{row.predict:.1f}", f"{row.calibration_error:.3f}"
+        yield row.table, *scores, f"{row.seconds:.0f}"
 
 
 def predict(data, device):
