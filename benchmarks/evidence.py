@@ -19,6 +19,7 @@ from goodie.tables.graph import Tables, read_graph
 from goodie.tables.variables import Kind
 
 DRAWS = range(3)
+UNDIRECTED = {"undirected": "Over `--undirected`"}
 LETTERS = 200  # of a synthetic text
 
 
@@ -51,25 +52,25 @@ def _records(data, device):
             yield {"table": case.name, "seed": seed, **scores}
 
 
-def _means(frame, titles):
-    means = frame.dropna(subset=[*titles]).groupby("table")[[*titles]].mean()
+def _leads(frame, titles):
+    """Those of `predict`, in points."""
+    means = frame.dropna(subset=[*titles]).groupby("table")[["predict", *titles]].mean()
     yield "Table", *titles.values()
     for name, row in means.iterrows():
-        yield name, *(f"{value:.1f}" for value in row)
+        yield name, *(f"{row['predict'] - row[other]:z.1f}" for other in titles)
 
 
 def gain_rows(frame):
-    titles = {"trees": "Trees", "logistic_stack": "Logistic stack", "predict": "`predict`"}
-    yield from _means(frame, titles | {"no_text": "Without text", "undirected": "`--undirected`"})
+    titles = {"trees": "Over the trees", "logistic_stack": "Over a logistic stack"}
+    yield from _leads(frame, titles | {"no_text": "Over itself without text"} | UNDIRECTED)
 
 
 def cost_rows(frame):
-    titles = {"predict": "`predict`", "undirected": "`--undirected`"}
-    yield from _means(frame, titles | {"names": "With random names"})
+    yield from _leads(frame, UNDIRECTED | {"names": "Over itself with random names"})
 
 
 def evidence(data, device):
-    """Means of three draws of labels: AUC × 100 for two classes, and else accuracy."""
+    """The lead of `predict` over three draws: in AUC × 100 for two classes, and else accuracy."""
     if not (records := list(_records(data, device))):
         raise UserError("The part `evidence` needs --data with a folder tables/NAME for each.")
     frame = recorded("evidence", records, device)

@@ -1,4 +1,4 @@
-"""Runs the examples in the README and the docs, and holds the README's numbers to the records."""
+"""Runs the examples in the README and the docs, and holds their numbers to the records."""
 
 import re
 import shlex
@@ -6,22 +6,18 @@ import shutil
 import subprocess
 import sys
 from functools import cache
-from itertools import product
 
 import pandas as pd
 import pytest
 
-from benchmarks import tables as user_tables
 from benchmarks.evidence import cost_rows, gain_rows
-from benchmarks.honesty import honesty_rows, number_rows
+from benchmarks.honesty import honesty_rows
 from benchmarks.impute import gaps_rows, impute_rows
 from benchmarks.links import heart_table, suggestions_table
 from benchmarks.predict import predict_rows
-from goodie.analysis import sweeps
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import paired
-from goodie.analysis.table import Table
-from goodie.paper import grid, tables, verdicts
+from goodie.paper import tables, verdicts
 from goodie.paper.grid import HEADLINE_METHODS
 from goodie.paper.outputs import OUTPUTS
 from goodie.paths import ROOT
@@ -30,11 +26,11 @@ from goodie.study.study import load_study
 from goodie.study.summary import describe
 from tests.helpers import environment, goodie, plan, runner, trial
 
-PAGES = {
-    page.name: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-}
+FILES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = {page.name: page.read_text() for page in FILES}
 FIVE = ["cora", "citeseer", "pubmed", "coauthor-cs", "coauthor-physics"]
 MEASURED = ROOT / "results" / "measured"
+NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 
 
 @cache
@@ -58,12 +54,51 @@ COMMANDS = sorted(
 )
 
 
+def shown(line):
+    """The lines of output that stand below a command, on any page but the tutorial."""
+    pattern = rf"^```sh\n{re.escape(line)}\n```\n```text\n(.*?)^```"
+    pages = (text for name, text in PAGES.items() if name != "tutorial.md")
+    return "".join(re.findall(pattern, "".join(pages), re.MULTILINE | re.DOTALL)).splitlines()
+
+
+def check_printed(lines, output):
+    """In the same words. Another processor rounds otherwise, which moves a score a little."""
+
+    def words(line):
+        return re.sub(NUMBER, "0", line).split()
+
+    def numbers(line):
+        return [float(one.replace(",", "")) for one in re.findall(NUMBER, line)]
+
+    for line in lines:
+        alike = [numbers(one) for one in output.splitlines() if words(one) == words(line)]
+        assert pytest.approx(numbers(line), abs=5 if "%" in line else 1) in alike, (line, output)
+
+
+def tables_of(page):
+    """Each as its rows of cells, the header first."""
+    for table in re.findall(r"(?:^\|.*\n)+", PAGES[page], re.MULTILINE):
+        header, _, *rows = table.splitlines()
+        yield [[cell.strip() for cell in line[1:-1].split("|")] for line in (header, *rows)]
+
+
+def check_table(page, rows, is_whole=True):
+    """The page has these rows, in the columns that it chose to show."""
+    header, *rows = ([str(cell) for cell in row] for row in rows)
+    ((columns, *found),) = (one for one in tables_of(page) if set(one[0]) <= set(header))
+    expected = [[row[header.index(name)] for name in columns] for row in rows]
+    assert found == [row for row in expected if is_whole or row in found]
+
+
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     folder = tmp_path_factory.mktemp("original")
     for name in ("examples", "results/measured", "workflow/profiles"):
         shutil.copytree(ROOT / name, folder / name)
     write_runs(folder / "results/measured/runs.csv", drawn())
+    (folder / "column_means.py").write_text(*blocks("python", PAGES["tutorial.md"]))
+    (folder / "cora.yaml").write_text(blocks("yaml", PAGES["tutorial.md"])[0])
+    (folder / "mine.yaml").write_text(*blocks("yaml", PAGES["own-method.md"]))
     return folder
 
 
@@ -81,7 +116,10 @@ def test_commands(line, checkout, request):
         command = [sys.executable, "-m", program, "--dry-run", "-s", ROOT / "Snakefile", *words]
         subprocess.run(command, env=environment(), check=True)
         return
-    if program == "./reproduce":  # test_packaging covers the container's launcher
+    if program == "./reproduce" and shown(line):
+        words = ["reproduce", *words, "--rates", "0.9999"]  # all that its table has
+        words += ["--data", request.getfixturevalue("data")]
+    elif program == "./reproduce":  # test_packaging covers the container's launcher
         if "conda" in words and not shutil.which("conda"):
             pytest.skip("conda is not installed")
         if "paper" in words and "--dry-run" not in words:  # the whole DAG is planned once
@@ -96,13 +134,15 @@ def test_commands(line, checkout, request):
     assert program in ("goodie", "./reproduce")
     result = goodie(*words)
     assert result.exit_code == 0, result.output
+    check_printed(shown(line), result.output)
     if "--only" in words:
         assert [file.stem for file in checkout.glob("results/redrawn/*/*.png")] == words[-1:]
-    elif words[0] == "render":
-        check_redrawn(checkout / words[-1])
 
 
-def check_redrawn(folder):
+def test_render_draws_what_is_committed(checkout):
+    folder = checkout / "results/redrawn"
+    result = goodie("render", "results/measured/runs.csv", "--out", folder)
+    assert result.exit_code == 0, result.output
     page = (folder / "report.html").read_text()
     assert not re.search(r'(src|href)="(?!#|data:)', page)
     assert len(page.encode()) < 2 * 2**20  # the limit for a committed file
@@ -137,11 +177,7 @@ def test_python_examples(page, monkeypatch):
     exec("\n".join(blocks("python", PAGES[page])), names)
     if "fit" in names:
         one = trial("gcn", max_epochs=3)
-        assert (
-            names["fit"](runner().data(one).problem, {**one.settings, "shrink": 1})
-            .scores.isfinite()
-            .all()
-        )
+        assert names["fit"](runner().data(one).problem, one.settings).scores.isfinite().all()
     elif "links" in names:
         assert len(names["links"].table) == 5 * 240
     elif "filled" in names:
@@ -153,26 +189,43 @@ def test_python_examples(page, monkeypatch):
 
 
 def test_study_examples(checkout):
-    (method,) = blocks("python", PAGES["own-method.md"])
-    (checkout / "examples" / "column_means.py").write_text(method)
     for text in (block for page in PAGES.values() for block in blocks("yaml", page)):
-        (checkout / "examples" / "mine.yaml").write_text(text)
-        assert load_study(checkout / "examples" / "mine.yaml").trials
+        if "datasets:" in text:
+            (checkout / "examples" / "mine.yaml").write_text(text)
+            assert load_study(checkout / "examples" / "mine.yaml").trials
 
 
-def test_links_lead_somewhere():
-    for name, text in PAGES.items():
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", text):
-            assert ((ROOT if name == "README.md" else ROOT / "docs") / target).exists(), (
-                name,
-                target,
-            )
+def test_the_tutorial_ends_with_the_readmes_example(checkout):
+    """That one is run, so the tutorial needs only its plans and its table checked."""
+    page, before = PAGES["tutorial.md"], checkout / "cora.yaml"
+    (first, changed), (planned, printed) = blocks("yaml", page), blocks("text", page)
+    after = re.sub(r"methods:.*\n", changed, re.sub(" +#.*", "", first))
+    assert after == (ROOT / "examples/cora.yaml").read_text()
+    assert blocks("python", page) == [(ROOT / "examples/column_means.py").read_text()]
+    assert planned.startswith(describe(plan(before, checkout / "empty")).splitlines()[-2])
+    assert printed.startswith(f"{len(load_study(ROOT / 'examples/cora.yaml').trials)} trials")
+    assert set(shown("./reproduce examples/cora.yaml --reuse measured")) < set(printed.splitlines())
+    runs = Runs.of(drawn())
+    for method in load_study(before).about.methods:
+        scores = runs.accuracy("cora", method)[[0, 1, 2]]
+        cell = f"{scores.mean():.2f} ± {scores.std(ddof=0):.2f}"
+        assert re.search(rf"^\| {runs.title(method)} .*{cell}", printed, re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [*FILES, ROOT / "CHANGELOG.md", ROOT / "config/README.md"])
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
 
 
 def test_each_of_the_papers_outputs_is_mapped_to_its_notebook():
+    (rows,) = tables_of("paper.md")
     for one in (one for one in OUTPUTS.values() if "apart" not in one.tags):
-        row = next(line for line in PAGES["paper.md"].splitlines() if f"[`{one.name}`]" in line)
-        assert f"notebooks/{one.notebook}.ipynb" in row
+        assert [row[2] for row in rows if f"`{one.name}`" in row[1]] == [f"`{one.notebook}`"]
 
 
 def headline_means(method):
@@ -180,93 +233,109 @@ def headline_means(method):
     return pd.Series(runs.accuracy(name, method).mean() for name in FIVE)
 
 
-def test_the_readmes_numbers_are_the_records():
+def test_the_published_numbers_are_judged_by_the_records():
     runs = Runs.of(drawn())
-    headline = tables.node_classification(runs, HEADLINE_METHODS)
-    cells = next(iter(headline.parts.values())).rename(columns=lambda name: name.split(": ")[-1])
-    assert Table(headline.data, {"": cells}).markdown() in PAGES["README.md"]
+    cells = next(iter(tables.node_classification(runs, HEADLINE_METHODS).parts.values()))
+    header = [name.split(": ")[-1] for name in cells.columns]
+    rows = [[re.sub(rf" ± {NUMBER}", "", cell) for cell in row] for row in cells.to_numpy()]
+    check_table("findings.md", [header, *rows], is_whole=False)
     counts = verdicts.table(runs).parts["Counts"]
-    assert Table(counts, {"": counts}).markdown() in PAGES["README.md"]
+    check_table("findings.md", [counts.columns, *counts.to_numpy()])
+    (_, good, noisy, missed, *_), (_, *links) = counts.to_numpy()[:2]
+    said = f"{good} of {good + noisy + missed} numbers are reproduced, and the other {noisy} agree"
+    assert said in PAGES["README.md"]
+    assert f"misses {links[2]} of {sum(links)} numbers" in PAGES["README.md"]
+
+
+def test_the_claims_have_the_verdicts_of_the_records():
+    # The test of `render` holds the committed tables to the records.
+    table = (MEASURED / "tables" / "claims.md").read_text().split("\n\n")[1]
+    judged = [line.split("|")[3].strip() for line in table.splitlines()[2:]]
+    section = PAGES["findings.md"].split("## The nine claims")[1]
+    said = re.findall(r"^\d\. \*\*.*\*\* (\w+)(\\\*)?", section, re.MULTILINE)
+    assert [word.lower() + (" (provisional)" if star else "") for word, star in said] == judged
+    words = [word for word, _ in said]
+    assert [words.count(one) for one in ("Supported", "Mixed", "Inconclusive")] == [3, 1, 5]
+    assert "three are supported, one is mixed and five are inconclusive" in PAGES["README.md"]
+
+
+def test_the_leads_are_the_records():
     quilt, goodie, fisf = (headline_means(name).mean() for name in ("quilt", "goodie", "fisf"))
     leads = f"{quilt - goodie:.1f} points above GOODIE and {fisf - quilt:.1f} below FISF"
     assert leads in PAGES["README.md"]
+    assert f"FISF is {fisf - goodie:.1f} points above GOODIE" in PAGES["findings.md"]
     ranks = pd.read_csv(MEASURED / "tables" / "ranks.csv", index_col="method")
     assert (ranks["mean_rank"].idxmin(), len(ranks)) == ("quilt", 9)
-
-
-def test_the_findings_name_the_best_methods_of_the_records():
-    # check_redrawn holds the committed table to the records.
-    heading, best, *_ = (MEASURED / "tables" / "by_mask.md").read_text().split("\n\n")
-    assert heading == "**The best method**"
-    assert best in PAGES["findings.md"]
+    runs = Runs.of(drawn())
+    for rival in ("lp", "lp-tuned"):
+        pairs = ((runs.accuracy(name, "goodie"), runs.accuracy(name, rival)) for name in FIVE[:4])
+        cells = " | ".join(paired(*pair).text() for pair in pairs).replace("-", "−")
+        assert f"| `{rival}` | {cells} |" in PAGES["findings.md"]
 
 
 @pytest.mark.parametrize(
-    ("key", "values"), [("fusion", grid.FUSIONS), ("contrast", grid.CONTRASTS[:-1])]
+    ("method", "rate", "words"),
+    [
+        ("mlp", 0, "**`mlp`** gets"),
+        ("logistic", 0, "logistic regression gets"),
+        ("gcn-mask", 0, "**`gcn-mask`** gets"),
+        ("correct-smooth-fixed", 0.9, "**`correct-smooth-fixed`** gets"),
+    ],
 )
-def test_the_findings_ablations_are_the_records(key, values):
-    runs, (first, *others) = Runs.of(drawn()), values
-    for dataset, mask in product(["cora", "citeseer"], grid.MASKS):
-        means, _ = sweeps.over_rates(sweeps.ablation(runs, dataset, mask, key, values), values)
-        cells = (paired(means[first], means[other]).text() for other in others)
-        assert f"{mask} | {' | '.join(cells)} |".replace("-", "−") in PAGES["findings.md"]
+def test_the_weak_baselines_are_the_records(method, rate, words):
+    mean = Runs.of(drawn()).accuracy("cora", method, rate=rate).mean()
+    assert f"{words} {mean:.1f}" in PAGES["findings.md"]
 
 
 def test_quilts_numbers_are_the_records():
     runs, page = Runs.of(drawn()), PAGES["quilt.md"]
     rows = {runs.title(name): headline_means(name) for name in ("quilt", "goodie", "fisf", "lp")}
     for title, method, variant in [
-        ("Unranked: quilt, weights from validation labels", "quilt", "validation_labels=5000"),
-        ("Unranked: LP on the training and validation labels", "lp-all-labels", ""),
+        ("Unranked: quilt with validation labels", "quilt", "validation_labels=5000"),
+        ("Unranked: LP with validation labels", "lp-all-labels", ""),
     ]:
         rows[title] = pd.Series(
             runs.accuracy(name, method, variant=variant).mean() for name in FIVE
         )
     for title, means in rows.items():
         assert f"| {title} | {' | '.join(f'{m:.2f}' for m in (*means, means.mean()))} |" in page
-    for row in user_tables.summary(pd.read_csv(user_tables.RECORDS)):
-        assert f"| {' | '.join(row)} |" in page
-
-
-@pytest.mark.parametrize(
-    ("rows", "name"),
-    [
-        (predict_rows, "predict"),
-        (gain_rows, "evidence"),
-        (cost_rows, "evidence"),
-        (honesty_rows, "honesty"),
-        (number_rows, "honesty"),
-        (impute_rows, "impute"),
-        (gaps_rows, "gaps"),
-    ],
-)
-def test_the_answers_numbers_are_the_records(rows, name):
-    for row in rows(pd.read_csv(MEASURED / f"{name}.csv")):
-        assert f"| {' | '.join(row)} |" in PAGES["answers.md"]
-
-
-def link_rows():
-    """Uniform mask, 99.99% missing."""
-    runs = Runs.of(drawn()).part("links")
-    for method in ("quilt", "smoothed-noise", "adamic-adar", "degrees", "goodie", "fp"):
-        cells = (runs.rows(name, method, task="link") for name in FIVE[:4])
-        means = (rows[["test_auc", "test_linked_auc", "test_mrr"]].mean() for rows in cells)
-        texts = (
-            " / ".join(f"{m:.3f}" for m in one) if one.count() else "not measured" for one in means
-        )
-        yield f"| {runs.title(method)} | {' | '.join(texts)} |"
 
 
 def test_the_findings_on_links_are_the_records():
-    assert "\n".join(link_rows()) in PAGES["findings.md"]
+    runs = Runs.of(drawn()).part("links")
+    for method in ("quilt", "smoothed-noise", "adamic-adar", "goodie"):
+        rows = (runs.rows(name, method, task="link") for name in FIVE[:4])
+        means = (one[["test_auc", "test_mrr"]].mean().dropna() for one in rows)
+        cells = (", ".join(f"{m:.3f}" for m in one) or "not measured" for one in means)
+        assert f"| {runs.title(method)} | {' | '.join(cells)} |" in PAGES["findings.md"]
 
 
-def test_the_benchmarks_of_links_are_the_records():
-    heart, found = (pd.read_csv(MEASURED / f"{name}.csv") for name in ("heart", "suggestions"))
-    for rows, page in (heart_table(heart), "quilt.md"), (suggestions_table(found), "link.md"):
-        for row in rows:
-            assert f"| {' | '.join(map(str, row))} |" in PAGES[page]
-    used = found.query("method == 'auto'")
+def benchmark(name):
+    return pd.read_csv(MEASURED / f"{name}.csv")
+
+
+def test_the_benchmarks_tables_are_the_records():
+    check_table("answers.md", predict_rows(benchmark("predict")))
+    check_table("answers.md", gain_rows(benchmark("evidence")))
+    check_table("answers.md", honesty_rows(benchmark("honesty")))
+    check_table("answers.md", impute_rows(benchmark("impute")))
+    check_table("link.md", list(suggestions_table(benchmark("suggestions")))[:-1])
+    check_table("quilt.md", heart_table(benchmark("heart")), is_whole=False)
+
+
+def test_the_benchmarks_sentences_are_the_records():
+    page = PAGES["answers.md"]
+    moved = max(abs(float(n)) for _, *row in [*cost_rows(benchmark("evidence"))][1:] for n in row)
+    assert f"moves the mean score by at most {moved}" in page
+    numbers = benchmark("honesty").dropna(subset="covered")
+    held, covered = numbers["true"].between(numbers["low"], numbers["high"]), numbers["covered"]
+    assert f"holds in {held.sum()} of {len(held)} draws" in page
+    assert f"cover {covered.mean():.0%} on average, and {covered.min():.0%} at worst" in page
+    rows = [*gaps_rows(benchmark("gaps"))][1:]
+    cases, near, untold, far = (sum(int(row[at]) for row in rows) for at in range(1, 5))
+    assert f"Of {cases} cases, {near} are within a quarter" in page
+    assert f'{untold} say "can\'t tell" and {far} are further off' in page
+    used = benchmark("suggestions").query("method == 'auto'")
     assert used["recall"].between(used["low"], used["high"]).sum() == 10
     assert "Each of the ten printed intervals holds" in PAGES["link.md"]
 

@@ -89,5 +89,5 @@ def table(runs: Runs) -> Table:
     cells = judged(runs)
     total = counts(cells).rename(index=_TABLES, columns=str.capitalize)
     each = pd.DataFrame(map(_shown, cells.to_dict("records")))
-    parts = {"Counts": total.reset_index(names="Published cells"), "Each cell": each}
+    parts = {"Counts": total.reset_index(names="Published numbers"), "Each number": each}
     return Table(cells, parts, [CREDIT])

@@ -27,7 +27,10 @@ def paths(views: LinkViews, pairs: Pairs) -> Scores:
 
 
 def spectrum(views: LinkViews, pairs: Pairs) -> Scores:
-    """All paths of two and of three steps, at low rank. A dense graph has too many to list."""
+    """All paths of two and of three steps, at low rank. A dense graph has too many to list.
+
+    It gained nothing on the graphs of the design, but does on a synthetic one of two kinds.
+    """
     one, two, unit = views.spectrum
     sums = pairs.dense(one, one), pairs.dense(one, two) + pairs.dense(two, one)
     return [*(np.arcsinh(3000 * some) for some in sums), pairs.dense(unit, unit)]
