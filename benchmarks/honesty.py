@@ -117,7 +117,7 @@ def honesty_rows(frame):
             "Tables",
             "Interval holds",
             "Its width",
-            "Scores given, and held",
+            "Holds where a score is given",
             "Their bias",
         ),
         *("Their error", "Accuracy", "Mean probability", "LP's accuracy"),

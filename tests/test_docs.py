@@ -263,7 +263,7 @@ def test_the_leads_are_the_records():
     quilt, goodie, fisf = (headline_means(name).mean() for name in ("quilt", "goodie", "fisf"))
     leads = f"{quilt - goodie:.1f} points above GOODIE and {fisf - quilt:.1f} below FISF"
     assert leads in PAGES["README.md"]
-    assert f"FISF is {fisf - goodie:.1f} points above GOODIE" in PAGES["findings.md"]
+    assert f"is {fisf - goodie:.1f} points above GOODIE on the mean" in PAGES["findings.md"]
     ranks = pd.read_csv(MEASURED / "tables" / "ranks.csv", index_col="method")
     assert (ranks["mean_rank"].idxmin(), len(ranks)) == ("quilt", 9)
     runs = Runs.of(drawn())
@@ -329,7 +329,8 @@ def test_the_benchmarks_sentences_are_the_records():
     assert f"moves the mean score by at most {moved}" in page
     numbers = benchmark("honesty").dropna(subset="covered")
     held, covered = numbers["true"].between(numbers["low"], numbers["high"]), numbers["covered"]
-    assert f"holds in {held.sum()} of {len(held)} draws" in page
+    for kind, some in held.groupby(numbers["draw"].where(numbers["draw"] == "at random", "biased")):
+        assert f"holds in {some.sum()} of {len(some)} {kind.removeprefix('at ')}" in page
     assert f"cover {covered.mean():.0%} on average, and {covered.min():.0%} at worst" in page
     rows = [*gaps_rows(benchmark("gaps"))][1:]
     cases, near, untold, far = (sum(int(row[at]) for row in rows) for at in range(1, 5))
