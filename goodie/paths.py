@@ -10,6 +10,7 @@ ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").exists() else PACKAGE.parent
 STUDIES = ROOT / "workflow" / "studies"
 PROFILES = ROOT / "workflow" / "profiles"
 NOTEBOOKS = ROOT / "notebooks"
+COMMITTED_RUNS = ROOT / "results" / "measured" / "runs.csv"
 
 
 def python_path() -> str:

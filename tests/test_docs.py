@@ -200,11 +200,15 @@ def test_the_tutorial_ends_with_the_readmes_example(checkout):
     page, before = PAGES["tutorial.md"], checkout / "cora.yaml"
     (first, changed), (planned, printed) = blocks("yaml", page), blocks("text", page)
     after = re.sub(r"methods:.*\n", changed, re.sub(" +#.*", "", first))
-    assert after == (ROOT / "examples/cora.yaml").read_text()
+    assert after == (ROOT / "examples/column-means.yaml").read_text()
     assert blocks("python", page) == [(ROOT / "examples/column_means.py").read_text()]
     assert planned.startswith(describe(plan(before, checkout / "empty")).splitlines()[-2])
-    assert printed.startswith(f"{len(load_study(ROOT / 'examples/cora.yaml').trials)} trials")
-    assert set(shown("./reproduce examples/cora.yaml --reuse measured")) < set(printed.splitlines())
+    assert printed.startswith(
+        f"{len(load_study(ROOT / 'examples/column-means.yaml').trials)} trials"
+    )
+    assert set(shown("./reproduce examples/column-means.yaml --reuse measured")) < set(
+        printed.splitlines()
+    )
     runs = Runs.of(drawn())
     for method in load_study(before).about.methods:
         scores = runs.accuracy("cora", method)[[0, 1, 2]]
@@ -242,9 +246,9 @@ def test_the_published_numbers_are_judged_by_the_records():
     counts = verdicts.table(runs).parts["Counts"]
     check_table("findings.md", [counts.columns, *counts.to_numpy()])
     (_, good, noisy, missed, *_), (_, *links) = counts.to_numpy()[:2]
-    said = f"{good} of {good + noisy + missed} numbers are reproduced, and the other {noisy} agree"
+    said = f"{good} of {good + noisy + missed} numbers are reproduced, and the other {noisy} vary"
     assert said in PAGES["README.md"]
-    assert f"misses {links[2]} of {sum(links)} numbers" in PAGES["README.md"]
+    assert f"{links[2]} of our {sum(links)} numbers differ" in PAGES["README.md"]
 
 
 def test_the_claims_have_the_verdicts_of_the_records():

@@ -13,11 +13,12 @@ from goodie.errors import UserError
 from goodie.files import write_text
 from goodie.methods import METHODS
 from goodie.paths import PACKAGE, STUDIES
+from goodie.records.runs import write_runs
 from goodie.records.store import Store
 from goodie.spec.dataset import SplitRule
 from goodie.spec.settings import Setting
 from goodie.spec.trial import parse_seeds, spell_seeds
-from goodie.study import blocks, code, cost, expansion, memory
+from goodie.study import blocks, code, cost, expansion, lookup, memory
 from goodie.study.machine import megabytes
 from goodie.study.study import load_study
 from goodie.study.summary import describe
@@ -155,6 +156,20 @@ def test_only_what_changed_is_trained(tmp_path, monkeypatch):
     assert (pending(text), pending(text, retrain_stale=True)) == ([], [("own", 1)])
     (tmp_path / "own.py").write_text(source + "# edited\n")
     assert [name for name, _ in pending(text)] == ["own"] * 4
+
+
+def test_a_users_rerun_replaces_no_committed_record(tmp_path, monkeypatch):
+    (first, *_), runs = study(tmp_path, STUDY).trials, tmp_path / "mine" / "runs.csv"
+    record, _ = runner(generate()).run(first)
+    write_runs(runs, [record | {"seconds": 100.0}])
+    Store(tmp_path).put(record | {"seconds": 1.0})
+
+    def seconds(**request):
+        return [one["seconds"] for one in plan(tmp_path / "mine.yaml", tmp_path, **request).results]
+
+    assert seconds() == [1]
+    monkeypatch.setattr(lookup, "COMMITTED_RUNS", runs)
+    assert (seconds(), seconds(retrain_stale=True)) == ([100], [1])
 
 
 def test_an_own_methods_settings_and_imports(tmp_path):

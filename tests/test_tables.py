@@ -337,6 +337,25 @@ def test_the_edges_may_have_another_encoding(padding, tmp_path):
     assert found.graph.fingerprint == read(tmp_path).graph.fingerprint
 
 
+@pytest.mark.parametrize("unit", "$£¥")
+def test_a_comma_after_a_leading_currency_groups_thousands(unit, tmp_path):
+    def features(spelling):
+        nodes = frame(NODES)
+        nodes["income"] = [spelling.format(1000 + 50 * row**2) for row in range(len(nodes))]
+        return read(tmp_path, nodes.to_csv(index=False)).variables
+
+    for found, clean in zip(features(unit + "{:,}"), features("{}"), strict=True):
+        assert np.array_equal(found.by_row, clean.by_row, equal_nan=True)
+    with pytest.raises(UserError, match="may have a decimal mark"):
+        features("€{:,}")  # as a litre of fuel is priced
+
+
+def test_an_error_in_a_workbook_names_its_sheet(tmp_path):
+    both = workbook(Edges=frame(EDGES), People=frame(NODES).assign(income="#REF!"))
+    with pytest.raises(UserError, match="sheet 'People', row 2"):
+        read(tmp_path, both, both, ".xlsx")
+
+
 def test_a_long_cell_is_read_and_a_workbook_refuses_it(tmp_path):
     essay = "a" + " " * 200_000 + "z"
     own = read(tmp_path, NODES.replace("Oslo", essay, 1))

@@ -49,7 +49,7 @@ def findings(
     notes, is_lone = [], suggester.graph.neighbours.degrees[sources] == 0
     if used == "quilt":
         notes.append(
-            "Quilt is this project's method, not the paper's. Its scores are no probabilities."
+            "Quilt is this project's method, not the paper's. Its scores are not probabilities."
         )
     if (kinds := suggester.kinds) is not None:
         first, second = (own.ids.texts[np.argmax(kinds == kind)] for kind in (0, 1))

@@ -81,7 +81,9 @@ def findings(found: Assessment, labels: Labels) -> list[str]:
     elif score.metric is METRICS["accuracy"] and not score.shift.is_found:
         notes += _rare_class(found, labels)
     if (count := len(score.truth)) < FEW_LABELS and score.shift.has_overlap:
-        notes.append(f"Note: with {count} held-out labels, the score and the confidence are rough.")
+        notes.append(
+            f"Note: with {count} held-out labels, the score and the probabilities are rough."
+        )
     return notes
 
 

@@ -13,7 +13,7 @@ from goodie.cli import options
 @options.out
 @options.data
 def bank(source: Path, study: str, out: Path, data: Path | None) -> None:
-    """Add another run's records to a study's runs.csv.
+    """Merge records from elsewhere into a study's runs.csv.
 
     SOURCE is a runs.csv, or the output folder of a run that may still be going. Nothing is
     trained or drawn.

@@ -9,20 +9,30 @@ import click
 from goodie.cli import options
 
 _SHARED = (
-    click.option("--nodes", type=options.FILE, help="A row for each node."),
-    click.option("--edges", type=options.FILE, help="A row for each edge."),
+    click.option(
+        "--nodes",
+        type=options.FILE,
+        help="A row for each node. In a workbook, call its sheet nodes.",
+    ),
+    click.option(
+        "--edges",
+        type=options.FILE,
+        help="A row for each edge. In a workbook, call its sheet edges.",
+    ),
     click.option(
         "--graph", type=options.FILE, help="GraphML, GML or GEXF, in place of the two tables."
     ),
     click.option(
         "--out", type=options.NEW_FILE, required=True, help="A .csv, .tsv, .xlsx or .parquet file."
     ),
-    click.option("--id", metavar="COLUMN", help="The nodes' ids. Default: found from the edges."),
+    click.option("--id", metavar="COLUMN", help="The column of node ids. Guessed if omitted."),
     click.option(
-        "--ends", metavar="COLUMN,COLUMN", help="The edges' ends. Default: found from the ids."
+        "--ends",
+        metavar="COLUMN,COLUMN",
+        help="The two columns that name an edge's nodes. Guessed if omitted.",
     ),
-    click.option("--weight", metavar="COLUMN", help="The edges' weights."),
-    click.option("--undirected", is_flag=True, help="The order of an edge's ends means nothing."),
+    click.option("--weight", metavar="COLUMN", help="The column of edge weights."),
+    click.option("--undirected", is_flag=True, help="Treat A to B and B to A as one edge."),
     click.option(
         "--edge-format",
         default="table",
@@ -33,11 +43,14 @@ _SHARED = (
         "--unknown-ends",
         default="error",
         metavar="CHOICE",
-        help="For an edge to an unknown id: error (the default), drop the edge or add the node.",
+        help="For an unknown id: error (the default), drop (the edge) or add (the node).",
     ),
     click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out."),
     click.option(
-        "--categorical", multiple=True, metavar="COLUMN", help="Read its numbers as categories."
+        "--categorical",
+        multiple=True,
+        metavar="COLUMN",
+        help="Treat this column's numbers as categories.",
     ),
     click.option(
         "--missing",
@@ -48,7 +61,9 @@ _SHARED = (
     click.option(
         "--encoding", metavar="NAME", help="The files' encoding, such as cp1252. Default: UTF-8."
     ),
-    click.option("--edges-encoding", metavar="NAME", help="The edge file's, if it differs."),
+    click.option(
+        "--edges-encoding", metavar="NAME", help="The edge file's encoding, if it differs."
+    ),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Default: 0."),
     options.device,
 )
@@ -66,7 +81,11 @@ def _table_options(command: Callable[..., None]) -> Callable[..., None]:
     "--label", required=True, metavar="COLUMN", help="The column whose empty cells are predicted."
 )
 @click.option("--numeric-label", is_flag=True, help="Predict a number, with a 90% interval.")
-@click.option("--method", default="auto", help="auto (the default), quilt, goodie, lp or fp.")
+@click.option(
+    "--method",
+    default="auto",
+    help="quilt, goodie, lp or fp. The default, auto, is quilt, or lp on a huge graph.",
+)
 @click.option("--metric", help="accuracy (the default), balanced-accuracy, macro-f1 or auc.")
 @click.option("--probabilities", is_flag=True, help="Add a column p_CLASS for each class.")
 @click.option("--report", type=options.NEW_FILE, help="Also write this .html page.")
@@ -111,13 +130,13 @@ def impute(out: Path, column: tuple[str, ...], seed: int, device: str, **given: 
 @click.option("--top", type=int, default=10, show_default=True, help="Suggestions for each node.")
 @click.option("--for", "for_nodes", multiple=True, metavar="ID", help="Suggest only for this node.")
 @click.option("--pairs", type=options.FILE, help="Score these pairs, in place of suggestions.")
-@click.option("--time", metavar="COLUMN", help="When each edge arose, to predict the next ones.")
+@click.option("--time", metavar="COLUMN", help="The column of edge dates, to predict future edges.")
 @click.option(
     "--method",
     default="auto",
     metavar="NAME",
-    help="auto (the default), quilt, adamic-adar, popularity, common-neighbours, "
-    "resource-allocation or smoothed-noise.",
+    help="quilt, adamic-adar, popularity, common-neighbours, resource-allocation or "
+    "smoothed-noise. The default, auto, takes the best of the first three.",
 )
 def link(out: Path, **given: Any) -> None:
     """Suggest new edges for your graph. The node table is optional."""

@@ -33,38 +33,38 @@ class _PassesOn(click.Command):
         return super().parse_args(ctx, args[:end])
 
 
-@click.command(cls=_PassesOn, epilog="Arguments after -- go to Snakemake.")
+@click.command(cls=_PassesOn, epilog="Arguments after -- go to Snakemake, which runs the jobs.")
 @click.argument("study", default="demo")
 @options.data
 @options.out
 @click.option(
     "--reuse",
     metavar="SOURCE",
-    help="Take finished trials from a runs.csv or an output folder, or with `measured` from the "
-    "committed records.",
+    help="Reuse finished trials: `measured` for ours, a runs.csv or an output folder.",
 )
 @click.option("--profile", default="local", help="local (the default), gpu, slurm or a folder.")
 @click.option("--dry-run", "-n", is_flag=True, help="Show what would run, and run nothing.")
-@click.option("--container", is_flag=True, help="Run in the image, with Docker or Podman.")
+@click.option("--container", is_flag=True, help="Run in a container, with Docker or Podman.")
 @click.option("--datasets", help="Train only these, such as cora,citeseer.")
 @click.option("--methods", help="Train only these, such as lp,goodie.")
-@click.option("--tasks", help="Train only node or link.")
+@click.option("--tasks", help="Train only this task: node or link.")
 @click.option("--masks", help="Train only these, such as uniform.")
 @click.option("--missing-rates", "--rates", help="Train only these, such as 0.5,0.9999.")
 @click.option("--seeds", help="Train only these, such as 0-2.")
 @click.option("--device", help="cpu, cuda or auto. The default is the profile's.")
-@click.option("--jobs-per-card", type=click.IntRange(1), help="Most jobs on one GPU. Default: 1.")
+@click.option("--jobs-per-card", type=click.IntRange(1), help="Maximum jobs per GPU. Default: 1.")
 @click.option("--account", help="The Slurm account.")
 @click.option("--partition", help="The Slurm partition for training jobs.")
 @click.option("--cpu-partition", help="The Slurm partition for jobs that need no GPU.")
 @click.option("--gres", help="Slurm's --gres, such as gpu:1, in place of --gpus=1.")
-@click.option("--retrain-stale", is_flag=True, help="Retrain trials whose code has changed.")
+@click.option("--retrain-stale", is_flag=True, help="Retrain after edits to goodie's code.")
 @click.pass_context
 def reproduce(ctx: click.Context, profile: str, dry_run: bool, **config: Any) -> None:
     """Train a STUDY, and draw its figures and tables.
 
     STUDY is FILE.yaml, or one of demo (the default), quick, paper, measured, beyond, headline,
-    robustness, links, pooled-labels, label-budget and nothing-missing.
+    robustness, links, pooled-labels, label-budget and nothing-missing. docs/running.md describes
+    them.
     """
     require_posix()
     if config.pop("container"):

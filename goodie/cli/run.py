@@ -26,7 +26,7 @@ from goodie.spec.trial import make_trial, parse_rate, parse_seeds
 @click.option(
     "--missing-rate", default="0.9999", show_default=True, help="The share hidden, 0 to 1."
 )
-@click.option("--seeds", default="0-9", show_default=True, help="Such as 3, 0-9 or 0-2,7.")
+@click.option("--seeds", default="0-9", show_default=True, help="Which seeds: 3, 0-9 or 0-2,7.")
 @click.option("--labels-per-class", default="default", help="Training labels in each class.")
 @click.option(
     "--validation-size",
@@ -37,7 +37,9 @@ from goodie.spec.trial import make_trial, parse_rate, parse_seeds
 @click.option(
     "--pool-labels", is_flag=True, help="Join the training and validation labels into one set."
 )
-@click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Such as alpha=0.9.")
+@click.option(
+    "--set", "changes", multiple=True, metavar="KEY=VALUE", help="A method's setting, as alpha=0.9."
+)
 @options.data
 @options.device
 @click.option("--threads", type=click.IntRange(1), default=1, help="CPU threads. Studies use 1.")
@@ -54,7 +56,10 @@ def run(
     out: Path | None,
     **named: str,
 ) -> None:
-    """Train one method on one dataset, once for each seed."""
+    """Train one method on one dataset, once for each seed.
+
+    docs/methods.md describes the methods, masks and settings.
+    """
     if malformed := [change for change in changes if "=" not in change]:
         raise UserError(f"--set takes KEY=VALUE, such as alpha=0.9, and not '{malformed[0]}'.")
     dataset = DATASETS[choose("dataset", named["dataset"], DATASETS)]

@@ -17,7 +17,7 @@ from goodie.study.cost import duration
 @click.option("--sample", type=click.IntRange(1), default=10, help="Records to check. Default: 10.")
 @click.option("--dataset", help="Sample from this dataset only.")
 @click.option("--method", help="Sample from this method only.")
-@click.option("--seed", type=int, help="Draw the same sample again.")
+@click.option("--seed", type=int, help="Fixes the sample. Default: a random one.")
 @options.data
 @options.device
 def verify(

@@ -115,8 +115,8 @@ class Download:
                 reached = not isinstance(error, requests.RequestException)
                 cause = f"what arrived is not the dataset: {error}" if reached else error
                 raise UserError(
-                    f"{title}: the download from {self.url} failed ({cause}). Try again, or put "
-                    f"the files in DIR/{self.folder}/raw and pass --data DIR."
+                    f"{title}: the download from {self.url} failed. Try again, or put the files "
+                    f"in DIR/{self.folder}/raw and pass --data DIR. The cause: {cause}"
                 ) from error
             draft.rename(folder)
         return graph

@@ -7,6 +7,7 @@ from itertools import islice
 from goodie.data.datasets import DATASETS
 from goodie.data.graph import Graph
 from goodie.errors import UserError
+from goodie.paths import COMMITTED_RUNS
 from goodie.records.runs import read_projections, read_runs
 from goodie.records.schema import Record
 from goodie.records.store import DamagedRecordError, Seen, Store
@@ -50,6 +51,13 @@ class Lookup:
                 raise UserError(f"{error} {way_out}") from None
             projections |= read_projections(self.folder.runs)
         return {record["key"]: record | {"listed_as": ""} for record in records}, projections
+
+    @cached_property
+    def _committed(self) -> dict[str, Record]:
+        """In their own folder they come first, or a user's rerun of a trial would replace one."""
+        is_theirs = self.folder.runs == COMMITTED_RUNS and COMMITTED_RUNS.exists()
+        kept = read_runs(COMMITTED_RUNS) if is_theirs and not self.request.retrain_stale else []
+        return {record["key"]: record for record in kept}
 
     @cached_property
     def _offered(self) -> dict[str, list[str]]:
@@ -102,7 +110,7 @@ class Lookup:
             try:
                 if (record := self.store.get(key)) and fault(record):
                     raise DamagedRecordError(key)
-                if record := record or self.imported[0].get(key):
+                if record := self._committed.get(key) or record or self.imported[0].get(key):
                     return record
             except DamagedRecordError:
                 self.damaged.add(key)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from goodie.errors import UserError, choose
-from goodie.paths import ROOT
+from goodie.paths import COMMITTED_RUNS, ROOT
 from goodie.study.study import NARROWING, find_study
 
 _PATHS = ("data", "reuse", "container")
@@ -35,7 +35,7 @@ class Request:
         given = {choose("config key", k, keys): str(v) for k, v in config.items() if v is not None}
         given["data"] = given.get("data") or os.environ.get("GOODIE_DATA", "")
         if given.get("reuse") == "measured":
-            given["reuse"] = str(ROOT / "results" / "measured" / "runs.csv")
+            given["reuse"] = str(COMMITTED_RUNS)
         paths = {key: Path(given[key]).resolve() for key in _PATHS if given.get(key)}
         return Request(
             find_study(given.get("study", "demo")),

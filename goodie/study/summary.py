@@ -54,7 +54,7 @@ def _estimate(plan: Plan, left: list[Trial]) -> list[str]:
     jobs = counted(len(walks) + len(plan.blocks), "job")
     unknown = ", ".join(dict.fromkeys(t.method.name for t, time in times.items() if time is None))
     if unknown and not seconds:
-        return [f"Training runs in {jobs}. Its time is unknown until {unknown} has run here."]
+        return [f"Training runs in {jobs}. There is no time estimate yet for {unknown}."]
     line = f"Training takes roughly {duration(seconds)} of one CPU core, in {jobs}."
     lines = [f"{line} Start-up and drawing add to that."]
     return (

@@ -95,10 +95,12 @@ def settle(column: Column, ways: dict[str, np.ndarray], marks: set[str], separat
     if separator != ";" and not any("," in text for text in column.texts):
         return "."
     odd = column.texts[np.argmax((first != others[0]) & ~np.isnan(first))]
+    if "," in odd and re.match(r"[-−]?[$£¥]", odd):  # those who write it first group by commas
+        return "."
     raise column.error_at(
         odd,
-        f"'{odd}' may have a decimal mark or a thousands separator. Write the column without "
-        "thousands separators, or with another number of decimals than three.",
+        f"'{odd}' may have a decimal mark or a thousands separator. Save the column without "
+        "thousands separators. If those are decimals, write two or four of them.",
     )
 
 

@@ -44,7 +44,8 @@ def read_workbook(path: Path, wanted: Wanted) -> Sheet:
         raise UserError(f"{path} is not a valid workbook: {error}") from None
     for (row, column), text in markup.errors.items():
         grids[name][row - 1, column - 1] = text
-    sheet = sheet_of(str(path), iter(_rows(grids[name]) if markup.errors else rows[name]), wanted)
+    source = f"{path}, sheet '{name}'" if len(grids) > 1 else str(path)
+    sheet = sheet_of(source, iter(_rows(grids[name]) if markup.errors else rows[name]), wanted)
     if markup.uncalculated:
         raise _uncalculated(sheet, *markup.uncalculated[0])
     notes = [f"{path.name}: read the sheet '{name}'."] if len(grids) > 1 else []

@@ -1,4 +1,4 @@
-description: the parts of the other studies whose records are committed
+description: the results that come with this repository
 paper: true
 datasets: [cora, citeseer]
 methods: [goodie]
