@@ -160,7 +160,7 @@ def test_verdicts_are_left_out_of_a_study_that_is_not_the_papers(tmp_path):
 def test_a_users_method_is_timed_by_its_own_records_or_not_at_all(tmp_path):
     text = STUDY + "methods: [{name: mine, file: own.py, settings: {power: 1}}]"
     first = planned(tmp_path, text, seeds=0)
-    assert "time is unknown until mine has run" in describe(first)
+    assert "no time estimate yet for mine" in describe(first)
     done, _ = trained(first)
     write_runs(done.folder.runs, [record | {"seconds": 30} for record in done.results])
     edited = planned(tmp_path, text.replace("power: 1", "power: 2"))

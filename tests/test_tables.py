@@ -352,7 +352,7 @@ def test_a_comma_after_a_leading_currency_groups_thousands(unit, tmp_path):
 
 def test_an_error_in_a_workbook_names_its_sheet(tmp_path):
     both = workbook(Edges=frame(EDGES), People=frame(NODES).assign(income="#REF!"))
-    with pytest.raises(UserError, match="sheet 'People', row 2"):
+    with pytest.raises(UserError, match="sheet 'People', row 4"):
         read(tmp_path, both, both, ".xlsx")
 
 

@@ -111,7 +111,7 @@ def test_snakemake_builds_one_cell_when_asked(finished, tmp_path):
     assert "Traceback" not in picture
     assert not (tmp_path / "results").exists()
     wrong = f"results/small study/{cell.replace('0.5', '0.6')}"
-    assert "no cell node/synthetic/uniform/0.6/1" in snakemake(
+    assert "no file node/synthetic/uniform/0.6/1" in snakemake(
         "-n", wrong, *config, cwd=tmp_path, status=1
     )
 
