@@ -32,7 +32,7 @@ def benchmark(runs: Runs) -> Runs:
 
 
 def headline(runs: Runs) -> Runs:
-    """The mask and rate of the paper's main table, if they were run."""
+    """The mask and rate of the paper's headline table, if they were run."""
     rated = runs.where(task=runs.task, variant="", mask="uniform", missing_rate=grid.HEADLINE_RATE)
     if rated.empty or not grid.is_reproduction(runs):
         return runs

@@ -79,7 +79,7 @@ def sentences(runs: Runs, counts: pd.DataFrame, verdicts: Sequence[str]) -> list
     """`counts` is by table and by verdict on its numbers."""
     nodes, links = counts.loc["node_classification"], counts.loc["link_prediction"]
     return [
-        f"Of the {nodes.sum()} numbers in the paper's main table, {counted(nodes)}.",
+        f"Of the {nodes.sum()} numbers in the paper's headline table, {counted(nodes)}.",
         _accuracy(runs),
         f"Of the paper's {links.sum()} numbers on link prediction, {counted(links)}.",
         *_claims(verdicts),
