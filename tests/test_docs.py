@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from functools import cache
+from itertools import product
 
 import pandas as pd
 import pytest
@@ -15,9 +16,10 @@ from benchmarks.honesty import honesty_rows
 from benchmarks.impute import gaps_rows, impute_rows
 from benchmarks.links import heart_table, suggestions_table
 from benchmarks.predict import predict_rows
+from goodie.analysis import sweeps
 from goodie.analysis.runs import Runs
 from goodie.analysis.statistics import paired
-from goodie.paper import tables, verdicts
+from goodie.paper import grid, tables, verdicts
 from goodie.paper.grid import HEADLINE_METHODS
 from goodie.paper.outputs import OUTPUTS
 from goodie.paths import ROOT
@@ -261,6 +263,20 @@ def test_the_claims_have_the_verdicts_of_the_records():
     words = [word for word, _ in said]
     assert [words.count(one) for one in ("Supported", "Mixed", "Inconclusive")] == [3, 1, 5]
     assert "three are supported, one is mixed and five are inconclusive" in PAGES["README.md"]
+
+
+def test_the_findings_ablations_are_the_records():
+    runs, page = Runs.of(drawn()), PAGES["findings.md"]
+
+    def leads(key, values, other):
+        for dataset, mask in product(FIVE[:2], grid.MASKS):
+            means, _ = sweeps.over_rates(sweeps.ablation(runs, dataset, mask, key, values), values)
+            yield (means[values[0]] - means[other]).mean()
+
+    over_random = min(leads("fusion", grid.FUSIONS, "random-half"))
+    assert f"random choice by {int(over_random)} points or more" in page
+    assert 0.2 < max(map(abs, leads("contrast", grid.CONTRASTS[:-1], "weak"))) < 0.25
+    assert "come within 0.25 points of it" in page
 
 
 def test_the_leads_are_the_records():

@@ -64,7 +64,7 @@ _SHARED = (
     click.option(
         "--edges-encoding", metavar="NAME", help="The edge file's encoding, if it differs."
     ),
-    click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Default: 0."),
+    click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True),
     options.device,
 )
 

@@ -14,7 +14,9 @@ from goodie.study.cost import duration
 
 @click.command()
 @click.argument("runs", type=options.FILE)
-@click.option("--sample", type=click.IntRange(1), default=10, help="Records to check. Default: 10.")
+@click.option(
+    "--sample", type=click.IntRange(1), default=10, show_default=True, help="Records to check."
+)
 @click.option("--dataset", help="Sample from this dataset only.")
 @click.option("--method", help="Sample from this method only.")
 @click.option("--seed", type=int, help="Fixes the sample. Default: a random one.")

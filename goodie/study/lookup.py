@@ -23,7 +23,7 @@ class Lookup:
     """A snapshot: each answer is looked up once, when it is first needed."""
 
     def __init__(self, request: Request, study: Study, adopted: bool, graph: Graph | None) -> None:
-        """Once all that counts is `adopted`, only the store is read. A job has its `graph`."""
+        """Once all that counts is `adopted`, nothing is imported. A job has its `graph`."""
         self.request, self.study, self.adopted, self.graph = request, study, adopted, graph
         self.store, self.folder = Store(request.out), Folder(request.out / study.name)
         self.datasets = {t.dataset.name: t.dataset for t in (*study.shown, *study.trials)}
@@ -44,20 +44,25 @@ class Lookup:
             records = read_runs(reuse, fault, skip=self.store.keys())
             projections = read_projections(reuse)
         if self.folder.runs.exists():
-            try:
-                records += read_runs(self.folder.runs, fault)
-            except UserError as error:
-                way_out = "Move it away, and it is written anew from the store."
-                raise UserError(f"{error} {way_out}") from None
+            records += self._gathered.values()
             projections |= read_projections(self.folder.runs)
         return {record["key"]: record | {"listed_as": ""} for record in records}, projections
+
+    @cached_property
+    def _gathered(self) -> dict[str, Record]:
+        """The records in the study's own `runs.csv`."""
+        try:
+            found = read_runs(self.folder.runs, fault)
+        except UserError as error:
+            way_out = "Move it away, and it is written anew from the store."
+            raise UserError(f"{error} {way_out}") from None
+        return {record["key"]: record for record in found}
 
     @cached_property
     def _committed(self) -> dict[str, Record]:
         """In their own folder they come first, or a user's rerun of a trial would replace one."""
         is_theirs = self.folder.runs == COMMITTED_RUNS and COMMITTED_RUNS.exists()
-        kept = read_runs(COMMITTED_RUNS) if is_theirs and not self.request.retrain_stale else []
-        return {record["key"]: record for record in kept}
+        return self._gathered if is_theirs and not self.request.retrain_stale else {}
 
     @cached_property
     def _offered(self) -> dict[str, list[str]]:

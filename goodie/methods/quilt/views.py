@@ -34,8 +34,7 @@ class Views(GraphViews):
     def seeing(self, features: Features) -> "Views":
         """Other features on the same graph, whose own views are not made again."""
         other = Views(self.graph, features, self.seed)
-        shared = ["degrees", "links", "reach_lengths", "communities", "places"]
-        shared += ["ways", "contacts", "balance"]
+        shared = (k for k, v in vars(GraphViews).items() if isinstance(v, cached_property))
         vars(other).update({name: getattr(self, name) for name in shared})
         return other
 
