@@ -8,11 +8,10 @@ from functools import cache, partial
 from unittest.mock import patch
 
 import numpy as np
-import pandas as pd
 import torch
 from torch.testing import assert_close
 
-import goodie
+from benchmarks import table_agreement
 from goodie.data.datasets import DATASETS
 from goodie.data.generated import generate
 from goodie.data.graph import Graph
@@ -22,9 +21,7 @@ from goodie.fitting.trial import TrialData
 from goodie.methods import METHODS
 from goodie.ops.partition import GPU_TILE
 from goodie.ops.products import Sparse
-from goodie.paths import ROOT
 from goodie.spec.dataset import SplitRule
-from goodie.spec.pooled import DEFAULTS
 from goodie.spec.settings import CONTRASTS, FUSIONS
 from goodie.spec.trial import make_trial, spell_variant
 from goodie.tasks.node import NodeLoss
@@ -38,7 +35,6 @@ VARIANTS = [
     ("fisf", {"backbone": "symmetric-3"}),
     ("resgnn", {"layers": 4, "convolution": "sage", "normalisation": "layer", "fill": "mask"}),
 ]
-CLUB = [ROOT / "examples" / name for name in ("members.csv", "friendships.csv")]
 
 
 @cache
@@ -110,23 +106,6 @@ def _replays(trial, device):
         )
 
 
-@patch.dict(DEFAULTS, dropout=0.0)
-def _predicts(method, device):
-    """Rounding may tip a close call, so a few nodes may differ."""
-    found, expected = (
-        goodie.predict(*CLUB, "team", method=method, device=one).table["prediction"]
-        for one in (device, CPU)
-    )
-    assert (found != expected).mean() <= 0.02
-
-
-def _imputes(device):
-    found, expected = (
-        pd.DataFrame(goodie.impute(*CLUB, device=one).attrs["errors"]) for one in (device, CPU)
-    )
-    pd.testing.assert_frame_equal(found, expected, rtol=0.05)
-
-
 def _checks():
     for name, method in METHODS.items():
         for task in method.tasks:
@@ -153,9 +132,7 @@ def _checks():
     yield "a product with hubs", _multiplies_hubs
     large, trial = partial(generate, GPU_TILE + 100), _trial("goodie", max_epochs=2)
     yield "goodie, several tiles", partial(_agrees, large, trial, torch.float64)
-    for method in ("quilt", "goodie", "fp", "lp"):
-        yield f"predict, {method}", partial(_predicts, method)
-    yield "impute", _imputes
+    yield from table_agreement.CHECKS.items()
 
 
 CHECKS = dict(_checks())  # each takes the device, and raises an error if it fails

@@ -77,6 +77,8 @@ class _Conversions(TorchFunctionMode):
         if func in (torch.tensor, torch.as_tensor) and kwargs.get("device") == DEVICE:
             return func(*args, **kwargs | {"device": None}).to(DEVICE)
         if args and isinstance(args[0], OnDevice):
+            if func is torch.Tensor.new_tensor:
+                return func(args[0].held, *args[1:], **kwargs).to(DEVICE)
             if func is torch.Tensor.tolist:
                 waits.append(func)
                 return args[0].held.tolist()
