@@ -57,6 +57,15 @@ def test_long_rows_are_multiplied_in_pieces():
         CHECKS["a product with hubs"](device)
 
 
+@pytest.mark.parametrize(
+    "name", ["predict from text, dates and direction", "predict, many classes", "predict a number"]
+)
+def test_a_users_tables(name, monkeypatch):
+    monkeypatch.setattr("goodie.api.frames.pick_device", torch.device)
+    with second_device() as device:
+        CHECKS[name](device)
+
+
 def test_a_planted_mix_is_caught(monkeypatch):
     monkeypatch.setattr(gcn, "dropout", lambda x, rate: x * noise(torch.empty(x.shape), rate))
     with pytest.raises(MixedDevicesError, match="mul"):
