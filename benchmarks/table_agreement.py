@@ -1,5 +1,6 @@
 """The CUDA tests of `predict`, `impute` and `link`. The tables are synthetic."""
 
+import html
 import string
 from functools import cache, partial
 from pathlib import Path
@@ -14,8 +15,11 @@ from goodie.data.generated import generate
 from goodie.paths import ROOT
 from goodie.spec.pooled import DEFAULTS
 
-CLUB = [ROOT / "examples" / name for name in ("members.csv", "friendships.csv")]
 NODES = 600
+
+
+def club():
+    return ROOT / "examples" / "members.csv", ROOT / "examples" / "friendships.csv"
 
 
 @cache
@@ -66,7 +70,8 @@ def _predicts_a_number(device):
 def _reports(device):
     with TemporaryDirectory() as folder:
         goodie.predict(*firms(), device=device, report=(page := Path(folder) / "report.html"))
-        assert all(part in page.read_text() for part in ("“name”", "“founded”", "direction"))
+        text = html.unescape(page.read_text())
+    assert all(part in text for part in ("“name”", "“founded”", "the edges' direction"))
 
 
 def _imputes(tables, device):
@@ -84,14 +89,14 @@ def _links(device):
 
 CHECKS = {
     **{
-        f"predict, {method}": partial(_predicts, CLUB.copy, label="team", method=method)
+        f"predict, {method}": partial(_predicts, club, label="team", method=method)
         for method in ("quilt", "goodie", "fp", "lp")
     },
     "predict from text, dates and direction": partial(_predicts, firms, at_least=0.9),
     "predict, many classes": partial(_predicts, many_teams),
     "predict a number": _predicts_a_number,
     "predict's report": _reports,
-    "impute": partial(_imputes, CLUB.copy),
+    "impute": partial(_imputes, club),
     "impute from text, dates and direction": partial(_imputes, firms),
     "link": _links,
 }
