@@ -182,9 +182,15 @@ def check(test, found):
     PASSED.add(test)
 
 
+def stable_argpartition(values, kth):
+    """NumPy's own breaks ties by the processor's kernels. So would the last bit of a double."""
+    return values.astype(np.float32).argsort(stable=True)
+
+
 @pytest.mark.parametrize("about", CASES)
 def test_methods(about, monkeypatch, request):
     graph, methods, precision, lowered, given = CASES[about]
+    monkeypatch.setattr(np, "argpartition", stable_argpartition)
     for limit in lowered:
         monkeypatch.setattr(*limit)
     if precision == FLOAT64:
