@@ -6,6 +6,7 @@ import torch
 from hypothesis import settings
 
 from goodie import allocator
+from goodie.methods.quilt import experts, regression
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -44,6 +45,23 @@ def no_downloads(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("GOODIE_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("https_proxy", "http://127.0.0.1:9")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture
+def few_trees(monkeypatch):
+    """A quarter of quilt's trees, for tests of what is around them. They take most of a fit."""
+
+    def forest(kind):
+        return lambda trees, **more: kind(trees // 4, **more)
+
+    def boosting(kind):
+        return lambda max_iter, learning_rate, **more: kind(
+            max_iter=max_iter // 4, learning_rate=4 * learning_rate, **more
+        )
+
+    for module, task in ((experts, "Classifier"), (regression, "Regressor")):
+        for name, fewer in (("ExtraTrees", forest), ("HistGradientBoosting", boosting)):
+            monkeypatch.setattr(module, name + task, fewer(getattr(module, name + task)))
 
 
 @pytest.fixture

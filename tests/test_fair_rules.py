@@ -23,6 +23,7 @@ from tests import helpers, made_up
 from tests.helpers import refused, runner, trial
 from tests.test_searching import planned, trained
 
+pytestmark = pytest.mark.usefixtures("few_trees")
 SYNTHETIC = DATASETS["synthetic"]
 POOLED = SYNTHETIC.budgeted(Budget(5, 30, pooled=True))
 STUDY = "datasets: [synthetic]\nmissing_rates: 0.5\nseeds: 0\n"

@@ -12,6 +12,7 @@ from goodie.study.user_datasets import dataset_from
 from goodie.tables.graph import Tables, read_graph
 from tests.helpers import goodie, refused
 
+pytestmark = pytest.mark.usefixtures("few_trees")
 NAMES = {"from 0": lambda n: n, "from 1": lambda n: n + 1, "words": lambda n: f"C#{n}"}
 
 

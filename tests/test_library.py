@@ -26,6 +26,7 @@ from goodie.paths import ROOT
 from goodie.training.loop import isolated
 from tests.helpers import runner, trial
 
+pytestmark = pytest.mark.usefixtures("few_trees")
 QUICK = {"max_epochs": 40}
 
 

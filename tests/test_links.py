@@ -245,7 +245,7 @@ def test_a_dataset_without_labels_brings_its_split_to_a_users_scorer(tmp_path):
     )
     methods = ["quilt", "gcn", {"name": "sums", "file": "sums.py"}]
     dataset = {"edges": "edges.csv", "edge_split": "part"}
-    file, edges = study(tmp_path, dataset, methods=methods, settings={"max_epochs": 2})
+    file, edges = study(tmp_path, dataset, methods=methods, settings={"max_epochs": 2}, seeds=0)
     result = goodie("reproduce", file, "--out", tmp_path / "out")
     assert result.exit_code == 0, result.output
     records = read_runs(tmp_path / "out" / "mine" / "runs.csv")

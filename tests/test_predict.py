@@ -25,6 +25,7 @@ from goodie.tables.graph import Tables, read_graph
 from goodie.tasks.metrics import evaluate
 from tests.helpers import club, goodie, refused
 
+pytestmark = pytest.mark.usefixtures("few_trees")
 METHODS = ["quilt", "goodie", "lp", "fp"]
 PLAIN = Shift.none(np.ones(300, bool))
 

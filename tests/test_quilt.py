@@ -209,6 +209,7 @@ def test_a_corrected_method_starts_from_the_plain_one(method, monkeypatch):
 
 
 @pytest.mark.parametrize(("mask", "rate"), [("uniform", 0.5), ("structural", 0.9)])
+@pytest.mark.usefixtures("few_trees")
 def test_wide_features_on_a_second_device(mask, rate, float64):
     one = trial("quilt", mask, rate)
     with second_device() as device:
@@ -266,6 +267,7 @@ def isolated_nodes():
     [blocks(features=False), blocks(edges=False), blocks(2), one_lonely_label(), isolated_nodes()],
     ids=["no features", "no edges", "two labels each", "a class of one label", "isolated nodes"],
 )
+@pytest.mark.usefixtures("few_trees")
 def test_odd_graphs(case):
     data, truth = case
     result = goodie.fit(data, "quilt")

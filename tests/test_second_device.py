@@ -11,10 +11,17 @@ from goodie.training.loop import GPU_LOOKS_EVERY, on_epoch
 from tests.helpers import EVERY, runner, trial
 from tests.second_device import MixedDevicesError, second_device, waits
 
-pytestmark = pytest.mark.usefixtures("float64")
+pytestmark = pytest.mark.usefixtures("float64", "few_trees")
 SHORT = {"max_epochs": 2}
 VARIANTS = [{"fusion": name} for name in ("random", "concat")]
 VARIANTS += [{"contrast": name} for name in ("supcon", "weak", "strong", "scaled")]
+
+
+@pytest.fixture(autouse=True)
+def little_on_the_host(monkeypatch):
+    """These never leave the CPU, so more of them would show nothing."""
+    monkeypatch.setattr("goodie.methods.quilt.links.method.STEPS", 10)
+    monkeypatch.setattr("goodie.methods.baselines.skipgram.WALKS_PER_NODE", 1)
 
 
 def agree(one):

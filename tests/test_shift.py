@@ -23,6 +23,8 @@ from goodie.spec.metrics import METRICS
 from goodie.tasks.number import conformal
 from tests.helpers import club, goodie
 
+pytestmark = pytest.mark.usefixtures("few_trees")
+
 
 @pytest.fixture(autouse=True)
 def no_nesting(monkeypatch):
