@@ -27,6 +27,7 @@ from goodie.tables.transformers import Text
 from goodie.tables.variables import Kind
 from tests.helpers import goodie
 
+pytestmark = pytest.mark.usefixtures("few_trees")
 SIZE = 400
 KNOWN = np.arange(SIZE) % 5 < 2
 RANDOM = np.random.default_rng(0)

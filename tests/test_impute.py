@@ -11,6 +11,8 @@ from goodie.methods.quilt.views import Views
 from goodie.tables.numbers import spelled
 from tests.helpers import club, goodie, refused, runner, trial
 
+pytestmark = pytest.mark.usefixtures("few_trees")
+
 
 def command(folder, text, edges, *more, out="out.csv", encoding="utf-8"):
     (folder / "nodes.csv").write_text(text, encoding=encoding)

@@ -155,7 +155,7 @@ def test_an_unlabelled_node_has_no_class():
 
 
 def test_the_fork_server_has_the_tasks_and_no_slow_library():
-    code = "import sys, goodie.study.preloaded; print(*sys.modules)"
+    code = "import sys, goodie.study.preloaded, goodie.fitting.labelled; print(*sys.modules)"
     modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert {"goodie.tasks.node", "goodie.tasks.link"} <= modules  # else each trial imports them
     assert not modules & {"sklearn", "torch_geometric", "scipy.stats"}

@@ -5,7 +5,6 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold
 
 from goodie.training.problem import Fold
 
@@ -27,6 +26,9 @@ def folds(labels: np.ndarray, known: np.ndarray, seed: int) -> list[Fold]:
 
     A class's only node is always trained on.
     """
+    # Late, since it takes a second, and the process of a user's method only reads the folds.
+    from sklearn.model_selection import StratifiedKFold
+
     parts = max(FOLDS, len(known) // FOLD_SIZE)
     sizes = np.bincount(labels[known])
     if not len(spare := known[sizes[labels[known]] > 1]):
